@@ -1,0 +1,1 @@
+"""ctxwin's core. It imports no framework."""

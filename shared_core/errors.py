@@ -1,0 +1,51 @@
+"""What ctxwin raises and warns with."""
+
+import logging
+import warnings
+
+logger = logging.getLogger("ctxwin")
+logger.addHandler(logging.NullHandler())
+
+
+class CtxwinError(Exception):
+    """The base of every error that ctxwin raises."""
+
+
+class BudgetError(CtxwinError, ValueError):
+    """Something that has to be sent cannot fit in the budget."""
+
+
+class InvalidMessageError(CtxwinError, ValueError):
+    """A message is malformed. Nothing of its batch was stored."""
+
+
+class InvalidOptionError(CtxwinError, ValueError):
+    """An option or argument is impossible."""
+
+
+class StoreError(CtxwinError):
+    """The store could not be read or written. It is unchanged."""
+
+
+class CtxwinWarning(UserWarning):
+    """ctxwin went on, with less than was asked for."""
+
+
+def warn(text: str) -> None:
+    """Report a degraded result. `text` must hold none of a message's text."""
+    logger.warning("%s", text)
+    warnings.warn(text, CtxwinWarning, stacklevel=3)
+
+
+def whole_number(name: str, value: object, least: int = 1) -> int:
+    """`value`, if it is an integer of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise InvalidOptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return value
+
+
+def fraction(name: str, value: object) -> float:
+    """`value`, if it is a number above 0 and at most 1."""
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= 1:
+        raise InvalidOptionError(f"{name} must be a number above 0 and at most 1, not {value!r}.")
+    return float(value)

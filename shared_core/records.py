@@ -1,0 +1,101 @@
+"""What a store holds: the log's entries, its head, and its checkpoints."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from shared_core.messages import Message
+
+
+class SessionKey(NamedTuple):
+    user_id: str | None
+    session_id: str
+
+
+class Entry(NamedTuple):
+    """A message with its token count, so that it is tokenised once."""
+
+    message: Message
+    tokens: int
+    counter: str
+    """The name of the counter that `tokens` came from."""
+
+    @property
+    def seq(self) -> int:
+        return self.message.seq or 0
+
+
+class Head(NamedTuple):
+    """Enough of a session to tell whether a cached view of it is current. The default is no session."""
+
+    seq: int = 0
+    """The number of the newest message. Forgetting leaves gaps below it."""
+    messages: int = 0
+    tokens: int = 0
+    """The sum of the entries' counts."""
+    epoch: int = 0
+    """Random, and drawn anew at every change other than an append or a new checkpoint."""
+    checkpoint: int = 0
+    """The number of the newest checkpoint."""
+    time: datetime | None = None
+    """The newest message's `created_at`."""
+    pins: tuple[int, ...] = ()
+    """The pinned messages."""
+
+
+@dataclass(frozen=True)
+class SummaryItem:
+    """One line of a summary."""
+
+    text: str
+    kind: str
+    """`sentence` (extracted), `value` (an exact value), `prose` (from a model) or `protected`."""
+    first: int
+    last: int
+    """`first` to `last` are the messages that it came from."""
+    label: str = ""
+    """A sentence's speaker, or what a value is."""
+    score: float = 0.0
+    tokens: int = 0
+    expires: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Compaction:
+    """The figures of one compaction. It holds no message text."""
+
+    number: int
+    time: datetime
+    cause: str
+    strategy: str
+    messages_before: int
+    messages_after: int
+    tokens_before: int
+    tokens_after: int
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def ratio(self) -> float:
+        """Tokens after, over tokens before."""
+        return self.tokens_after / self.tokens_before if self.tokens_before else 1.0
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Up to message `upto`, send `summary` and `survivors` instead."""
+
+    number: int
+    """From 1. Its parent is the one before."""
+    at: int
+    """The newest message when it was made."""
+    upto: int
+    survivors: tuple[int, ...]
+    edits: tuple[Entry, ...]
+    """Shortened messages, each sent in place of the survivor with the same `seq`."""
+    summary: tuple[SummaryItem, ...]
+    fingerprint: str
+    """The options that it was made under."""
+    event: Compaction
+    state: Mapping[str, Any] = field(default_factory=dict)
+    """Plain JSON that the pipeline carries from one checkpoint to the next."""

@@ -1,0 +1,93 @@
+"""What a store must do, and the bookkeeping that all stores share."""
+
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from shared_core.errors import StoreError
+from shared_core.messages import evolve
+from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
+from shared_core.text.postings import MAX_SEQ
+
+
+class Matches(NamedTuple):
+    """One session's part of an index look-up."""
+
+    seq: int
+    """The session's newest message."""
+    postings: Mapping[int, Sequence[int]]
+    """For each term that occurs, its postings in rising order (see `shared_core.text.postings`)."""
+
+
+@runtime_checkable
+class Store(Protocol):
+    """Keeps sessions. Each method is atomic and thread-safe, and fails with `StoreError` alone."""
+
+    def head(self, key: SessionKey) -> Head:
+        """The session's head, or `Head()` if there is none."""
+
+    def append(self, key: SessionKey, entries: Sequence[Entry]) -> tuple[Head, list[Entry]]:
+        """Number, store and index `entries`. Returns the new head, and each entry as it is stored.
+
+        An entry with the id and the `digest` of a stored one is a retry: that one is returned for it.
+        """
+
+    def replace(
+        self, key: SessionKey, expected: Head, *, after: int, checkpoint: int, entries: Sequence[Entry]
+    ) -> bool:
+        """Delete the messages above `after` and the checkpoints above `checkpoint`, then append all `entries`.
+
+        Returns False, and changes nothing, unless the head is still `expected`. Events stay.
+        """
+
+    def read(self, key: SessionKey, start: int = 1, stop: int | None = None) -> list[Entry]:
+        """The entries from `start` to `stop`, both included, in order."""
+
+    def fetch(self, key: SessionKey, seqs: Collection[int]) -> list[Entry]:
+        """Those of `seqs` that exist, in order."""
+
+    def checkpoint(self, key: SessionKey, number: int) -> Checkpoint | None:
+        """The checkpoint with this number, if it exists."""
+
+    def commit(self, key: SessionKey, checkpoint: Checkpoint, epoch: int) -> bool:
+        """Store `checkpoint` and its event, if its parent is still the newest and `epoch` is current."""
+
+    def events(self, key: SessionKey) -> list[Compaction]:
+        """The event of every checkpoint ever committed, oldest first."""
+
+    def lookup(
+        self, key: SessionKey, terms: Collection[int], *, whole_user: bool = False
+    ) -> dict[str, Matches]:
+        """The postings of `terms` by session id: for this session, or for every session of its user."""
+
+    def close(self) -> None:
+        """Release what the store holds open."""
+
+
+def new_epoch() -> int:
+    return secrets.randbits(62) + 1
+
+
+def numbered(head: Head, entries: Sequence[Entry]) -> tuple[Head, list[Entry]]:
+    """`entries` with the numbers that follow `head`, and the head after them."""
+    if not entries:
+        return head, []
+    if head.seq + len(entries) > MAX_SEQ:
+        raise StoreError(f"A session holds at most {MAX_SEQ:,} messages. Start a new one.")
+    seq, tokens, pins, stored = head.seq, head.tokens, head.pins, []
+    for message, count, counter in entries:
+        seq += 1
+        tokens += count
+        if message.pinned:
+            pins += (seq,)
+        stored.append(Entry(evolve(message, seq=seq), count, counter))
+    epoch, time = head.epoch or new_epoch(), stored[-1].message.created_at
+    return Head(seq, head.messages + len(stored), tokens, epoch, head.checkpoint, time, pins), stored
+
+
+def truncated(head: Head, removed: Sequence[Entry], last: Entry | None, checkpoint: int) -> Head:
+    """The head once `removed` are gone and `last` is the newest entry."""
+    seq, time = (last.seq, last.message.created_at) if last else (0, None)
+    tokens = head.tokens - sum(entry.tokens for entry in removed)
+    pins = tuple(pin for pin in head.pins if pin <= seq)
+    return Head(seq, head.messages - len(removed), tokens, new_epoch(), checkpoint, time, pins)

@@ -1,0 +1,153 @@
+"""The store that lives and dies with the process."""
+
+import threading
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from shared_core.messages import digest
+from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
+from shared_core.stores.base import Matches, numbered, truncated
+from shared_core.text.postings import postings_of, terms_of
+
+
+@dataclass
+class _Session:
+    head: Head = field(default_factory=Head)
+    entries: list[Entry] = field(default_factory=list)
+    seqs: list[int] = field(default_factory=list)
+    ids: dict[tuple[str, bytes], Entry] = field(default_factory=dict)
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+    events: list[Compaction] = field(default_factory=list)
+    index: dict[int, "array[int]"] = field(default_factory=dict)
+    indexed: int = 0
+
+    def extend(self, entries: Sequence[Entry]) -> list[Entry]:
+        self.head, stored = numbered(self.head, entries)
+        self.entries += stored
+        for entry in stored:
+            self.seqs.append(entry.seq)
+            if entry.message.id is not None:
+                self.ids[entry.message.id, digest(entry.message)] = entry
+        return stored
+
+    def update_index(self) -> None:
+        # Indexed on first use, so that a session which is never searched pays nothing.
+        while self.indexed < len(self.entries):
+            batch = [entry.message for entry in self.entries[self.indexed : self.indexed + 1000]]
+            before = self.entries[self.indexed - 1].message.created_at if self.indexed else None
+            for term, postings in postings_of(batch, [terms_of(m) for m in batch], before).items():
+                if term in self.index:
+                    self.index[term] += postings
+                else:
+                    self.index[term] = postings
+            self.indexed += len(batch)
+
+
+class MemoryStore:
+    """Keeps sessions in memory. Give one instance to several windows to share it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users: dict[str | None, dict[str, _Session]] = {}
+
+    def head(self, key: SessionKey) -> Head:
+        with self._lock:
+            return self._find(key).head
+
+    def append(self, key: SessionKey, entries: Sequence[Entry]) -> tuple[Head, list[Entry]]:
+        with self._lock:
+            session = self._open(key)
+            if all(entry.message.id is None for entry in entries):
+                stored = session.extend(entries)
+            else:
+                numbered(
+                    session.head, entries
+                )  # Refuses a batch that is too long before any of it is stored.
+                stored = []
+                for entry in entries:
+                    message = entry.message
+                    known = None if message.id is None else session.ids.get((message.id, digest(message)))
+                    stored += [known] if known else session.extend([entry])
+            return session.head, stored
+
+    def replace(
+        self, key: SessionKey, expected: Head, *, after: int, checkpoint: int, entries: Sequence[Entry]
+    ) -> bool:
+        with self._lock:
+            session = self._open(key)
+            if session.head != expected:
+                return False
+            cut = bisect_right(session.seqs, after)
+            last = session.entries[cut - 1] if cut else None
+            session.head = truncated(session.head, session.entries[cut:], last, checkpoint)
+            del session.entries[cut:], session.seqs[cut:], session.checkpoints[checkpoint:]
+            session.ids = {mark: entry for mark, entry in session.ids.items() if entry.seq <= after}
+            if session.indexed > cut:
+                session.index, session.indexed = {}, 0
+            session.extend(entries)
+            return True
+
+    def read(self, key: SessionKey, start: int = 1, stop: int | None = None) -> list[Entry]:
+        with self._lock:
+            session = self._find(key)
+            end = None if stop is None else bisect_right(session.seqs, stop)
+            return session.entries[bisect_left(session.seqs, start) : end]
+
+    def fetch(self, key: SessionKey, seqs: Collection[int]) -> list[Entry]:
+        with self._lock:
+            session = self._find(key)
+            places = ((seq, bisect_left(session.seqs, seq)) for seq in sorted(set(seqs)))
+            return [session.entries[n] for seq, n in places if session.seqs[n : n + 1] == [seq]]
+
+    def checkpoint(self, key: SessionKey, number: int) -> Checkpoint | None:
+        with self._lock:
+            checkpoints = self._find(key).checkpoints
+            return checkpoints[number - 1] if 0 < number <= len(checkpoints) else None
+
+    def commit(self, key: SessionKey, checkpoint: Checkpoint, epoch: int) -> bool:
+        with self._lock:
+            session = self._find(key)
+            if session is _NONE or (session.head.epoch, session.head.checkpoint + 1) != (
+                epoch,
+                checkpoint.number,
+            ):
+                return False
+            session.checkpoints.append(checkpoint)
+            session.events.append(checkpoint.event)
+            session.head = session.head._replace(checkpoint=checkpoint.number)
+            return True
+
+    def events(self, key: SessionKey) -> list[Compaction]:
+        with self._lock:
+            return list(self._find(key).events)
+
+    def lookup(
+        self, key: SessionKey, terms: Collection[int], *, whole_user: bool = False
+    ) -> dict[str, Matches]:
+        with self._lock:
+            sessions = self._users.get(key.user_id, {}) if whole_user else {key.session_id: self._find(key)}
+            found = {}
+            for name, session in sessions.items():
+                if session.entries:
+                    session.update_index()
+                    postings = {term: session.index[term][:] for term in terms if term in session.index}
+                    found[name] = Matches(session.head.seq, postings)
+            return found
+
+    def close(self) -> None:
+        """Nothing is held open, and the sessions stay."""
+
+    def _find(self, key: SessionKey) -> _Session:
+        sessions = self._users.get(key.user_id)
+        return sessions.get(key.session_id, _NONE) if sessions else _NONE
+
+    def _open(self, key: SessionKey) -> _Session:
+        session = self._find(key)
+        if session is _NONE:
+            session = self._users.setdefault(key.user_id, {})[key.session_id] = _Session()
+        return session
+
+
+_NONE = _Session()

@@ -1,0 +1,1 @@
+"""Text analysis that the index, the ranker and the summarizers share."""
