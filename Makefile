@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test test-slow lint notebooks clean
+
+demo: $(VENV)/extra-all
+	@$(BIN)/ctxwin demo
+
+test: $(VENV)/extra-dev
+	@$(BIN)/python -m pytest -q -n auto -m "not slow"
+
+test-slow: $(VENV)/extra-dev
+	@$(BIN)/python -m pytest -q -n auto -m slow
+
+lint: $(VENV)/extra-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+notebooks: $(VENV)/extra-dev
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m tests.notebook_runner notebooks/*.ipynb
+
+clean:
+	rm -rf $(VENV) dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+
+# uv is here only for speed. It ignores pip's configuration, so pip takes over wherever uv fails.
+$(VENV)/created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "ctxwin needs Python 3.10 or later: run make PYTHON=/path/to/python")'
+	@$(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -m pip install -q --disable-pip-version-check uv || true
+	@touch $@
+
+$(VENV)/extra-%: pyproject.toml $(VENV)/created
+	@echo "Installing ctxwin[$*] into $(VENV) ..."
+	@$(BIN)/uv pip install -q --python $(BIN)/python -e ".[$*]" 2>/dev/null \
+		|| $(BIN)/python -m pip install -q --disable-pip-version-check -e ".[$*]"
+	@touch $@
