@@ -1,0 +1,88 @@
+"""Counts a chat request, given a way to count text and a model's layout."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+
+from shared_core.counters.base import Tool
+from shared_core.counters.models import Model
+from shared_core.counters.parts import UNSEEN_AUDIO, PartPricer
+from shared_core.counters.tools import definitions, serialized
+from shared_core.errors import InvalidOptionError
+from shared_core.messages import REASONING_FIELDS, TEXT_PARTS, Message
+
+_REVISION = 1
+"""Part of every name. Raise it when a formula changes, so that stored counts are made afresh."""
+_CALL_PARTS = frozenset({"tool_use", "tool_call", "function_call"})
+_CACHED_TOOL_LISTS = 32
+
+
+class ChatCounter:
+    """A TokenCounter. `label` names `text`: two functions with one label must count alike."""
+
+    def __init__(self, label: str, text: Callable[[str], int], model: Model, margin: float = 0.0) -> None:
+        rules = hashlib.blake2b(f"{_REVISION} {model.images!r}".encode(), digest_size=3).hexdigest()
+        self.name = f"{label}/{model.family.name}/{rules}"
+        self.margin = margin
+        self._text = text
+        self._family = model.family
+        self._parts = PartPricer(text, model.images)
+        self._tools = lru_cache(maxsize=_CACHED_TOOL_LISTS)(self._count_tools)
+
+    def __repr__(self) -> str:
+        return f"<TokenCounter {self.name}>"
+
+    def text(self, text: str) -> int:
+        return self._text(text)
+
+    def message(self, message: Message) -> int:
+        content = message.content
+        tokens = self._text(content) if type(content) is str else self._content(message)
+        if message.tool_calls:
+            tokens += self._calls(message)
+        if message.name and message.role != "tool":
+            tokens += max(0, self._text(message.name) + (-1 if message.role == "function" else 1))
+        if message.extra:
+            tokens += self._extra(message.extra)
+        return tokens + self._family.per_message
+
+    def request(self, tools: Sequence[Tool] = (), *, system: bool = False) -> int:
+        family = self._family
+        if tools is None or tools == () or tools == []:
+            return family.per_request
+        framing = family.per_request + family.with_tools + (family.tools_in_system if system else 0)
+        return framing + self._tools(serialized(tools))
+
+    def _count_tools(self, tools: str) -> int:
+        try:
+            return self._text(self._family.render_tools(definitions(tools)))
+        except RecursionError:
+            raise InvalidOptionError("tools holds a schema that is nested too deeply. Flatten it.") from None
+
+    def _content(self, message: Message) -> int:
+        texts, tokens = [], 0
+        called = [call.id for call in message.tool_calls]
+        for part in () if isinstance(message.content, str) else message.content or ():
+            if part["type"] in TEXT_PARTS:
+                texts.append(part["text"])
+            # LangChain lists a call both in the content and in tool_calls, and sends it once.
+            elif part["type"] not in _CALL_PARTS or part.get("call_id", part.get("id")) not in called:
+                tokens += self._parts.part(part)
+        return tokens + (self._text("".join(texts)) if texts else 0)
+
+    def _calls(self, message: Message) -> int:
+        tokens = self._family.parallel_calls if len(message.tool_calls) > 1 else 0
+        for call in message.tool_calls:
+            # The result is billed for the function's name too, but only the call is sure to know it.
+            billed = 2 * self._text(call.name) + self._text(call.arguments) + self._family.per_call
+            # Text can take more tokens joined than apart.
+            tokens += max(billed, self._text(f"\n{call.name} {call.arguments}"))
+        return tokens
+
+    def _extra(self, extra: Mapping[str, object]) -> int:
+        tokens = sum(self._parts.reasoning(extra.get(name)) for name in (*REASONING_FIELDS, "refusal"))
+        call = extra.get("function_call")
+        if isinstance(call, Mapping):
+            tokens += self._family.per_call
+            tokens += self._text(str(call.get("name", ""))) + self._text(str(call.get("arguments", "")))
+        return tokens + (UNSEEN_AUDIO if extra.get("audio") else 0)

@@ -1,0 +1,124 @@
+"""Prices the parts of a message that are not plain text."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+from shared_core.counters.headers import Inline, image_size, wav_seconds
+from shared_core.counters.images import ImageRule
+from shared_core.messages import REASONING_PARTS, TEXT_PARTS, Part
+
+AUDIO_TOKENS_A_SECOND = 32
+COMPRESSED_AUDIO_BYTES_A_SECOND = 4000
+UNSEEN_AUDIO = 60 * AUDIO_TOKENS_A_SECOND
+FILE_BYTES_A_TOKEN = 20
+UNSEEN_FILE = 3000
+
+_IMAGES = frozenset({"image", "image_url", "input_image"})
+_AUDIO = frozenset({"audio", "audio_url", "input_audio"})
+_FILES = frozenset({"file", "input_file", "document", "video", "video_url", "media", "text-plain"})
+_HOLDERS = ("image_url", "source", "input_audio", "audio_url", "video_url", "file")
+_PAYLOADS = ("data", "base64", "file_data", "image", "audio", "video", "url", "image_url")
+_REASONING_TEXT = ("thinking", "reasoning", "reasoning_content", "text", "summary", "content")
+_UNBILLED = frozenset({"type", "id", "tool_use_id", "call_id", "index", "cache_control", "cachePoint"})
+
+
+@dataclass(frozen=True)
+class PartPricer:
+    """Understands parts as OpenAI, Anthropic, LangChain and LlamaIndex write them."""
+
+    text: Callable[[str], int]
+    images: ImageRule
+
+    def part(self, part: Part) -> int:
+        kind = part["type"]
+        if kind in REASONING_PARTS:
+            return self.reasoning(part)
+        if kind in TEXT_PARTS:
+            return self._unknown(part.get("text"))
+        if kind in _IMAGES or kind in _AUDIO or kind in _FILES:
+            return self._media(kind, _flattened(part))
+        return self._unknown(part)
+
+    def reasoning(self, value: Any) -> int:
+        """The readable text in `value`. Signatures and encrypted content are never billed by length."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, Mapping):
+            value = [value.get(key) for key in _REASONING_TEXT]
+        return sum(map(self.reasoning, value)) if isinstance(value, list | tuple) else 0
+
+    def _media(self, kind: str, fields: dict[str, Any]) -> int:
+        data, mime = _payload(fields), _mime(fields)
+        if kind in _IMAGES or mime.startswith("image/"):
+            return self.images.tokens(image_size(data) if data else None, fields.get("detail"))
+        if kind in _AUDIO or mime.startswith("audio/"):
+            if not data:
+                return UNSEEN_AUDIO
+            seconds = wav_seconds(data) or len(data) / COMPRESSED_AUDIO_BYTES_A_SECOND
+            return ceil(seconds * AUDIO_TOKENS_A_SECOND)
+        caption = self._unknown([fields.get("title"), fields.get("context")])
+        if "text" in (fields["type"], fields.get("source_type")) or "text" in fields or "content" in fields:
+            return caption + self._unknown([fields.get(key) for key in ("text", "data", "content")])
+        if data and (mime.startswith("text/") or mime.endswith(("json", "xml"))):
+            return caption + self.text(data.read(0, len(data)).decode(errors="replace"))
+        return caption + max(UNSEEN_FILE, len(data) // FILE_BYTES_A_TOKEN if data else 0)
+
+    def _unknown(self, value: Any) -> int:
+        """About what `value` takes as JSON, with any media or reasoning inside it priced as such."""
+        if value is None:
+            return 0
+        if isinstance(value, str):
+            if value.startswith("data:") and ";base64," in value[:100]:
+                return self._media("file", {"type": "file", "data": value})
+            return self.text(value)
+        if isinstance(value, bytes):
+            image = image_size(Inline(value))
+            return self._media("image" if image else "file", {"type": "file", "data": value})
+        if isinstance(value, Mapping):
+            return sum(
+                self.text(f'"{key}":') + 1 + self._nested(item)
+                for key, item in value.items()
+                if _is_billed(key, item)
+            )
+        if isinstance(value, list | tuple):
+            return sum(self._nested(item) + 1 for item in value if item is not None)
+        return self.text(json.dumps(value, default=str))
+
+    def _nested(self, value: Any) -> int:
+        if isinstance(value, Mapping) and isinstance(value.get("type"), str):
+            return self.part(value)
+        return self._unknown(value)
+
+
+def _is_billed(key: object, value: object) -> bool:
+    name = str(key).lower()
+    return not (value is None or key in _UNBILLED or "signature" in name or "encrypted" in name)
+
+
+def _flattened(part: Part) -> dict[str, Any]:
+    fields = dict(part)
+    for holder in _HOLDERS:
+        if isinstance(part.get(holder), Mapping):
+            fields.update(part[holder])
+    return fields
+
+
+def _payload(fields: dict[str, Any]) -> Inline | None:
+    for key in _PAYLOADS:
+        value = fields.get(key)
+        if isinstance(value, str) and ":" in value[:16] and not value.startswith("data:"):
+            continue
+        if value and isinstance(value, str | bytes):
+            return Inline(value)
+    return None
+
+
+def _mime(fields: dict[str, Any]) -> str:
+    for key in _PAYLOADS:
+        value = fields.get(key)
+        if isinstance(value, str) and value.startswith("data:"):
+            return value[5:100].partition(";")[0].lower()
+    return str(fields.get("mime_type") or fields.get("media_type") or fields.get("document_mimetype")).lower()
