@@ -1,1 +1,8 @@
 """Where sessions are kept."""
+
+from shared_core.stores.base import Store
+from shared_core.stores.memory import MemoryStore
+from shared_core.stores.opening import open_store
+from shared_core.stores.sqlite.store import SQLiteStore
+
+__all__ = ["MemoryStore", "SQLiteStore", "Store", "open_store"]

@@ -60,6 +60,17 @@ class Store(Protocol):
     ) -> dict[str, Matches]:
         """The postings of `terms` by session id: for this session, or for every session of its user."""
 
+    def put_vectors(
+        self, key: SessionKey, model: str, vectors: Mapping[int, bytes], *, epoch: int | None = None
+    ) -> None:
+        """Keep `model`'s vector for each of these messages that exists. A vector goes with its message.
+
+        Given the `epoch` in which the messages were read, it keeps none if they may have changed since.
+        """
+
+    def vectors(self, key: SessionKey, model: str, after: int = 0) -> dict[int, bytes]:
+        """`model`'s vectors for the messages above `after`, by `seq` and in order."""
+
     def close(self) -> None:
         """Release what the store holds open."""
 

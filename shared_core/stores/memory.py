@@ -3,7 +3,7 @@
 import threading
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from shared_core.messages import digest
@@ -22,6 +22,7 @@ class _Session:
     events: list[Compaction] = field(default_factory=list)
     index: dict[int, "array[int]"] = field(default_factory=dict)
     indexed: int = 0
+    vectors: dict[str, dict[int, bytes]] = field(default_factory=dict)
 
     def extend(self, entries: Sequence[Entry]) -> list[Entry]:
         self.head, stored = numbered(self.head, entries)
@@ -29,7 +30,7 @@ class _Session:
         for entry in stored:
             self.seqs.append(entry.seq)
             if entry.message.id is not None:
-                self.ids[entry.message.id, digest(entry.message)] = entry
+                self.ids.setdefault((entry.message.id, digest(entry.message)), entry)
         return stored
 
     def update_index(self) -> None:
@@ -62,9 +63,8 @@ class MemoryStore:
             if all(entry.message.id is None for entry in entries):
                 stored = session.extend(entries)
             else:
-                numbered(
-                    session.head, entries
-                )  # Refuses a batch that is too long before any of it is stored.
+                # Refuses a batch that is too long before any of it is stored.
+                numbered(session.head, entries)
                 stored = []
                 for entry in entries:
                     message = entry.message
@@ -84,6 +84,8 @@ class MemoryStore:
             session.head = truncated(session.head, session.entries[cut:], last, checkpoint)
             del session.entries[cut:], session.seqs[cut:], session.checkpoints[checkpoint:]
             session.ids = {mark: entry for mark, entry in session.ids.items() if entry.seq <= after}
+            for model, vectors in session.vectors.items():
+                session.vectors[model] = {seq: data for seq, data in vectors.items() if seq <= after}
             if session.indexed > cut:
                 session.index, session.indexed = {}, 0
             session.extend(entries)
@@ -109,10 +111,8 @@ class MemoryStore:
     def commit(self, key: SessionKey, checkpoint: Checkpoint, epoch: int) -> bool:
         with self._lock:
             session = self._find(key)
-            if session is _NONE or (session.head.epoch, session.head.checkpoint + 1) != (
-                epoch,
-                checkpoint.number,
-            ):
+            head = session.head
+            if session is _NONE or (head.epoch, head.checkpoint + 1) != (epoch, checkpoint.number):
                 return False
             session.checkpoints.append(checkpoint)
             session.events.append(checkpoint.event)
@@ -135,6 +135,22 @@ class MemoryStore:
                     postings = {term: session.index[term][:] for term in terms if term in session.index}
                     found[name] = Matches(session.head.seq, postings)
             return found
+
+    def put_vectors(
+        self, key: SessionKey, model: str, vectors: Mapping[int, bytes], *, epoch: int | None = None
+    ) -> None:
+        with self._lock:
+            session = self._find(key)
+            if session.entries and epoch in (None, session.head.epoch):
+                kept = {seq: bytes(data) for seq, data in vectors.items() if 0 < seq <= session.head.seq}
+                session.vectors.setdefault(model, {}).update(kept)
+
+    def vectors(self, key: SessionKey, model: str, after: int = 0) -> dict[int, bytes]:
+        with self._lock:
+            session = self._find(key)
+            stored = session.vectors.get(model, {})
+            seqs = session.seqs[bisect_right(session.seqs, after) :]
+            return {seq: stored[seq] for seq in seqs if seq in stored}
 
     def close(self) -> None:
         """Nothing is held open, and the sessions stay."""

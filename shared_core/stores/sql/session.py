@@ -1,0 +1,166 @@
+"""One session's row, and the changes to its log and checkpoints, inside a transaction."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from shared_core.messages import Message, digest, evolve
+from shared_core.records import Entry, Head
+from shared_core.stores.base import numbered, truncated
+from shared_core.stores.codec import entry_from_json, entry_to_json, head_to_json
+from shared_core.stores.sql import index
+from shared_core.stores.sql.blobs import dump, load, seal, unseal
+from shared_core.stores.sql.pages import write_pairs
+from shared_core.stores.sql.scope import MINE, Scope
+from shared_core.stores.sql.shelf import BLOCK_RECORDS, Record, Shelf
+from shared_core.text.postings import MAX_SEQ, postings_of, terms_of
+
+MESSAGES = Shelf("messages", "message_blocks", block_bytes=32 << 10)
+CHECKPOINTS = Shelf("checkpoints", "checkpoint_blocks", block_bytes=512 << 10)
+
+# Packing starts at the first pair of limits, and leaves the newest messages within the second.
+_PLAIN_ROWS, _PLAIN_BYTES = 2 * BLOCK_RECORDS + 32, 256 << 10
+_KEPT_ROWS, _KEPT_BYTES = 32, 64 << 10
+_PLAIN_CHECKPOINTS = 16
+
+
+class Draft(NamedTuple):
+    """An entry with the work on it that needs no lock."""
+
+    entry: Entry
+    data: bytes
+    terms: dict[int, int]
+    mark: bytes | None
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Draft":
+        message = entry.message
+        bare = entry if message.seq is None else entry._replace(message=evolve(message, seq=None))
+        return cls(entry, dump(entry_to_json(bare)), terms_of(message), _mark(message))
+
+
+@dataclass
+class Session:
+    scope: Scope
+    head: Head = field(default_factory=Head)
+    plain_rows: int = 0
+    plain_bytes: int = 0
+
+    def read(self, start: int, stop: int) -> list[Entry]:
+        start, stop = max(start, 1), min(stop, self.head.seq)
+        return _entries(MESSAGES.read(self.scope, start, stop)) if start <= stop else []
+
+    def fetch(self, seqs: Collection[int]) -> list[Entry]:
+        return _entries(MESSAGES.fetch(self.scope, [seq for seq in seqs if 0 < seq <= self.head.seq]))
+
+    def append(self, drafts: Sequence[Draft]) -> list[Entry]:
+        """Store those of `drafts` that are not retries. Returns the stored entry for each draft."""
+        fresh: list[Draft] = []
+        seqs, marks, retried = [], {}, []
+        for draft in drafts:
+            seq = None
+            if draft.mark is not None:
+                if draft.mark not in marks:
+                    rows = self.scope.run(f"SELECT seq FROM ids WHERE {MINE} AND mark = ?", draft.mark)
+                    retried += [row[0] for row in rows]
+                    marks[draft.mark] = rows[0][0] if rows else self.head.seq + len(fresh) + 1
+                seq = marks[draft.mark]
+            if seq is None or seq > self.head.seq + len(fresh):
+                fresh.append(draft)
+            seqs.append(seq or self.head.seq + len(fresh))
+        stored = {entry.seq: entry for entry in (self.fetch(retried) if retried else []) + self.extend(fresh)}
+        return [stored[seq] for seq in seqs]
+
+    def extend(self, drafts: Sequence[Draft]) -> list[Entry]:
+        """Store all of `drafts`."""
+        before = self.head.time
+        self.head, stored = numbered(self.head, [draft.entry for draft in drafts])
+        rows, ids = [], []
+        for draft, entry in zip(drafts, stored, strict=True):
+            pairs = write_pairs(postings_of([entry.message], [draft.terms], before))
+            before = entry.message.created_at
+            rows.append((entry.seq, pairs, draft.data))
+            if draft.mark is not None:
+                ids.append((draft.mark, entry.seq))
+        self.plain_rows += len(rows)
+        self.plain_bytes += sum(len(data) for _, _, data in rows)
+        if self.plain_rows >= _PLAIN_ROWS or self.plain_bytes >= _PLAIN_BYTES:
+            rows = self._pack(rows)
+        self.scope.run_many(
+            "INSERT INTO messages VALUES (?, ?, ?, ?, ?)",
+            [(seq, seal(pairs), seal(data)) for seq, pairs, data in rows],
+        )
+        if ids:
+            self.scope.run_many("INSERT INTO ids VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", ids)
+        return stored
+
+    def truncate(self, after: int, checkpoint: int) -> None:
+        """Delete the messages above `after` with all that came of them, and the checkpoints above one."""
+        scope, removed = self.scope, self.read(after + 1, MAX_SEQ)
+        if removed:
+            MESSAGES.remove(scope, after + 1, MAX_SEQ)
+            index.remove(scope, after + 1, MAX_SEQ)
+            marks = filter(None, (_mark(entry.message) for entry in removed))
+            sql = f"DELETE FROM ids WHERE {MINE} AND mark = ? AND seq > ?"
+            scope.run_many(sql, [(mark, after) for mark in marks])
+            scope.run(f"DELETE FROM vectors WHERE {MINE} AND seq > ?", after)
+            self._count(self._plain())
+        if checkpoint < self.head.checkpoint:
+            CHECKPOINTS.remove(scope, checkpoint + 1, self.head.checkpoint)
+        self.head = truncated(self.head, removed, self._newest(after), checkpoint)
+
+    def add_checkpoint(self, data: bytes, event: bytes) -> None:
+        scope, number = self.scope, self.head.checkpoint + 1
+        if number % _PLAIN_CHECKPOINTS == 1:
+            rows = scope.run(f"SELECT seq, data FROM checkpoints WHERE {MINE} ORDER BY seq")
+            if rows:
+                CHECKPOINTS.pack(scope, [(seq, unseal(blob)) for seq, blob in rows])
+        scope.run("INSERT INTO checkpoints VALUES (?, ?, ?, ?)", number, seal(data))
+        newest = scope.run(f"SELECT MAX(seq) FROM events WHERE {MINE}")[0][0] or 0
+        scope.run("INSERT INTO events VALUES (?, ?, ?, ?)", newest + 1, seal(event))
+        self.head = self.head._replace(checkpoint=number)
+
+    def state(self) -> tuple[bytes, int, int]:
+        """The columns of the session's row that change."""
+        return seal(dump(head_to_json(self.head))), self.plain_rows, self.plain_bytes
+
+    def _pack(self, fresh: list[tuple[int, bytes, bytes]]) -> list[tuple[int, bytes, bytes]]:
+        """Pack the older of the plain and the `fresh` rows. Returns the fresh ones that stay plain."""
+        rows = self._plain() + fresh
+        cut = max(0, len(rows) - _KEPT_ROWS) // BLOCK_RECORDS * BLOCK_RECORDS
+        kept = sum(len(data) for _, _, data in rows[cut:])
+        while kept > _KEPT_BYTES:
+            kept -= len(rows[cut][2])
+            cut += 1
+        old = rows[:cut]
+        MESSAGES.pack(self.scope, [(seq, data) for seq, _, data in old])
+        index.add(self.scope, old[0][0], old[-1][0], b"".join([pairs for _, pairs, _ in old]))
+        self._count(rows[cut:])
+        return rows[max(cut, len(rows) - len(fresh)) :]
+
+    def _plain(self) -> list[tuple[int, bytes, bytes]]:
+        rows = self.scope.run(f"SELECT seq, postings, data FROM messages WHERE {MINE} ORDER BY seq")
+        return [(seq, unseal(pairs), unseal(data)) for seq, pairs, data in rows]
+
+    def _count(self, rows: Sequence[tuple[int, bytes, bytes]]) -> None:
+        self.plain_rows, self.plain_bytes = len(rows), sum(len(data) for _, _, data in rows)
+
+    def _newest(self, upto: int) -> Entry | None:
+        """The newest entry, once none is above `upto`."""
+        for column, table in (("seq", MESSAGES.rows), ("last_seq", MESSAGES.blocks)):
+            if seq := self.scope.run(f"SELECT MAX({column}) FROM {table} WHERE {MINE}")[0][0]:
+                return self.read(seq, upto)[-1]
+        return None
+
+
+def _entries(records: Sequence[Record]) -> list[Entry]:
+    return [entry_from_json(load(data), seq) for seq, data in records]
+
+
+def _mark(message: Message) -> bytes | None:
+    """What a retry of `message` has in common with it."""
+    if message.id is None:
+        return None
+    name = message.id.encode("utf-8", "surrogatepass")
+    return hashlib.blake2b(digest(message) + name, digest_size=16).digest()
