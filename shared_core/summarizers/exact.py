@@ -1,0 +1,68 @@
+"""The exact values of messages as summary items, scored by how likely each is to be needed again."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from shared_core.messages import Message
+from shared_core.records import SummaryItem
+from shared_core.text.secrets import redact
+from shared_core.text.values import Value, values_in
+
+_BY_KIND = {"id": 3.0, "place": 2.7, "date": 2.7, "setting": 2.6, "amount": 1.4, "time": 0.3, "detail": 0.2}
+_BY_SOURCE = {"user": 0.5, "call": 0.3, "assistant": 0.2}
+_MOST = 400
+"""Of one text."""
+_FEW = 8
+"""More values than this under one label are a listing, of which few are ever used."""
+_PROSE = 40_000
+"""Characters read at each end of a text that is not JSON."""
+
+
+def with_values(items: Sequence[SummaryItem], messages: Iterable[Message]) -> list[SummaryItem]:
+    """`items` and the values of `messages`. A value that comes again is one item, as recent as its last use."""
+    values = {_identity(item.label, item.text): item for item in items if item.kind == "value"}
+    before = ""
+    for message in messages:
+        seq = message.seq or 0
+        for value, score in _scored(message, before):
+            key, label, last = _identity(value.label, value.text), value.label, seq
+            if old := values.get(key):
+                if not value.keyed or _names(old.label, label):
+                    label = old.label
+                score, last = max(score, old.score), max(seq, old.last)
+            first = min(seq, old.first) if old else seq
+            values[key] = SummaryItem(
+                value.text, "value", first, last, label, score, old.tokens if old else 0
+            )
+        before = message.text if message.role == "assistant" else ""
+    return [item for item in items if item.kind != "value"] + list(values.values())
+
+
+def _identity(label: str, text: str) -> tuple[str, str]:
+    """An id is the same under any label; `30` or `true` is not."""
+    distinctive = len(text) >= 5 and not (text.isalpha() and text.islower())
+    return ("" if distinctive else label, text)
+
+
+def _names(old: str, key: str) -> bool:
+    """Whether the label that a value has already says more than a later key."""
+    return key == "id" and "_" in old
+
+
+def _scored(message: Message, before: str) -> Iterator[tuple[Value, float]]:
+    texts = [(message.role, message.text), *(("call", call.arguments) for call in message.tool_calls)]
+    for source, text in texts:
+        if len(text) > 2 * _PROSE and not text.lstrip().startswith(("{", "[")):
+            text = redact(text)
+            text = f"{text[:_PROSE].rpartition(' ')[0]}\n{text[-_PROSE:].partition(' ')[2]}"
+        found = values_in(text, before)
+        if found and (safe := redact(text)) != text:
+            found = values_in(safe, before)
+        if not found:
+            continue
+        found = list(dict.fromkeys(found))
+        under = Counter(value.label for value in found)
+        found = [value for value in found if value.kind != "detail" or under[value.label] == 1]
+        for value in found[:_MOST]:
+            listing = min(1.0, max(0, under[value.label] - _FEW) / 30)
+            yield value, _BY_KIND[value.kind] + _BY_SOURCE.get(source, 0.0) - listing

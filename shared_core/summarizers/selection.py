@@ -1,0 +1,115 @@
+"""Which items stay when a summary must fit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from shared_core.counters.base import TokenCounter
+from shared_core.records import SummaryItem
+from shared_core.summarizers.rendering import body, framed
+from shared_core.text.shrink import shrink
+
+LASTING = 4.0
+"""From this score on, an item does not age."""
+VALUE_SHARE = 0.8
+"""Of the room, what values may take while sentences are waiting."""
+VALUE_SHARE_BESIDE_PROSE = 0.5
+_HALF_LIFE = 30
+"""The age, in messages, at which an item has lost half of the point that being recent gives."""
+_LEAST_PROSE = 4
+
+
+def within(items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> tuple[SummaryItem, ...]:
+    """The best items whose rendering fits in `tokens`. Protected ones yield last, the oldest first."""
+    if not items or counter.message(framed(body(items))) <= tokens:
+        return tuple(items)
+    return fitted(items, tokens, counter)
+
+
+def fitted(items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> tuple[SummaryItem, ...]:
+    """`within` for items that are likely to be too many: it counts only what it has chosen."""
+    room, tries = room_in(tokens, counter), 0
+    while chosen := best(items, room, counter):
+        excess = counter.message(framed(body(chosen))) - tokens
+        if excess <= 0:
+            break
+        room -= max(excess, 2**tries)
+        tries += 1
+    return tuple(chosen)
+
+
+def room_in(tokens: int, counter: TokenCounter) -> int:
+    """What a message of `tokens` leaves for items."""
+    return tokens - counter.message(framed(""))
+
+
+def best(items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> list[SummaryItem]:
+    """The best items whose own counts add up to at most `room`, in the order of the conversation."""
+    newest = max((item.last for item in items), default=0)
+    ranks = [-_rank(item, newest) for item in items]
+    ranked: dict[str, list[int]] = {"protected": [], "prose": [], "value": [], "others": []}
+    for place in sorted(range(len(items)), key=ranks.__getitem__):
+        kind = items[place].kind
+        ranked[kind if kind in ("protected", "prose") else "others"].append(place)
+        if kind == "value":
+            ranked[kind].append(place)
+    packer = _Packer(items, room, counter)
+    for place in sorted(ranked["protected"], key=lambda n: (items[n].last, n), reverse=True):
+        packer.take(place)
+    if ranked["prose"]:
+        packer.fill(ranked["value"], int(packer.room * VALUE_SHARE_BESIDE_PROSE))
+        for place in ranked["prose"]:
+            packer.take_cut(place)
+    packer.fill(ranked["others"], int(packer.room * VALUE_SHARE))
+    packer.fill(ranked["value"], packer.room)
+    return [packer.taken[n] for n in sorted(packer.taken, key=lambda n: (items[n].first, n))]
+
+
+def _rank(item: SummaryItem, newest: int) -> float:
+    recent = _HALF_LIFE / (_HALF_LIFE + newest - item.last)
+    return item.score + (1 + recent / 100 if item.score >= LASTING else recent)
+
+
+class _Packer:
+    """Takes items while there is room, and counts an item only when it has a chance."""
+
+    def __init__(self, items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> None:
+        self.items, self.room, self.count = items, room, counter.text
+        self.taken: dict[int, SummaryItem] = {}
+        self._labels: dict[str, int] = {}
+        self._shown: set[str] = set()
+
+    def fill(self, places: Sequence[int], for_values: int) -> None:
+        for place in places:
+            if self.room < 3:
+                break
+            if self.items[place].kind != "value":
+                self.take(place)
+            elif for_values > 0:
+                for_values -= self.take(place)
+
+    def take(self, place: int) -> int:
+        """Take the item if it fits, and return what it cost."""
+        item = self.items[place]
+        if place in self.taken or (item.tokens or len(item.text) // 8) > self.room:
+            return 0
+        tokens = item.tokens or self.count(f" {item.text}")
+        if item.label not in self._labels:
+            self._labels[item.label] = self.count(item.label) + 1
+        if item.kind == "value":
+            cost = tokens + 1 + (0 if item.label in self._shown else self._labels[item.label])
+        else:
+            cost = tokens + self._labels[item.label]
+        if cost > self.room:
+            return 0
+        if not item.tokens:
+            item = SummaryItem(**{**vars(item), "tokens": tokens})
+        self.taken[place] = item
+        self.room -= cost
+        self._shown.add(item.label)
+        return cost
+
+    def take_cut(self, place: int) -> None:
+        if not self.take(place) and self.room > _LEAST_PROSE:
+            text = shrink(self.items[place].text, self.room - 1, self.count, "…")
+            self.taken[place] = replace(self.items[place], text=text, tokens=self.count(text))
+            self.room -= self.taken[place].tokens + 1

@@ -1,0 +1,163 @@
+"""Exact values in prose and JSON, each with the words that introduced it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from shared_core.text.json_text import Number, parse
+from shared_core.text.secrets import CUT
+
+LONGEST = 160
+"""Characters. A longer run is data, not something that a model would type again."""
+_DEEPEST = 40
+_LONGEST_LABEL = 40
+
+
+class Value(NamedTuple):
+    label: str
+    text: str
+    kind: str
+    """`id`, `date`, `place` (a path, URL or address), `setting`, `amount`, `time` or `detail`."""
+    keyed: bool = False
+    """Whether the label is a key, which says more than the words before a value in prose."""
+
+
+_HINT = re.compile(r"[0-9/@=\\]")
+_PLAIN, _MARKED = r"A-Za-z_.:~#$€£¥%&?+\-", r"0-9/@=\\"
+_RUN = re.compile(
+    rf"(?<![{_PLAIN}{_MARKED}])[{_PLAIN}]*[{_MARKED}](?:[{_PLAIN}{_MARKED}]|(?<=\d),(?=\d{{3}}\b))*"
+)
+_KIND = re.compile(
+    r"(?P<time>\d\d?:\d\d(?::\d\d)?(?:[ap]m)?(?:\+\d)?|\d{4}-\d\d-\d\dT[\d:.+Z-]+)"
+    r"|(?P<date>\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.](?:\d\d){1,2})"
+    r"|(?P<amount>-?[$€£¥]\d[\d,.]*[kKmM]?|\d[\d,.]*[%€$])"
+    r"|(?P<place>[a-z][a-z0-9+]*://\S+|[\w.+-]+@[\w-]+\.[\w.-]+|(?:~|\.\.?)?/[\w.@-]{2,}(?:/[\w.@-]*)*"
+    r"|[A-Za-z]:\\\S+|(?:[\w.-]+/)+[\w-]+\.[A-Za-z]\w{0,5}|\d{1,3}(?:\.\d{1,3}){3}(?::\d+|/\d\d?)?)"
+    r"|(?P<setting>v?\d+\.\d+\.\d+[\w.+-]*|\d+(?:\.\d+)?(?:[KMGT]i?B?|[kmg]b|ms))"
+    r"|(?P<number>-?\d{1,4}(?:\.\d+)?|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.\d+)"
+    r"|(?P<word>\d{1,4}(?:-?[a-z]+|[AP]M)(?:-[a-z]+)*|\d{1,2}[-/]\d{1,2})"
+    r"|(?P<id>#\d{2,}|(?=\D*\d)[#+]?\w[\w.:/@#-]{2,}\w)",
+    re.ASCII,
+)
+_ASSIGNMENT = re.compile(r"-{0,2}([A-Za-z_][\w.-]*)(?:={1,2}|:(?![/\\]))(.+)")
+_CODE = re.compile(r"[A-Z]{5,12}")
+_ID_KEY = re.compile(r"(?:^|[_\W])(?:id|ID|uuid|number|code|sku|ref)s?$|[a-z](?:Id|ID)s?$")
+_LABEL_WORD = re.compile(
+    r"(?<![A-Za-z0-9_])[A-Za-z_]{2,}(?![A-Za-z0-9_])|[^\W\dA-Za-z_]{1,8}(?![^\W\dA-Za-z_])"
+)
+_WORD = re.compile(r"[^\W\d]\w*")
+_CLAUSE_END = re.compile(r"[.!?,;\n。！？，；]")
+_LIST_GAP = re.compile(r"[\s,、\"'`*]*")
+_LINKS = frozenset(
+    "is are was were be it its the an my your our their of to on at in for as and or with".split()
+)
+_UNIT = re.compile(r" ?(?:dollars|euros|pounds|yuan|USD|EUR|GBP|CNY|RMB|JPY|[美欧日]?元|块|円|원)")
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
+_WRITTEN_DATE = re.compile(
+    rf"{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}}\b)?|\b\d\d?(?:st|nd|rd|th)? {_MONTH},? \d{{4}}\b"
+    r"|(?:\d{4}年)?\d\d?月\d\d?[日号]"
+)
+_SETTING_WORD = re.compile(
+    r"port|time-?out|limit|size|version|retries|workers|threads|replicas|ttl|max|min|budget|pid|_|端口|超时|版本"
+    r"|上限|预算|(?:order|ticket|room|seat|invoice|number|\bid)\b|号",
+    re.IGNORECASE,
+)
+
+
+def values_in(text: str, before: str = "") -> list[Value]:
+    """The values of `text`, in order. `before` is what it answers, which labels a value that opens it."""
+    data = parse(text)
+    if data is not None:
+        return list(_in_json(data, "", 0))
+    return _in_prose(text, before)
+
+
+def kind_of(text: str, key: str = "") -> str:
+    """What a whole JSON string or number is, under its key; `detail` if nothing in particular."""
+    if not 0 < len(text) <= LONGEST or " " in text or not text.isprintable():
+        return "detail"
+    match = _KIND.fullmatch(text)
+    kind = match.lastgroup if match else None
+    if kind == "id" and isinstance(text, Number):
+        kind = None
+    if kind and kind not in ("number", "word"):
+        return kind
+    return "id" if _ID_KEY.search(key) or _CODE.fullmatch(text) else "detail"
+
+
+def _in_json(data: Any, key: str, depth: int) -> Iterator[Value]:
+    if depth > _DEEPEST:
+        return
+    if isinstance(data, dict):
+        for name, value in data.items():
+            kind = kind_of(name) if _HINT.search(name) else "detail"
+            # A key such as address1 is a field; one such as card_4421 is a record's id.
+            if kind != "detail" and sum(map(str.isdigit, name)) != 1:
+                yield Value(key or kind, name, kind, bool(key))
+            yield from _in_json(value, " ".join(name[-_LONGEST_LABEL:].split()), depth + 1)
+    elif isinstance(data, list):
+        for value in data:
+            yield from _in_json(value, key, depth + 1)
+    elif isinstance(data, bool):
+        yield Value(key or "value", str(data).lower(), "detail", True)
+    elif data and CUT not in data[-1]:
+        kind = kind_of(data, key)
+        inside = _in_prose(data, key) if kind == "detail" and not isinstance(data, Number) else []
+        if inside:
+            yield from inside
+        elif kind != "detail" or (key and len(data) <= 30 and data.isprintable()):
+            yield Value(key or kind, str(data), kind, bool(key))
+
+
+def _in_prose(text: str, before: str) -> list[Value]:
+    if not _HINT.search(text):
+        return []
+    found: list[Value] = []
+    dates = list(_WRITTEN_DATE.finditer(text))
+    inside_dates = {place for date in dates for place in range(*date.span())}
+    end = 0
+    for match in _RUN.finditer(text):
+        start, run = match.start(), match[0].rstrip(".:?&-=").lstrip(":?&")
+        if len(run) > LONGEST or start in inside_dates or text.startswith(CUT, match.end()):
+            continue
+        shape = _KIND.fullmatch(run)
+        kind = shape.lastgroup if shape else None
+        if kind in (None, "id") and (pair := _ASSIGNMENT.fullmatch(run)):
+            kind = kind_of(pair[2], pair[1])
+            found.append(Value(pair[1][-_LONGEST_LABEL:], pair[2], kind.replace("detail", "setting"), True))
+            continue
+        if kind in (None, "word"):
+            continue
+        if kind == "number" and (unit := _UNIT.match(text, match.end())):
+            kind, run = "amount", run + unit[0]
+        listed = found and found[-1].kind == kind and _LIST_GAP.fullmatch(text, end, start)
+        label = found[-1].label if listed else _label(text, start, before)
+        if kind == "number" or run[0] == "#":
+            # A bare number means something only straight after a word that names it.
+            if not label or _CLAUSE_END.search(text, max(0, start - 2), start):
+                continue
+            if kind == "number" and not _SETTING_WORD.search(label):
+                continue
+            kind = "setting" if kind == "number" else kind
+        found.append(Value(label or str(kind), run, str(kind)))
+        end = match.end()
+    return found + [Value(_label(text, date.start(), before) or "date", date[0], "date") for date in dates]
+
+
+def _label(text: str, start: int, before: str) -> str:
+    """The last words before `start`, back to one or two that carry meaning."""
+    lead = text[max(0, start - 80) : start]
+    if start < 80 and not _WORD.search(lead):
+        lead = before[-80:]
+    words: list[str] = []
+    edge, meaningful = len(lead), False
+    for match in reversed(list(_LABEL_WORD.finditer(lead))):
+        word = match[0]
+        link = word.lower() in _LINKS
+        if words and (_CLAUSE_END.search(lead, match.end(), edge) or (meaningful and link)):
+            break
+        words.append(word)
+        if meaningful or len(words) == 4 or not word.isascii():
+            break
+        edge, meaningful = match.start(), not link
+    return " ".join(reversed(words))[-_LONGEST_LABEL:]
