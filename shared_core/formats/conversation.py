@@ -1,0 +1,24 @@
+"""What every transcript format is read into."""
+
+from dataclasses import dataclass
+
+from shared_core.counters.base import Tool
+from shared_core.errors import CtxwinError
+from shared_core.messages import Message
+
+
+class TranscriptError(CtxwinError, ValueError):
+    """A transcript cannot be read."""
+
+    @classmethod
+    def at(cls, place: str, cause: str) -> "TranscriptError":
+        return cls(f"{place}: {cause}" if place else cause)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] = ()
+    """The schemas that were sent with each request."""
+    place: str = ""
+    """Where it stands in its file, such as `line 3` or `[2].messages`. Empty if it is the whole file."""
