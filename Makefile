@@ -20,7 +20,7 @@ lint: $(VENV)/extra-dev
 	$(BIN)/lint-imports
 
 notebooks: $(VENV)/extra-dev
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m tests.notebook_runner notebooks/*.ipynb
+	$(BIN)/jupyter-execute --inplace notebooks/*.ipynb
 
 clean:
 	rm -rf $(VENV) dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
