@@ -1,0 +1,59 @@
+"""`memory.chat_store`, for code that reaches past the memory."""
+
+from llama_index.core.base.llms.types import ChatMessage
+from llama_index.core.storage.chat_store import BaseChatStore
+from pydantic import PrivateAttr
+
+from llamaindex_ctxwin.session import Session
+from shared_core.errors import InvalidOptionError
+
+
+class SessionChatStore(BaseChatStore):
+    """One session's log as a chat store with one key."""
+
+    _session: Session = PrivateAttr()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+
+    @classmethod
+    def class_name(cls) -> str:
+        return "SessionChatStore"
+
+    def get_keys(self) -> list[str]:
+        window = self._session.window
+        return [window.session_id] if window.head().messages else []
+
+    def get_messages(self, key: str) -> list[ChatMessage]:
+        return self._at(key).log()
+
+    def set_messages(self, key: str, messages: list[ChatMessage]) -> None:
+        self._at(key).set(messages)
+
+    def add_message(self, key: str, message: ChatMessage) -> None:
+        self._at(key).add(message)
+
+    def delete_messages(self, key: str) -> list[ChatMessage] | None:
+        messages = self.get_messages(key)
+        self._session.window.clear()
+        return messages or None
+
+    def delete_message(self, key: str, idx: int) -> ChatMessage | None:
+        messages = self.get_messages(key)
+        if not -len(messages) <= idx < len(messages):
+            return None
+        deleted = messages.pop(idx)
+        self._session.set(messages)
+        return deleted
+
+    def delete_last_message(self, key: str) -> ChatMessage | None:
+        return self.delete_message(key, -1)
+
+    def _at(self, key: str) -> Session:
+        own = self._session.window.session_id
+        if key != own:
+            raise InvalidOptionError(
+                f"This chat store holds the session {own!r}, not {key!r}. Make a memory for each session."
+            )
+        return self._session

@@ -1,0 +1,80 @@
+"""ChatMemoryBuffer's arguments, and LlamaIndex's LLMs, as the core's options."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llama_index.core.base.llms.base import BaseLLM
+from llama_index.core.base.llms.types import ChatMessage
+from llama_index.core.memory.chat_memory_buffer import DEFAULT_TOKEN_LIMIT, DEFAULT_TOKEN_LIMIT_RATIO
+from llama_index.core.memory.types import DEFAULT_CHAT_STORE_KEY
+
+from shared_core import LLMSummarizer
+from shared_core.counters import window_of
+from shared_core.errors import InvalidOptionError, whole_number
+
+
+def window_options(
+    options: dict[str, Any],
+    *,
+    llm: BaseLLM | None,
+    chat_store_key: str | None,
+    token_limit: int | None,
+    tokenizer_fn: Callable[[str], Any] | None,
+) -> dict[str, Any]:
+    """The arguments for `ContextWindow`. What is not named here passes through."""
+    options = dict(options)
+    if token_limit is not None:
+        whole_number("token_limit", token_limit)
+    _alias(options, "max_tokens", "token_limit", token_limit)
+    _alias(options, "session_id", "chat_store_key", chat_store_key)
+    _alias(options, "counter", "tokenizer_fn", tokenizer_fn)
+    options.setdefault("session_id", DEFAULT_CHAT_STORE_KEY)
+    if isinstance(options.get("model"), BaseLLM):
+        llm = options.pop("model")
+    if llm is not None and not isinstance(llm, BaseLLM):
+        raise InvalidOptionError(
+            f"llm must be a LlamaIndex LLM, not {type(llm).__name__}. Give a model's name as model=."
+        )
+    if llm is not None and options.get("model") is None:
+        options["model"] = _name(llm)
+    if options.get("max_tokens") is None:
+        size = _size(llm) if llm is not None else None
+        if size is None and isinstance(options.get("model"), str):
+            size = window_of(options["model"])
+        options["max_tokens"] = int(size * DEFAULT_TOKEN_LIMIT_RATIO) if size else DEFAULT_TOKEN_LIMIT
+    if isinstance(options.get("summarizer"), BaseLLM):
+        options["summarizer"] = _summarizer(options["summarizer"])
+    return options
+
+
+def _alias(options: dict[str, Any], name: str, alias: str, value: object) -> None:
+    if value is None:
+        return
+    if options.get(name) not in (None, value):
+        raise InvalidOptionError(f"{alias} and {name} are two names for one option. Give only one of them.")
+    options[name] = value
+
+
+def _summarizer(llm: BaseLLM) -> LLMSummarizer:
+    def summarize(prompt: str) -> str:
+        return llm.chat([ChatMessage(content=prompt)]).message.content or ""
+
+    async def asummarize(prompt: str) -> str:
+        return (await llm.achat([ChatMessage(content=prompt)])).message.content or ""
+
+    return LLMSummarizer(summarize, max_tokens=_size(llm), model=_name(llm), async_function=asummarize)
+
+
+def _name(llm: BaseLLM) -> str | None:
+    name = getattr(llm, "model", None)
+    if not isinstance(name, str):
+        name = llm.metadata.model_name
+    return None if name == "unknown" else name
+
+
+def _size(llm: BaseLLM) -> int | None:
+    try:
+        size = llm.metadata.context_window
+    except ValueError:  # The OpenAI client has no metadata for a model that it does not know.
+        return None
+    return size if size > 0 else None

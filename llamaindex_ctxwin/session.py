@@ -1,0 +1,73 @@
+"""A ContextWindow that speaks ChatMessage: the one body of logic behind sync and async calls."""
+
+from collections.abc import Iterable, Iterator
+
+from llama_index.core.base.llms.types import ChatMessage
+
+from llamaindex_ctxwin.copies import Copier, fresh, source_of, stamp
+from llamaindex_ctxwin.messages import to_message, to_messages
+from llamaindex_ctxwin.templates import shield
+from shared_core import ContextWindow, Message
+from shared_core.errors import whole_number
+from shared_core.records import SessionKey
+from shared_core.returned import Receipt, set_history
+
+_PAGE = 16
+
+
+class Session:
+    def __init__(self, window: ContextWindow) -> None:
+        self.window = window
+        self._copier = Copier()
+
+    def prompt(self, question: str | None, host_tokens: int) -> list[ChatMessage]:
+        window, head = self.window, self.window.head()
+        if whole_number("initial_token_count", host_tokens, least=0):
+            # The host counts the text of its system message, but not the framing.
+            host_tokens += window.counter.message(Message("system", ""))
+        coming = bool(question) and self._open_question(head.seq) != question
+        pending = [Message("user", question)] if coming else []
+        messages = window.build(pending, question or None, reserved_tokens=host_tokens).messages
+        if coming:
+            messages = messages[:-1]
+        chats = self._copier.window(messages)
+        if coming:
+            shield(chats)
+        if chats:
+            stamp(chats[0], Receipt(head.epoch, messages))
+        return chats
+
+    def log(self) -> list[ChatMessage]:
+        return [stamp(fresh(message), message) for message in self.window.history()]
+
+    def add(self, chat: ChatMessage) -> None:
+        self.window.add(to_message(chat))
+
+    def add_many(self, chats: Iterable[ChatMessage]) -> None:
+        self.window.add_many(to_messages(chats))
+
+    def set(self, given: Iterable[ChatMessage]) -> None:
+        chats = list(given) if isinstance(given, Iterator) else given
+        messages = to_messages(chats)
+        sources = [source_of(chat) for chat in chats]
+        receipt = next((source for source in sources if isinstance(source, Receipt)), None)
+        if receipt is not None or not any(isinstance(source, Message) for source in sources):
+            set_history(self.window, messages, receipt)
+            return
+        # The list is the host's edit of the log. What it left alone keeps its pin, time and metadata.
+        for n, (chat, source) in enumerate(zip(chats, sources, strict=True)):
+            if isinstance(source, Message) and fresh(source) == chat:
+                messages[n] = source
+        self.window.replace(messages)
+
+    def _open_question(self, newest: int) -> str | None:
+        """The text of the newest user message, unless a finished reply follows it."""
+        key = SessionKey(self.window.user_id, self.window.session_id)
+        for stop in range(newest, 0, -_PAGE):
+            for entry in reversed(self.window.store.read(key, max(stop - _PAGE + 1, 1), stop)):
+                message = entry.message
+                if message.role == "user":
+                    return message.text
+                if message.role == "assistant" and not message.tool_calls:
+                    return None
+        return None
