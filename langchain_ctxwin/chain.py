@@ -1,0 +1,116 @@
+"""What a chain adds to a request besides the conversation: its prompt template and its tools."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from langchain_core.prompts import BasePromptTemplate, MessagesPlaceholder
+from langchain_core.runnables import (
+    Runnable,
+    RunnableAssign,
+    RunnableBranch,
+    RunnableParallel,
+    RunnableSequence,
+    RunnableWithFallbacks,
+)
+from langchain_core.runnables.base import RunnableBindingBase
+from langchain_core.runnables.configurable import DynamicRunnable
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from langchain_ctxwin.convert import to_messages
+from shared_core.counters.base import TokenCounter, Tool
+from shared_core.errors import warn
+from shared_core.messages import SYSTEM_ROLES, Message
+
+Template = BasePromptTemplate[Any]
+
+
+def parts_of(runnable: Runnable[Any, Any]) -> Iterator[Runnable[Any, Any]]:
+    """`runnable` and all that is visible inside it, in running order. A function's body is not."""
+    yield runnable
+    inner: Sequence[Any] = ()
+    if isinstance(runnable, RunnableSequence):
+        inner = runnable.steps
+    elif isinstance(runnable, RunnableBindingBase):
+        inner = [runnable.bound]
+    elif isinstance(runnable, RunnableWithFallbacks):
+        inner = [runnable.runnable]
+    elif isinstance(runnable, DynamicRunnable):
+        inner = [runnable.default]
+    elif isinstance(runnable, RunnableAssign):
+        inner = [runnable.mapper]
+    elif isinstance(runnable, RunnableParallel):
+        inner = list(runnable.steps__.values())
+    elif isinstance(runnable, RunnableBranch):
+        inner = [*(branch for _, branch in runnable.branches), runnable.default]
+    for part in inner:
+        yield from parts_of(part)
+
+
+def tool_schemas(tools: Sequence[Any] | None) -> list[Tool]:
+    """Tools in any form that `bind_tools` takes or makes, in OpenAI's."""
+    schemas: list[Tool] = []
+    for tool in tools or ():
+        try:
+            schemas.append(convert_to_openai_tool(tool))
+        except ValueError:
+            schemas.append(tool)  # a provider's built-in tool, which the core counts or refuses
+    return schemas
+
+
+class Overhead:
+    """A chain's templates and tools. Of several, each is taken for a request of its own."""
+
+    def __init__(self, chain: Runnable[Any, Any], messages_key: str | None) -> None:
+        parts = list(parts_of(chain))
+        templates = [part for part in parts if isinstance(part, BasePromptTemplate)]
+        self._key = messages_key
+        self._templates = [t for t in templates if messages_key in _variables(t)] or templates
+        bound = [tool_schemas(p.kwargs.get("tools")) for p in parts if isinstance(p, RunnableBindingBase)]
+        self.tools: list[Tool] = max(bound, key=lambda tools: len(str(tools)), default=[])
+
+    def template_tokens(
+        self, counter: TokenCounter, input: Any, question_key: str | None, question: Sequence[Message]
+    ) -> int:
+        """What the largest template adds to the messages that the window itself counts."""
+        values = dict(input) if isinstance(input, Mapping) else {}
+        most = 0
+        for template in self._templates:
+            messages = self._rendered(template, values)
+            tokens = sum(map(counter.message, messages))
+            if question_key != self._key and question_key in _variables(template):
+                tokens -= sum(map(counter.message, question))
+            if self.tools and any(message.role in SYSTEM_ROLES for message in messages):
+                tokens += max(0, counter.request(self.tools, system=True) - counter.request(self.tools))
+            most = max(most, tokens)
+        return math.ceil(most * (1 + counter.margin))
+
+    @property
+    def wants_text(self) -> bool:
+        """Whether the history goes into a template's text, where a list would show as its long repr."""
+        return bool(self._templates) and all(
+            self._key in template.input_variables and self._key not in _placeholders(template)
+            for template in self._templates
+        )
+
+    def _rendered(self, template: Template, values: Mapping[str, Any]) -> list[Message]:
+        """The template with no history, and with nothing for what an earlier step of the chain supplies."""
+        lists = _placeholders(template)
+        filled: dict[str, Any] = {name: [] if name in lists else "" for name in template.input_variables}
+        filled.update({name: values[name] for name in _variables(template) - {self._key} if name in values})
+        try:
+            return to_messages(template.format_prompt(**filled), to_store=False)
+        except Exception as error:  # the chain may still succeed, and otherwise has the better message
+            warn(
+                f"The chain's prompt template could not be counted ({type(error).__name__}). "
+                "Set reserved_tokens to its size."
+            )
+            return []
+
+
+def _placeholders(template: Template) -> set[str]:
+    return {m.variable_name for m in getattr(template, "messages", ()) if isinstance(m, MessagesPlaceholder)}
+
+
+def _variables(template: Template) -> set[str]:
+    return {*template.input_variables, *template.partial_variables, *_placeholders(template)}

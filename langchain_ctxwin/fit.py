@@ -1,0 +1,107 @@
+"""`fit_messages`: a window on a list of messages that the caller keeps."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
+from typing import Any, overload
+
+from langchain_core.messages import BaseMessage
+from langchain_core.prompt_values import PromptValue
+from langchain_core.runnables import Runnable, RunnableLambda
+from shared_core.fitting import Fitter
+
+from langchain_ctxwin.chain import tool_schemas
+from langchain_ctxwin.convert import to_messages, to_send
+from langchain_ctxwin.convert.kinds import NATIVE
+from langchain_ctxwin.models import core_options, unobserved
+from shared_core.counters.base import Tool
+from shared_core.frozen import EMPTY
+from shared_core.messages import ORIGIN, Message, evolve
+from shared_core.threads import off_loop
+
+Messages = Iterable[Any] | PromptValue
+_CACHED_OPTION_SETS = 16
+
+
+@overload
+def fit_messages(
+    messages: None = None, *, tools: Sequence[Any] = (), **options: Any
+) -> Runnable[Messages, list[BaseMessage]]: ...
+@overload
+def fit_messages(messages: Messages, *, tools: Sequence[Any] = (), **options: Any) -> list[BaseMessage]: ...
+def fit_messages(
+    messages: Messages | None = None, *, tools: Sequence[Any] = (), **options: Any
+) -> Runnable[Messages, list[BaseMessage]] | list[BaseMessage]:
+    """The messages to send for a whole conversation; or, given none, a runnable that makes them.
+
+    `tools` are those bound to the model, and are counted. `options` are those of `ContextWindow`.
+    """
+    schemas = tool_schemas(tools)
+    if messages is not None:
+        return _fit(_shared_fitter(_Options(options)), messages, schemas)
+    fitter = Fitter(**core_options(options))
+
+    def fit(messages: Messages) -> list[BaseMessage]:
+        return _fit(fitter, messages, schemas)
+
+    async def afit(messages: Messages) -> list[BaseMessage]:
+        return await off_loop(fit, messages)
+
+    return RunnableLambda(fit, afit, name="fit_messages")
+
+
+def _fit(fitter: Fitter, messages: Messages, tools: Sequence[Tool]) -> list[BaseMessage]:
+    if isinstance(messages, PromptValue):
+        messages = messages.to_messages()
+    elif isinstance(messages, str):  # a model takes bare text, so the step before a model should
+        messages = [messages]
+    given = list(messages) if isinstance(messages, Sequence) or hasattr(messages, "__next__") else messages
+    converted = to_messages(given, to_store=False)
+    with unobserved():
+        # The fitter keeps what it is given, and the notes refer to the caller's live objects.
+        prompt = fitter.fit([_without_notes(message) for message in converted], tools)
+    originals = list(given)
+    return [_handed_out(message, originals, converted) for message in prompt.messages]
+
+
+def _without_notes(message: Message) -> Message:
+    return evolve(message, native=EMPTY) if NATIVE in message.native else message
+
+
+def _handed_out(message: Message, given: Sequence[Any], converted: Sequence[Message]) -> BaseMessage:
+    if message.seq is None:
+        return to_send(message)
+    original, own = given[message.seq - 1], converted[message.seq - 1]
+    if ORIGIN in message.metadata:
+        return to_send(evolve(message, native=own.native, id=own.id))
+    if isinstance(original, BaseMessage) and ORIGIN not in original.additional_kwargs:
+        return original
+    return to_send(own)
+
+
+class _Options:
+    """Options as a cache key. Models have no hash, so they count by identity, and are kept alive here."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        self.options = options
+        self._key = frozenset((name, type(value), _key(value)) for name, value in options.items())
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Options) and self._key == other._key
+
+
+def _key(value: Any) -> Hashable:
+    if isinstance(value, BaseMessage):
+        return str(value.content)
+    try:
+        hash(value)
+    except TypeError:
+        return id(value)
+    return (value,)
+
+
+@lru_cache(_CACHED_OPTION_SETS)
+def _shared_fitter(key: _Options) -> Fitter:
+    return Fitter(**core_options(key.options))

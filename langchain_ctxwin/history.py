@@ -1,0 +1,121 @@
+"""`ContextWindowHistory`: the one part that rests on LangChain's deprecated history class."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from langchain_ctxwin.convert import Copies, as_given, to_messages
+from langchain_ctxwin.models import core_options, unobserved
+from shared_core import ContextWindow
+from shared_core.errors import InvalidOptionError, whole_number
+from shared_core.messages import ORIGIN, Message
+from shared_core.records import SessionKey
+from shared_core.threads import off_loop
+
+try:
+    from langchain_core.chat_history import BaseChatMessageHistory
+except ImportError as error:
+    raise ImportError(
+        "ContextWindowHistory needs BaseChatMessageHistory, which this langchain-core lacks. "
+        "Use with_memory, or install langchain-core<2."
+    ) from error
+
+MAX_DEFAULT_HEADROOM = 2000
+
+
+class ContextWindowHistory(BaseChatMessageHistory):
+    """A chat history whose `messages` are the window, while the whole log stays in the store.
+
+    It cannot see the coming question, so it keeps `headroom` tokens free: by default a tenth of the
+    budget, and at most 2,000. `options` are those of `ContextWindow`.
+    """
+
+    def __init__(self, *, headroom: int | None = None, **options: Any) -> None:
+        if headroom is not None:
+            whole_number("headroom", headroom, least=0)
+        self._window = ContextWindow(**core_options(options))
+        budget = self._window.budget
+        self._headroom = min(budget // 10, MAX_DEFAULT_HEADROOM) if headroom is None else headroom
+        if self._headroom >= budget:
+            self._window.close()
+            raise InvalidOptionError(
+                f"headroom ({headroom:,}) leaves nothing of the budget of {budget:,}. "
+                "Lower it or raise max_tokens."
+            )
+        self._copies = Copies()
+        self._lock = threading.RLock()
+        # RunnableWithMessageHistory reads twice and finds the question by the difference in length, so the
+        # view must hold still between writes of our own.
+        self._view: Sequence[Message] | None = None
+
+    @property
+    def window(self) -> ContextWindow:
+        """The core object. The next read of `messages` shows what was written through it."""
+        self.refresh()
+        return self._window
+
+    @property
+    def messages(self) -> list[BaseMessage]:  # type: ignore[override]
+        """The messages to send, as copies."""
+        with self._lock:
+            view = self._view
+            if view is None:
+                view = self._view = self._build()
+        return self._copies.of(view)
+
+    def all_messages(self) -> list[BaseMessage]:
+        """The whole log."""
+        return [as_given(message) for message in self._window.history()]
+
+    def add_messages(self, messages: Sequence[Any]) -> None:
+        """Store all of `messages`, or none."""
+        converted = to_messages(messages)
+        with self._writing():
+            self._window.add_many(converted)
+
+    def clear(self) -> None:
+        with self._writing():
+            self._window.clear()
+
+    def refresh(self) -> None:
+        """Let the next read of `messages` show what other writers have added."""
+        self._view = None
+
+    def close(self) -> None:
+        """Close the store, if it was opened here."""
+        self._window.close()
+
+    async def aget_messages(self) -> list[BaseMessage]:
+        return await off_loop(lambda: self.messages)
+
+    async def aall_messages(self) -> list[BaseMessage]:
+        return await off_loop(self.all_messages)
+
+    async def aadd_messages(self, messages: Sequence[Any]) -> None:
+        await off_loop(self.add_messages, messages)
+
+    async def aclear(self) -> None:
+        await off_loop(self.clear)
+
+    async def aclose(self) -> None:
+        await off_loop(self.close)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._lock:
+            self._view = None
+            yield
+
+    def _build(self) -> Sequence[Message]:
+        window = self._window
+        newest = window.store.fetch(SessionKey(window.user_id, window.session_id), [window.head().seq])
+        asked = bool(newest) and newest[0].message.role == "user"
+        with unobserved():
+            view = window.build(reserved_tokens=0 if asked else self._headroom).messages
+        # The results of open tool calls are the chain's next input; a placeholder would answer them twice.
+        while view and view[-1].metadata.get(ORIGIN) == "placeholder":
+            view = view[:-1]
+        return view

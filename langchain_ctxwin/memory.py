@@ -1,0 +1,126 @@
+"""`with_memory`: a runnable that gives a chain its conversation."""
+
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableConfig
+from langchain_core.runnables.base import coerce_to_runnable
+from langchain_core.runnables.utils import get_unique_config_specs
+from pydantic import BaseModel, RootModel, create_model
+
+from langchain_ctxwin.chain import Overhead
+from langchain_ctxwin.models import core_options
+from langchain_ctxwin.sessions import Sessions
+from langchain_ctxwin.shapes import Keys, joined
+from langchain_ctxwin.turn import Turn
+from shared_core import ContextWindow
+from shared_core.errors import InvalidOptionError
+from shared_core.threads import off_loop
+
+_SPECS = (
+    ConfigurableFieldSpec("session_id", str, "Session ID", "The conversation to continue.", "", True),
+    ConfigurableFieldSpec("user_id", str | None, "User ID", "Whose conversation it is.", None, True),
+)
+
+
+def with_memory(
+    runnable: Runnable[Any, Any],
+    *,
+    input_messages_key: str | None = None,
+    history_messages_key: str | None = None,
+    output_messages_key: str | None = None,
+    **options: Any,
+) -> "MemoryRunnable":
+    """`runnable` with a memory for each session. The keys are those of `RunnableWithMessageHistory`.
+
+    Each call names its session in `config={"configurable": {"session_id": ..., "user_id": ...}}`.
+    `options` are those of `ContextWindow`; `model` and `summarizer` may be LangChain models.
+    """
+    if not (isinstance(runnable, Runnable | Mapping) or callable(runnable)):
+        raise InvalidOptionError(f"runnable must be a chain or a model, not {type(runnable).__name__}.")
+    keys = Keys(input_messages_key, history_messages_key, output_messages_key)
+    return MemoryRunnable(coerce_to_runnable(runnable), keys, options)
+
+
+class MemoryRunnable(Runnable[Any, Any]):
+    """What `with_memory` returns."""
+
+    def __init__(self, runnable: Runnable[Any, Any], keys: Keys, options: Mapping[str, Any]) -> None:
+        self.name = "with_memory"
+        self._runnable, self._keys = runnable, keys
+        self._overhead = Overhead(runnable, keys.messages_key)
+        self._sessions = Sessions(core_options(options, runnable))
+
+    def window(self, session_id: str | None = None, user_id: str | None = None) -> ContextWindow:
+        """The core object of one session, for its history, search, statistics or clearing."""
+        return self._sessions.get(session_id, user_id).window
+
+    def close(self) -> None:
+        """Close the store, if it was opened here."""
+        self._sessions.close()
+
+    @property
+    def config_specs(self) -> list[ConfigurableFieldSpec]:
+        inner = self._runnable.config_specs
+        declared = {spec.id for spec in inner}
+        return get_unique_config_specs([*inner, *(spec for spec in _SPECS if spec.id not in declared)])
+
+    def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
+        question = str | BaseMessage | Sequence[BaseMessage]
+        if self._keys.messages_key is None:
+            return create_model("MemoryInput", __base__=RootModel, root=(question, ...))
+        fields: dict[str, Any] = {self._keys.input_messages_key or "input": (question, ...)}
+        return create_model("MemoryInput", **fields)
+
+    def get_output_schema(self, config: RunnableConfig | None = None) -> Any:
+        return self._runnable.get_output_schema(config)
+
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        def run(input: Any, config: RunnableConfig) -> Any:
+            turn = self._turn(input, config, kwargs)
+            output = self._runnable.invoke(turn.prepare(), config, **kwargs)
+            turn.finish(output)
+            return output
+
+        return self._call_with_config(run, input, config)  # type: ignore[arg-type]
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        async def run(input: Any, config: RunnableConfig) -> Any:
+            turn = self._turn(input, config, kwargs)
+            output = await self._runnable.ainvoke(await off_loop(turn.prepare), config, **kwargs)
+            await off_loop(turn.finish, output)
+            return output
+
+        return await self._acall_with_config(run, input, config)  # type: ignore[arg-type]
+
+    def stream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Any]:
+        def run(_: Iterator[Any], config: RunnableConfig) -> Iterator[Any]:
+            turn, chunks = self._turn(input, config, kwargs), []
+            for chunk in self._runnable.stream(turn.prepare(), config, **kwargs):
+                chunks.append(chunk)
+                yield chunk
+            turn.finish(joined(chunks))
+
+        yield from self._transform_stream_with_config(iter([input]), run, config)  # type: ignore[arg-type]
+
+    async def astream(
+        self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> AsyncIterator[Any]:
+        async def inputs() -> AsyncIterator[Any]:
+            yield input
+
+        async def run(_: AsyncIterator[Any], config: RunnableConfig) -> AsyncIterator[Any]:
+            turn, chunks = self._turn(input, config, kwargs), []
+            async for chunk in self._runnable.astream(await off_loop(turn.prepare), config, **kwargs):
+                chunks.append(chunk)
+                yield chunk
+            await off_loop(turn.finish, joined(chunks))
+
+        async for chunk in self._atransform_stream_with_config(inputs(), run, config):  # type: ignore[arg-type]
+            yield chunk
+
+    def _turn(self, input: Any, config: RunnableConfig, kwargs: Mapping[str, Any]) -> Turn:
+        ids = config.get("configurable", {})
+        session = self._sessions.get(ids.get("session_id"), ids.get("user_id"))
+        return Turn(session, self._keys, self._overhead, input, kwargs.get("tools"))
