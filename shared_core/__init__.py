@@ -1,1 +1,44 @@
-"""ctxwin's core. It imports no framework."""
+"""ctxwin's framework-neutral core: the conversation is a log, and the prompt is a view of it."""
+
+from shared_core.counters import count_tokens
+from shared_core.errors import (
+    BudgetError,
+    CtxwinError,
+    CtxwinWarning,
+    InvalidMessageError,
+    InvalidOptionError,
+    StoreError,
+)
+from shared_core.messages import Message, ToolCall
+from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy
+from shared_core.prompt import Prompt
+from shared_core.recall import Hit
+from shared_core.records import Compaction
+from shared_core.stats import Stats
+from shared_core.stores import MemoryStore, SQLiteStore
+from shared_core.summarizers import ExtractiveSummarizer, LLMSummarizer
+from shared_core.window import ContextWindow
+
+__all__ = [
+    "BudgetError",
+    "BufferPolicy",
+    "Compaction",
+    "ContextWindow",
+    "CtxwinError",
+    "CtxwinWarning",
+    "ExtractiveSummarizer",
+    "Hit",
+    "HybridPolicy",
+    "InvalidMessageError",
+    "InvalidOptionError",
+    "LLMSummarizer",
+    "MemoryStore",
+    "Message",
+    "Prompt",
+    "SQLiteStore",
+    "Stats",
+    "StoreError",
+    "SummaryPolicy",
+    "ToolCall",
+    "count_tokens",
+]

@@ -1,0 +1,79 @@
+"""How a budget is shared out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shared_core.counters.base import TokenCounter, Tool
+from shared_core.errors import BudgetError
+from shared_core.policies import Policy
+
+LEAST_ROOM = 5
+"""A message of one token, with its framing."""
+
+
+class Frame(NamedTuple):
+    """What one request leaves for the conversation."""
+
+    budget: int
+    margin: int
+    """Held back because the count is an estimate."""
+    request: int
+    """The tools' schemas and the request's own framing."""
+    tools: int
+    room: int
+    """What is left beside those and the leading system prompt."""
+
+
+class Limits(NamedTuple):
+    """A policy's shares of the room, in tokens."""
+
+    room: int
+    trigger: int
+    """A summary and steps that take more are compacted."""
+    target: int
+    """What a compaction leaves of the steps."""
+    ceiling: int
+    """What it may leave of them, for the sake of the last few messages."""
+    gain: int
+    """A compaction that frees less is not worth the cache that it costs."""
+    summary: int
+    recall: int
+
+
+def frame_for(budget: int, counter: TokenCounter, system: int, tools: Sequence[Tool] = ()) -> Frame:
+    """The frame of a request whose system prompt takes `system` tokens."""
+    margin = budget - int(budget / (1 + counter.margin))
+    request = counter.request(tools, system=system > 0)
+    room = budget - margin - request - system
+    if room >= LEAST_ROOM:
+        return Frame(budget, margin, request, len(tools), room)
+    parts = [f"the system prompt ({system:,} tokens)"] if system else []
+    if tools:
+        parts.append(f"{len(tools)} tool{'s' * (len(tools) > 1)} ({request:,} tokens)")
+    beside = f" beside {' and '.join(parts)}" if parts else ""
+    held = f", less a margin of {margin:,} for the estimate," if margin > 0 else ""
+    ways = [
+        "Raise max_tokens",
+        *["shorten the system prompt"] * bool(system),
+        *["send fewer tools"] * bool(tools),
+    ]
+    raise BudgetError(
+        f"The budget of {budget:,} tokens{held} leaves no room for a message{beside}. {' or '.join(ways)}."
+    )
+
+
+def limits_for(policy: Policy, room: int, *, compacted: bool, tool_work: bool, in_loop: bool) -> Limits:
+    """The limits of a session that has or has not compacted, used tools of late, and a tool loop open."""
+    recall, summary = policy.recall_room(room, tool_work), policy.summary_room(room, tool_work)
+    # A running tool loop may draw on the recall share: compacting inside a turn costs the most.
+    aside = 0 if in_loop else recall
+    stable = room - aside
+    return Limits(
+        room=room,
+        trigger=int(policy.trigger * (stable if compacted else room)),
+        target=max(0, int(policy.target * stable) - summary),
+        ceiling=room - aside // 2 - summary,
+        gain=int((policy.trigger - policy.target) * stable / 2),
+        summary=summary,
+        recall=recall,
+    )

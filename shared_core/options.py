@@ -1,0 +1,119 @@
+"""The options that a window and every adapter take, and their checked form."""
+
+import difflib
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from typing import Any, Literal, TypedDict
+
+from shared_core.counters import counter_for, window_of
+from shared_core.counters.base import TokenCounter
+from shared_core.errors import InvalidOptionError, whole_number
+from shared_core.messages import ORIGIN, Message
+from shared_core.policies import Policy, policy_for
+from shared_core.records import Entry, SessionKey
+from shared_core.steps import counted
+from shared_core.stores.base import Store
+from shared_core.strategies import Strategy, TokenBudget
+from shared_core.summarizers import Summarizer, summarizer_for
+
+DEFAULT_WINDOW = 128_000
+REPLY_TOKENS = 4096
+
+
+class WindowOptions(TypedDict, total=False):
+    """The keywords of `ContextWindow`, which describes them."""
+
+    max_tokens: int | None
+    reserved_tokens: int
+    policy: str | Policy
+    model: str | None
+    counter: TokenCounter | Callable[[str], Any] | None
+    system: str | None
+    summarizer: Summarizer | Callable[[str], Any] | None
+    store: Store | str | os.PathLike[str] | None
+    session_id: str
+    user_id: str | None
+    long_term: bool
+    on_oversize: Literal["shorten", "raise"]
+    clock: Callable[[], datetime] | None
+
+
+OPTION_NAMES = frozenset(WindowOptions.__annotations__)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The checked options that do not name a session or a store."""
+
+    budget: int
+    policy: Policy
+    strategy: Strategy
+    counter: TokenCounter
+    system: Entry | None
+    summarizer: Summarizer
+    long_term: bool
+    on_oversize: str
+    clock: Callable[[], datetime]
+
+
+def settings_from(options: Mapping[str, Any]) -> Settings:
+    for name in sorted(options.keys() - OPTION_NAMES):
+        close = difflib.get_close_matches(name, sorted(OPTION_NAMES), 1)
+        hint = f"Did you mean {close[0]}?" if close else f"The options are {', '.join(sorted(OPTION_NAMES))}."
+        raise InvalidOptionError(f"There is no option {name}. {hint}")
+    model = _typed(options, "model", str, "a model's name")
+    system = _typed(options, "system", str, "a string")
+    policy = policy_for(options.get("policy", "hybrid"))
+    long_term = bool(_typed(options, "long_term", bool, "True or False"))
+    if long_term and not policy.recalls:
+        raise InvalidOptionError(f"long_term needs a policy that recalls, such as hybrid, not {policy.name}.")
+    on_oversize = options.get("on_oversize", "shorten")
+    if on_oversize not in ("shorten", "raise"):
+        raise InvalidOptionError(f'on_oversize must be "shorten" or "raise", not {on_oversize!r:.60}.')
+    budget = _budget(options.get("max_tokens"), options.get("reserved_tokens", 0), model)
+    counter = counter_for(model, options.get("counter"))
+    return Settings(
+        budget=budget,
+        policy=policy,
+        strategy=TokenBudget(),
+        counter=counter,
+        system=counted(Message("system", system, metadata={ORIGIN: "system"}), counter) if system else None,
+        summarizer=summarizer_for(options.get("summarizer")),
+        long_term=long_term,
+        on_oversize=on_oversize,
+        clock=_typed(options, "clock", Callable, "a function that returns a datetime") or _now,
+    )
+
+
+def session_key(session_id: object, user_id: object) -> SessionKey:
+    if not isinstance(session_id, str) or not session_id:
+        raise InvalidOptionError(f"session_id must be a string that is not empty, not {session_id!r:.60}.")
+    if user_id is not None and (not isinstance(user_id, str) or not user_id):
+        raise InvalidOptionError(f"user_id must be None or a string that is not empty, not {user_id!r:.60}.")
+    return SessionKey(user_id, session_id)
+
+
+def _budget(max_tokens: object, reserved_tokens: object, model: str | None) -> int:
+    if max_tokens is None:
+        window = (window_of(model) if model else None) or DEFAULT_WINDOW
+        max_tokens = window - min(REPLY_TOKENS, window // 2)
+    most, reserved = (
+        whole_number("max_tokens", max_tokens),
+        whole_number("reserved_tokens", reserved_tokens, 0),
+    )
+    if reserved >= most:
+        raise InvalidOptionError(f"reserved_tokens ({reserved:,}) must be below max_tokens ({most:,}).")
+    return most - reserved
+
+
+def _typed(options: Mapping[str, Any], name: str, kind: Any, wanted: str) -> Any:
+    value = options.get(name)
+    if value is not None and not isinstance(value, kind):
+        raise InvalidOptionError(f"{name} must be {wanted}, not {type(value).__name__}.")
+    return value
+
+
+def _now() -> datetime:
+    return datetime.now(timezone.utc)

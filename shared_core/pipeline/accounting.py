@@ -1,0 +1,91 @@
+"""The reason for every token of a prompt, and for every message that is not in it."""
+
+from collections.abc import Iterator, Sequence
+
+from shared_core.budget import Frame
+from shared_core.messages import ORIGIN, SYSTEM_ROLES
+from shared_core.options import Settings
+from shared_core.pipeline.view import View
+from shared_core.prompt import Line
+from shared_core.recall import Recalled
+from shared_core.records import Entry, SessionKey
+from shared_core.steps import Step
+
+
+def ledger_of(
+    view: View,
+    frame: Frame,
+    head: Sequence[Entry],
+    block: Recalled | None,
+    turn: int,
+    settings: Settings,
+    key: SessionKey,
+) -> list[Line]:
+    lines = [_head_line(entry, view) for entry in head]
+    sources = sorted(seq for session, seq in block.sources if session == key.session_id) if block else []
+    lines += _absent(view, sources, settings)
+    for position, step in enumerate([*view.steps, None]):
+        if block and position == turn:
+            others = len(block.sources) - len(sources)
+            why = "relevant to the question" + (f"; {others} from other sessions" if others else "")
+            lines.append(Line("recalled", block.tokens, why, tuple(sources), "user"))
+        if step:
+            lines += _step_lines(step, view)
+    tools = f"{frame.tools} tool schema{'s' * (frame.tools > 1)} and " if frame.tools else ""
+    lines.append(Line("request", frame.request, f"{tools}the request's framing"))
+    if frame.margin:
+        lines.append(
+            Line("margin", frame.margin, f"held back: {settings.counter.name} is not an exact count")
+        )
+    free = frame.budget - sum(line.tokens for line in lines)
+    return [*lines, Line("free", free, "room to grow before the next compaction")]
+
+
+def _head_line(entry: Entry, view: View) -> Line:
+    if entry.message.role in SYSTEM_ROLES:
+        seqs = tuple(e.seq for e in (*view.systems.leading, *view.systems.later) if e.seq)
+        return Line("system", entry.tokens, "the system prompt", seqs, entry.message.role)
+    if entry is view.summary:
+        return Line("summary", entry.tokens, "stands for the summarised messages", role="user")
+    return Line("placeholder", entry.tokens, "a prompt has to start with the user", role="user")
+
+
+def _step_lines(step: Step, view: View) -> Iterator[Line]:
+    whole = {entry.seq: entry for entry in step.entries}
+    upto = view.checkpoint.upto if view.checkpoint else 0
+    for entry in step.sent:
+        message, seqs = entry.message, (entry.seq,) if entry.seq else ()
+        origin = message.metadata.get(ORIGIN)
+        if origin == "placeholder":
+            fate, why = "placeholder", "a tool call has no result"
+        elif origin == "shortened" and message.role != whole[entry.seq].message.role and step.uses_tools:
+            fate, why = "shortened", "quoted, because no call matches this result"
+        elif origin == "shortened":
+            fate, why = (
+                "shortened",
+                f"{whole[entry.seq].tokens:,} tokens did not fit" if seqs else "did not fit",
+            )
+        elif not seqs:
+            fate, why = "pending", "sent last, not stored"
+        elif step.pinned:
+            fate, why = "kept", "pinned"
+        elif view.checkpoint and entry.seq <= upto:
+            survived = entry.seq in view.checkpoint.survivors
+            fate, why = "kept", "outlasted the compaction" if survived else "fills the unused recall share"
+        else:
+            fate, why = "kept", "recent"
+        yield Line(fate, entry.tokens, why, seqs, message.role)
+
+
+def _absent(view: View, recalled: Sequence[int], settings: Settings) -> Iterator[Line]:
+    upto, most = view.checkpoint.upto if view.checkpoint else 0, settings.policy.counts.sent
+    fate = "summarised" if view.summary else "left out"
+    end = 0
+    for seq in sorted({*(entry.seq for entry in view.entries if entry.seq), *recalled, view.head.seq + 1}):
+        if evicted := range(end + 1, min(seq, upto + 1)):
+            yield Line(fate, 0, "evicted by a compaction; still in the log", evicted)
+        if passed := range(max(end, upto) + 1, seq):
+            yield Line(
+                fate, 0, f"beyond the last {most} messages" if most else "no room in this prompt", passed
+            )
+        end = seq

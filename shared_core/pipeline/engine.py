@@ -1,0 +1,128 @@
+"""The path from a session's log to a prompt."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from shared_core.budget import Frame, frame_for
+from shared_core.counters.base import Tool
+from shared_core.messages import Message, evolve
+from shared_core.pipeline.accounting import ledger_of
+from shared_core.pipeline.compaction import evicted_from, limits_of, settle
+from shared_core.pipeline.log import Log
+from shared_core.pipeline.planning import plan, slide
+from shared_core.pipeline.remembering import older_steps, open_turn, recalled, with_older
+from shared_core.pipeline.squeezing import excess, opener, squeeze, trim_bulk
+from shared_core.pipeline.summarising import stand_in
+from shared_core.pipeline.systems import systems_of
+from shared_core.pipeline.view import View, extended, summarised
+from shared_core.prompt import Prompt
+from shared_core.recall import Recalled, Recaller
+from shared_core.records import Compaction, Entry
+from shared_core.steps import Step, counted
+
+
+class Engine:
+    def __init__(self, log: Log) -> None:
+        self.log, self.settings = log, log.settings
+        self.recaller = Recaller(log.store, log.key, log.settings.counter, long_term=log.settings.long_term)
+        self._older: tuple[tuple[int, ...], list[Step]] = ((), [])
+
+    def build(
+        self,
+        pending: Sequence[Message] = (),
+        query: str | None = None,
+        tools: Sequence[Tool] = (),
+        reserved: int = 0,
+        lead: Sequence[Entry] | None = None,
+    ) -> Prompt:
+        """The next prompt. `lead` stands in for the log's leading system messages."""
+        settings, counter = self.settings, self.settings.counter
+        view = self._led(self.log.view(), lead)
+        frame = frame_for(settings.budget - reserved, counter, view.systems.fixed, tools)
+        fixed = view.systems.fixed
+        view, event = settle(self.log, view, frame)
+        stored = view = self._led(view, lead)
+        if pending:
+            entries = [counted(evolve(m, seq=None) if m.seq else m, counter) for m in pending]
+            view = extended(view, view.head, entries, counter)
+        if view.systems.fixed != fixed:
+            frame = frame_for(frame.budget, counter, view.systems.fixed, tools)
+        if most := settings.policy.counts.sent:
+            view = slide(view, most)
+        if excess(view, frame.room, counter) > 0:
+            view = self._made_to_fit(view, frame)
+        block, turn = None, len(view.steps)
+        if settings.policy.recalls and (view.omits or settings.long_term):
+            turn = open_turn(view)
+            view, block = self._remembering(view, stored, frame, turn, query)
+        return self._prompt(view, frame, block, turn, event)
+
+    def compact(self) -> Compaction | None:
+        view = self.log.view()
+        frame = frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
+        return settle(self.log, view, frame, manual=True)[1]
+
+    def _led(self, view: View, lead: Sequence[Entry] | None) -> View:
+        if lead is None:
+            return view
+        systems = systems_of(self.settings.system, lead, view.systems.later, self.settings.counter)
+        return view._replace(systems=systems)
+
+    def _made_to_fit(self, view: View, frame: Frame) -> View:
+        """For this prompt alone: evict as a compaction would, then shorten."""
+        settings, counter = self.settings, self.settings.counter
+        limits = limits_of(view, frame, settings)
+        kept = plan(view, limits, settings)
+        if limits.summary:
+            end = view.head.seq + 1
+            evicted = [m if m.seq else evolve(m, seq=end) for m in evicted_from(view, kept)]
+            items = stand_in(self.log, view, limits.summary, evicted=evicted) if evicted else view.items
+            kept = summarised(kept, items, limits.summary, counter)
+            if cut := _cut_originals(trim_bulk(kept, frame.room, counter), end):
+                kept = summarised(
+                    kept, stand_in(self.log, kept, limits.summary, cut=cut), limits.summary, counter
+                )
+        return squeeze(kept, frame.room, settings)
+
+    def _remembering(
+        self, view: View, stored: View, frame: Frame, turn: int, query: str | None
+    ) -> tuple[View, Recalled | None]:
+        first = opener(view, self.settings.counter)
+        room = frame.room - (first.tokens if first else 0)
+        if query is None and turn < len(view.steps):
+            query = view.steps[turn].entries[0].message.text
+        if query and query.strip():
+            return view, recalled(self.log, self.recaller, view, turn, query, room)
+        if view.stored < stored.stored or self.settings.policy.counts.kept:
+            return view, None
+        tokens = view.state.get("recall_tokens", 0)
+        mark, older = self._older
+        if mark != (view.head.epoch, view.head.checkpoint):
+            older = older_steps(self.log, stored, tokens)
+            self._older = ((view.head.epoch, view.head.checkpoint), older)
+        return with_older(view, older, room), None
+
+    def _prompt(
+        self, view: View, frame: Frame, block: Recalled | None, turn: int, event: Compaction | None
+    ) -> Prompt:
+        counter = self.settings.counter
+        head = [entry for entry in (view.systems.sent, view.summary or opener(view, counter)) if entry]
+        body = view.messages
+        if block:
+            place = len(body) - sum([len(step.sent) for step in view.steps[turn:]])
+            body = (*body[:place], block.message, *body[place:])
+        tokens = (
+            frame.request + sum([e.tokens for e in head]) + view.step_tokens + (block.tokens if block else 0)
+        )
+        ledger = partial(ledger_of, view, frame, head, block, turn, self.settings, self.log.key)
+        messages = tuple([entry.message for entry in head]) + body
+        return Prompt(messages, tokens, frame.budget, event, ledger)
+
+
+def _cut_originals(view: View, end: int) -> list[Message]:
+    return [
+        whole.message if whole.seq else evolve(whole.message, seq=end)
+        for step in view.steps
+        for whole, shown in zip(step.entries, step.shown, strict=True)
+        if shown is not whole
+    ]

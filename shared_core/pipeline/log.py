@@ -1,0 +1,109 @@
+"""One session's log in a store, with its view kept up to date."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from shared_core.budget import frame_for
+from shared_core.errors import BudgetError, InvalidOptionError
+from shared_core.messages import SYSTEM_ROLES, Message, evolve
+from shared_core.options import Settings
+from shared_core.pipeline.view import View, extended, view_of
+from shared_core.records import Checkpoint, Entry, Head, SessionKey
+from shared_core.steps import counted
+from shared_core.stores.base import Store
+
+_PAGE = 64
+
+
+class Log:
+    """Needs no lock: a view is immutable, and is checked against the store's head before each use."""
+
+    def __init__(self, store: Store, key: SessionKey, settings: Settings) -> None:
+        self.store, self.key, self.settings = store, key, settings
+        self._view: View | None = None
+
+    def view(self) -> View:
+        view, head = self._view, self.store.head(self.key)
+        while view is None or view.head != head:
+            if view and _follows(view.head, head):
+                entries = self.store.read(self.key, view.head.seq + 1, head.seq)
+                view = extended(view, head, entries, self.settings.counter)
+            else:
+                view = self.view_at(head, self.store.checkpoint(self.key, head.checkpoint))
+            # Messages may have been replaced between the reads. Appends do no harm.
+            if (now := self.store.head(self.key)).epoch != head.epoch:
+                view, head = None, now
+        self._view = view
+        return view
+
+    def view_at(self, head: Head, checkpoint: Checkpoint | None) -> View:
+        entries = self.store.fetch(self.key, checkpoint.survivors) if checkpoint else []
+        entries += self.store.read(self.key, checkpoint.upto + 1 if checkpoint else 1, head.seq)
+        return view_of(head, checkpoint, entries, self.settings.system, self.settings.counter)
+
+    def before(self, seq: int, tokens: int) -> list[Entry]:
+        """The entries up to `seq`, from far enough back to exceed `tokens` or from the start."""
+        counter = self.settings.counter
+        found: list[Entry] = []
+        while seq > 0 and tokens >= 0:
+            for entry in reversed(self.store.read(self.key, max(1, seq - _PAGE + 1), seq)):
+                found.append(entry if entry.counter == counter.name else counted(entry.message, counter))
+                tokens -= found[-1].tokens
+                if tokens < 0 and entry.message.role != "tool":
+                    return found[::-1]
+            seq -= _PAGE
+        while found and seq > 0 and found[-1].message.role == "tool":
+            found.pop()  # Their call is on the page before.
+        return found[::-1]
+
+    def append(self, messages: Sequence[Message]) -> list[Message]:
+        if not messages:
+            return []
+        entries = self.entries_for(messages)
+        if any(message.pinned or message.role in SYSTEM_ROLES for message in messages):
+            self.admit(self.view(), entries)
+        head, stored = self.store.append(self.key, entries)
+        view = self._view
+        if (
+            view
+            and _follows(view.head, head)
+            and head.seq - view.head.seq == len(stored)
+            and head.tokens - view.head.tokens + view.step_tokens <= 2 * self.settings.budget
+        ):
+            self._view = extended(view, head, stored, self.settings.counter)
+        return [entry.message for entry in stored]
+
+    def commit(self, checkpoint: Checkpoint, view: View) -> bool:
+        """Store `checkpoint`, whose view is `view`, unless another writer came first."""
+        if not self.store.commit(self.key, checkpoint, view.head.epoch):
+            return False
+        self._view = view
+        return True
+
+    def entries_for(self, messages: Sequence[Message]) -> list[Entry]:
+        counter, now = self.settings.counter, self.now()
+        return [counted(m if m.created_at else evolve(m, created_at=now), counter) for m in messages]
+
+    def now(self) -> datetime:
+        now = self.settings.clock()
+        if not isinstance(now, datetime):
+            raise InvalidOptionError(f"clock must return a datetime, not {type(now).__name__}.")
+        return now
+
+    def admit(self, view: View, entries: Sequence[Entry]) -> None:
+        """Refuse a system prompt or a pin that would leave the session unusable."""
+        settings = self.settings
+        view = extended(view, view.head, entries, settings.counter)
+        room = frame_for(settings.budget, settings.counter, view.systems.fixed).room
+        pins = [*view.systems.later, *(entry for step in view.steps for entry in step.entries)]
+        pinned = sum(entry.tokens for entry in pins if entry.message.pinned)
+        if pinned > room // 2 and any(entry.message.pinned for entry in entries):
+            raise BudgetError(
+                f"The pinned messages would take {pinned:,} tokens, over half of the {room:,} that the "
+                "budget leaves for the conversation. Pin less, or raise max_tokens. Nothing was stored."
+            )
+
+
+def _follows(old: Head, new: Head) -> bool:
+    """Whether only appends lie between two heads."""
+    return new.checkpoint == old.checkpoint and (new.epoch == old.epoch or not old.seq) and new.seq >= old.seq

@@ -1,0 +1,71 @@
+"""What fills the recall share: old messages that the question needs, or else the turns before the window."""
+
+from shared_core.budget import limits_for
+from shared_core.messages import SYSTEM_ROLES
+from shared_core.pipeline.log import Log
+from shared_core.pipeline.view import TOOL_WORK_REACH, View, with_steps
+from shared_core.recall import Recalled, Recaller
+from shared_core.steps import Step, group, newest_user, tokens_of
+
+_LEAST = 32
+"""A block needs about this much for its fence and one line."""
+
+
+def open_turn(view: View) -> int:
+    """The position of the user step that is still to be answered; the end, if there is none."""
+    steps = view.steps
+    if steps and steps[-1].role == "assistant" and not steps[-1].uses_tools:
+        return len(steps)
+    position = newest_user(steps)
+    return len(steps) if position is None else position
+
+
+def recalled(log: Log, recaller: Recaller, view: View, turn: int, query: str, room: int) -> Recalled | None:
+    """The block to put before step `turn`.
+
+    It is sized and chosen from the view as the turn found it, so it stays the same through a tool loop
+    until the loop's own steps need its room.
+    """
+    settings, steps = log.settings, view.steps
+    question = steps[turn].entries[0].message if turn < len(steps) else None
+    before = (question.seq if question else None) or view.head.seq + 1
+    used = max([view.state.get("tool_seq", 0), *(s.entries[-1].seq for s in steps[:turn] if s.uses_tools)])
+    tool_work = used > 0 and before - used <= TOOL_WORK_REACH
+    limits = limits_for(settings.policy, room, compacted=True, tool_work=tool_work, in_loop=False)
+    start = view.tokens - tokens_of(steps[turn + 1 :])
+    spare = max(0, limits.trigger - start)
+    tokens = min(limits.recall + spare, settings.policy.recall_cap, room - start)
+    shown = {entry.seq for step in steps for entry in step.entries}
+    now = (question.created_at if question else None) or log.now()
+    while tokens >= _LEAST:
+        block = recaller.recall(query, before=before, shown=shown, tokens=tokens, now=now)
+        if block is None or block.tokens <= room - view.tokens:
+            return block
+        tokens = min(tokens, block.tokens) // 2
+    return None
+
+
+def older_steps(log: Log, view: View, tokens: int) -> list[Step]:
+    """The newest evicted steps that fit in `tokens`."""
+    if not view.checkpoint:
+        return []
+    here = {entry.seq for entry in view.entries}
+    entries = [e for e in log.before(view.checkpoint.upto, tokens) if e.message.role not in SYSTEM_ROLES]
+    steps = group((entry for entry in entries if entry.seq not in here), log.settings.counter)
+    start = len(steps)
+    while start and steps[start - 1].tokens <= tokens:
+        start -= 1
+        tokens -= steps[start].tokens
+    return steps[start:]
+
+
+def with_older(view: View, older: list[Step], room: int) -> View:
+    """`view` with `older`, or with their newer half, quarter and so on if the room is short."""
+    while older and view.tokens + tokens_of(older) > room:
+        older = older[(len(older) + 1) // 2 :]
+    first = next((step.seq for step in view.steps if step.role == "user" and step.seq), view.head.seq)
+    start = next((n for n, step in enumerate(older) if step.role == "user" or step.seq > first), len(older))
+    if start == len(older):
+        return view
+    end = view.head.seq + 1
+    return with_steps(view, sorted([*older[start:], *view.steps], key=lambda step: step.seq or end))

@@ -1,0 +1,146 @@
+"""The part of a session that a prompt is made from."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from shared_core.counters.base import TokenCounter
+from shared_core.frozen import EMPTY
+from shared_core.messages import SYSTEM_ROLES, Message
+from shared_core.pipeline.systems import Systems, systems_of
+from shared_core.records import Checkpoint, Entry, Head, SummaryItem
+from shared_core.steps import Step, counted, group, tokens_of
+from shared_core.summarizers import render, within
+
+TOOL_WORK_REACH = 50
+"""A session is in tool work for so many messages after it last used a tool."""
+
+
+class View(NamedTuple):
+    """A checkpoint and the messages since it. It is immutable, so threads share it freely."""
+
+    head: Head
+    checkpoint: Checkpoint | None
+    systems: Systems
+    items: tuple[SummaryItem, ...] = ()
+    summary: Entry | None = None
+    steps: tuple[Step, ...] = ()
+    messages: tuple[Message, ...] = ()
+    """What the steps send."""
+    step_tokens: int = 0
+    stored: int = 0
+    """How many of the log's messages are here."""
+    tool_seq: int = 0
+    """The newest message that used a tool."""
+
+    @property
+    def state(self) -> Mapping[str, Any]:
+        return self.checkpoint.state if self.checkpoint else EMPTY
+
+    @property
+    def tokens(self) -> int:
+        """All that competes for the room."""
+        return self.step_tokens + self.systems.extra + (self.summary.tokens if self.summary else 0)
+
+    @property
+    def omits(self) -> bool:
+        """Whether the log holds messages that are not here."""
+        return self.stored < self.head.messages
+
+    @property
+    def tool_work(self) -> bool:
+        return self.tool_seq > 0 and self.head.seq - self.tool_seq < TOOL_WORK_REACH
+
+    @property
+    def in_loop(self) -> bool:
+        return bool(self.steps) and self.steps[-1].uses_tools
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Every message that is here, as given, with the system messages first."""
+        systems = self.systems
+        return [*systems.leading, *systems.later, *(e for step in self.steps for e in step.entries)]
+
+
+def view_of(
+    head: Head,
+    checkpoint: Checkpoint | None,
+    entries: Sequence[Entry],
+    system: Entry | None,
+    counter: TokenCounter,
+) -> View:
+    """The view that `checkpoint` gives. `entries` are its survivors and the messages after it."""
+    view = View(head, checkpoint, systems_of(system, (), (), counter))
+    if checkpoint:
+        view = summarised(view, checkpoint.summary, checkpoint.state.get("summary_tokens", 0), counter)
+        view = view._replace(tool_seq=checkpoint.state.get("tool_seq", 0))
+    return extended(view, head, entries, counter)
+
+
+def extended(view: View, head: Head, entries: Sequence[Entry], counter: TokenCounter) -> View:
+    """`view` with `entries` at its end, at the cost of those entries alone."""
+    body, systems, stored = [], view.systems, view.stored
+    leading: list[Entry] = []
+    later: list[Entry] = []
+    name = counter.name
+    for entry in entries:
+        if entry.counter != name:
+            entry = counted(entry.message, counter)
+        stored += entry.message.seq is not None
+        if entry.message.role not in SYSTEM_ROLES:
+            body.append(entry)
+        elif body or view.steps or entry.seq > view.state.get("lead", entry.seq):
+            later.append(entry)
+        else:
+            leading.append(entry)
+    if leading or later:
+        systems = systems_of(systems.given, [*systems.leading, *leading], [*systems.later, *later], counter)
+    steps, messages, tokens, tool_seq = view.steps, view.messages, view.step_tokens, view.tool_seq
+    if body and steps and steps[-1].role != "user" and body[0].message.role != "user":
+        last = steps[-1]  # It may be waiting for these.
+        steps, messages, tokens = steps[:-1], messages[: -len(last.sent)], tokens - last.tokens
+        body[:0] = last.entries
+    new = group(body, counter, _edits(view.checkpoint, counter))
+    for step in new:
+        tokens += step.tokens
+        if step.role != "user" and step.uses_tools:
+            tool_seq = max(tool_seq, step.entries[-1].seq or head.seq)
+    messages += tuple([entry.message for step in new for entry in step.sent])
+    return View(
+        head,
+        view.checkpoint,
+        systems,
+        view.items,
+        view.summary,
+        (*steps, *new),
+        messages,
+        tokens,
+        stored,
+        tool_seq,
+    )
+
+
+def with_steps(view: View, steps: Sequence[Step], systems: Systems | None = None) -> View:
+    """`view` with other steps."""
+    view = view._replace(
+        systems=systems or view.systems,
+        steps=tuple(steps),
+        messages=tuple([entry.message for step in steps for entry in step.sent]),
+        step_tokens=tokens_of(steps),
+    )
+    return view._replace(stored=sum([entry.message.seq is not None for entry in view.entries]))
+
+
+def summarised(view: View, items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> View:
+    """`view` with `items` as its summary, showing as many of them as fit in `tokens`."""
+    message = render(items) if items and tokens > 0 else None
+    summary = counted(message, counter) if message else None
+    if summary and summary.tokens > tokens:
+        message = render(within(items, tokens, counter))
+        summary = counted(message, counter) if message else None
+    return view._replace(items=tuple(items), summary=summary)
+
+
+def _edits(checkpoint: Checkpoint | None, counter: TokenCounter) -> Mapping[int, Entry]:
+    if not checkpoint or not checkpoint.edits:
+        return EMPTY
+    return {e.seq: e if e.counter == counter.name else counted(e.message, counter) for e in checkpoint.edits}

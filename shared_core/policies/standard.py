@@ -1,0 +1,100 @@
+"""Buffer, summary and hybrid."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from shared_core.errors import InvalidOptionError, fraction, whole_number
+from shared_core.policies.base import Counts, Policy
+
+# An agent cannot act without its ids, so in tool work they may take much of a small window.
+_VALUES_SHARE = 0.55
+_VALUES_TOKENS = 700
+# In tool work, recall gets nothing set aside until the steps and the values have this much.
+_WORK_TOKENS = 1000
+
+
+@dataclass(frozen=True)
+class BufferPolicy(Policy):
+    """Leaves old messages out of the prompt."""
+
+    name: ClassVar[str] = "buffer"
+
+    max_messages: int | None = None
+    """Send at most this many, starting at a user message. The prompt's head then moves every turn."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_messages is not None:
+            whole_number("max_messages", self.max_messages)
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(wanted=self.max_messages, sent=self.max_messages) if self.max_messages else Counts()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryPolicy(Policy):
+    """Replaces old messages with a summary."""
+
+    name: ClassVar[str] = "summary"
+    summarizes: ClassVar[bool] = True
+
+    keep_messages: int | None = None
+    """A compaction leaves at most this many, starting at a user message."""
+    summarize_every: int | None = None
+    """Compact once there are this many more than `keep_messages`. By default, as many again."""
+    summary_tokens: int | None = None
+    """The summary's cap. By default a quarter of the room, and at most 4,000."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("keep_messages", "summarize_every", "summary_tokens"):
+            if getattr(self, name) is not None:
+                whole_number(name, getattr(self, name))
+        if self.summarize_every and not self.keep_messages:
+            raise InvalidOptionError("summarize_every counts the messages beyond keep_messages. Set both.")
+
+    @property
+    def counts(self) -> Counts:
+        if not (keep := self.keep_messages):
+            return Counts()
+        return Counts(wanted=keep, kept=keep, due=keep + (self.summarize_every or keep))
+
+    def summary_room(self, room: int, tool_work: bool) -> int:
+        most = int(room * _VALUES_SHARE)
+        if self.summary_tokens:
+            return min(self.summary_tokens, most)
+        usual = min((room - self.recall_room(room, tool_work)) // 4, 4000)
+        return max(usual, min(most, _VALUES_TOKENS)) if tool_work else usual
+
+
+@dataclass(frozen=True, kw_only=True)
+class HybridPolicy(SummaryPolicy):
+    """Summarises old messages, and brings back word for word those that the newest one needs."""
+
+    name: ClassVar[str] = "hybrid"
+    recalls: ClassVar[bool] = True
+
+    recall_share: float = 0.62
+    """The share of the room that is set aside for recall, once the session has compacted."""
+    recall_tokens: int = 3000
+    """The cap on that share, so that a large window stays mostly recent and cached."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole_number("recall_tokens", self.recall_tokens)
+        if fraction("recall_share", self.recall_share) > 0.9:
+            raise InvalidOptionError(f"recall_share must be at most 0.9, not {self.recall_share}.")
+
+    @property
+    def counts(self) -> Counts:
+        # Recall must not crowd out the thread: three exchanges and the question.
+        return super().counts if self.keep_messages else Counts(wanted=7)
+
+    @property
+    def recall_cap(self) -> int:
+        return self.recall_tokens
+
+    def recall_room(self, room: int, tool_work: bool) -> int:
+        share = min(int(room * self.recall_share), self.recall_tokens)
+        return max(0, min(share, (room - _WORK_TOKENS) // 3)) if tool_work else share

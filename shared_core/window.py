@@ -1,0 +1,221 @@
+"""ContextWindow: the front that wires the parts together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from shared_core.counters.base import TokenCounter, Tool
+from shared_core.errors import InvalidOptionError, whole_number
+from shared_core.messages import Message, MessageLike, as_message, as_messages
+from shared_core.options import Settings, WindowOptions, session_key, settings_from
+from shared_core.pipeline.engine import Engine
+from shared_core.pipeline.log import Log
+from shared_core.pipeline.rewriting import replace_history
+from shared_core.prompt import Prompt
+from shared_core.recall import Hit
+from shared_core.records import Compaction, Head, SessionKey
+from shared_core.stats import Stats
+from shared_core.stores import open_store
+from shared_core.stores.base import Store
+from shared_core.threads import off_loop
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+
+class ContextWindow:
+    """One conversation: a log that keeps everything, and prompts from it that fit.
+
+    It is thread-safe, and each method that can wait has an async twin whose name starts with `a`.
+
+    Args:
+        max_tokens: The most that a prompt may take. Default: the model's window (or 128,000) less 4,096.
+        reserved_tokens: Taken off that, for what ctxwin cannot see: a reply, or text that the host adds.
+        policy: `"buffer"`, `"summary"`, `"hybrid"` (the default), or a policy object.
+        model: The model's name, which picks the counter. With none, tokens are estimated with a margin.
+        counter: A counter, or a function from text to a count or to tokens. It overrides `model`'s.
+        system: A system prompt that is counted and sent but not stored.
+        summarizer: A function, sync or async, from prompt text to text; or a summarizer object.
+            Default: the built-in one, which needs no model.
+        store: A SQLite path or a store object. Default: in memory.
+        session_id: With `user_id`, the conversation's identity in the store. Default: `"default"`.
+        user_id: Whose conversation it is. Nothing crosses from one user to another.
+        long_term: Recall from this user's other sessions too.
+        on_oversize: If the newest user message cannot fit: `"shorten"` it with a warning, or `"raise"`.
+        clock: A function that returns the time.
+    """
+
+    def __init__(self, **options: Unpack[WindowOptions]) -> None:
+        settings = settings_from(options)
+        key = session_key(options.get("session_id", "default"), options.get("user_id"))
+        store = open_store(options.get("store"))
+        self._start(store, key, settings, owns_store=store is not options.get("store"))
+
+    def _start(self, store: Store, key: SessionKey, settings: Settings, *, owns_store: bool) -> None:
+        self._log = Log(store, key, settings)
+        self._engine = Engine(self._log)
+        self._owns_store = owns_store
+
+    def for_session(self, session_id: str, user_id: str | None = None) -> ContextWindow:
+        """A window on another session, with the same options and store. Closing it leaves the store open."""
+        window = object.__new__(ContextWindow)
+        window._start(self.store, session_key(session_id, user_id), self._log.settings, owns_store=False)
+        return window
+
+    @property
+    def budget(self) -> int:
+        """`max_tokens` less `reserved_tokens`."""
+        return self._log.settings.budget
+
+    @property
+    def counter(self) -> TokenCounter:
+        return self._log.settings.counter
+
+    @property
+    def store(self) -> Store:
+        return self._log.store
+
+    @property
+    def session_id(self) -> str:
+        return self._log.key.session_id
+
+    @property
+    def user_id(self) -> str | None:
+        return self._log.key.user_id
+
+    def add(self, message: MessageLike) -> Message:
+        """Store a Message or an OpenAI-format dict, and return it as stored."""
+        return self._log.append([as_message(message)])[0]
+
+    def add_many(self, messages: Iterable[MessageLike]) -> list[Message]:
+        """Store all of `messages`, with nothing between them, or none."""
+        return self._log.append(as_messages(messages))
+
+    def build(
+        self,
+        pending: Iterable[MessageLike] = (),
+        query: str | None = None,
+        tools: Sequence[Tool] = (),
+        *,
+        reserved_tokens: int = 0,
+    ) -> Prompt:
+        """The prompt for the next request. It compacts first, if that is due.
+
+        Args:
+            pending: Messages that are sent last and not stored.
+            query: What to recall for; `""` for nothing. Default: the user message of the open turn.
+            tools: The request's tool schemas, to be counted.
+            reserved_tokens: Taken off the budget for this prompt, beside the window's own.
+        """
+        if query is not None and not isinstance(query, str):
+            raise InvalidOptionError(f"query must be a string, not {type(query).__name__}.")
+        unsent = as_messages(pending, "pending") if pending != () else ()
+        reserved = whole_number("reserved_tokens", reserved_tokens, 0)
+        return self._engine.build(unsent, query, tool_list(tools), reserved)
+
+    def history(self) -> list[Message]:
+        """Every message, as it was given."""
+        return [entry.message for entry in self.store.read(self._log.key)]
+
+    def search(self, query: str, limit: int = 10) -> list[Hit]:
+        """The stored messages that match `query`, best first."""
+        if not isinstance(query, str):
+            raise InvalidOptionError(f"query must be a string, not {type(query).__name__}.")
+        return self._engine.recaller.search(query, whole_number("limit", limit))
+
+    def replace(self, messages: Iterable[MessageLike]) -> None:
+        """Make `messages` the history. What is unchanged keeps its counts and checkpoints."""
+        replace_history(self._log, as_messages(messages))
+
+    def compact(self) -> Compaction | None:
+        """Compact now, due or not. Returns None if there is nothing to evict."""
+        return self._engine.compact()
+
+    def head(self) -> Head:
+        """A cheap mark that changes whenever the session does."""
+        return self.store.head(self._log.key)
+
+    def stats(self) -> Stats:
+        """The session's figures. It never compacts."""
+        view = self._log.view()
+        return Stats(
+            messages=view.stored,
+            total_messages=view.head.messages,
+            tokens=view.tokens + view.systems.fixed,
+            total_tokens=view.head.tokens,
+            budget=self.budget,
+            compactions=len(self.store.events(self._log.key)),
+        )
+
+    def clear(self) -> None:
+        """Delete the session's messages and summaries."""
+        replace_history(self._log, [])
+
+    def close(self) -> None:
+        """Close the store, unless it was given as an object."""
+        if self._owns_store:
+            self.store.close()
+
+    async def aadd(self, message: MessageLike) -> Message:
+        return await off_loop(self.add, message)
+
+    async def aadd_many(self, messages: Iterable[MessageLike]) -> list[Message]:
+        return await off_loop(self.add_many, messages)
+
+    async def abuild(
+        self,
+        pending: Iterable[MessageLike] = (),
+        query: str | None = None,
+        tools: Sequence[Tool] = (),
+        *,
+        reserved_tokens: int = 0,
+    ) -> Prompt:
+        return await off_loop(self.build, pending, query, tools, reserved_tokens=reserved_tokens)
+
+    async def ahistory(self) -> list[Message]:
+        return await off_loop(self.history)
+
+    async def asearch(self, query: str, limit: int = 10) -> list[Hit]:
+        return await off_loop(self.search, query, limit)
+
+    async def areplace(self, messages: Iterable[MessageLike]) -> None:
+        await off_loop(self.replace, messages)
+
+    async def acompact(self) -> Compaction | None:
+        return await off_loop(self.compact)
+
+    async def astats(self) -> Stats:
+        return await off_loop(self.stats)
+
+    async def aclear(self) -> None:
+        await off_loop(self.clear)
+
+    async def aclose(self) -> None:
+        await off_loop(self.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    def __repr__(self) -> str:
+        policy = self._log.settings.policy.name
+        return f"ContextWindow(session_id={self.session_id!r}, policy={policy!r}, budget={self.budget})"
+
+
+def tool_list(tools: Any) -> Sequence[Tool]:
+    if isinstance(tools, list | tuple):
+        return tools
+    if tools is None:
+        return ()
+    if isinstance(tools, str | Mapping) or not isinstance(tools, Iterable):
+        raise InvalidOptionError(f"tools must be a list of tool schemas, not {type(tools).__name__}.")
+    return list(tools)
