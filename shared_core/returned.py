@@ -14,6 +14,8 @@ from shared_core.steps import NO_RESULT, OPENER
 from shared_core.window import ContextWindow
 
 _FENCES = ("<summary>\n", "<recalled>\n", "<result>\n")
+_DUE, _THINNEST = 0.8, 0.25
+"""Shares of the budget: a log below the first is sent whole, and no window is cut to below the second."""
 _PLACEHOLDERS = (NO_RESULT, OPENER.text)
 _CUT = re.compile(r"\[cut(?:\]|: | from \d+ tokens)")
 _NOT_MEDIA = TEXT_PARTS | REASONING_PARTS | {"tool_use", "tool_call", "function_call"}
@@ -150,14 +152,29 @@ def _is_cut(
         start -= 1
     left_out = [e for n, e in enumerate(log[:start]) if n not in found and e.message.role not in SYSTEM_ROLES]
     tokens = sum(log[place].tokens for place in places)
-    if not left_out or tokens > window.budget:
+    if not left_out:
         return False
-    stats = window.stats()
-    if stats.messages >= stats.total_messages and stats.total_tokens < window.budget * 0.8:
-        return False
-    # A window is either fairly full, or as long as a limit on the number of messages allows.
-    full = tokens + sum(entry.tokens for entry in left_out[-2:]) >= window.budget / 4
-    return full or len(places) >= max(stats.messages - 2, 2)
+    if _starts_a_checkpoint(window, log[start].seq, log[start - 1].seq):
+        return True
+    most = window._log.settings.policy.counts.sent
+    if most and most // 2 <= len(places) - places.index(start) <= most:
+        return True
+    # A cut that was made for one prompt leaves no record, so it is known by its size.
+    was_due = sum(entry.tokens for entry in log) >= window.budget * _DUE
+    with_turn_before = tokens + sum(entry.tokens for entry in left_out[-2:])
+    return was_due and tokens <= window.budget and with_turn_before >= window.budget * _THINNEST
+
+
+def _starts_a_checkpoint(window: ContextWindow, first: int, before: int) -> bool:
+    """Whether some compaction kept message `first` and evicted the one `before` it."""
+    key = SessionKey(window.user_id, window.session_id)
+    for number in range(window.head().checkpoint, 0, -1):
+        checkpoint = window.store.checkpoint(key, number)
+        if checkpoint is None or checkpoint.upto < before:
+            break
+        if before not in checkpoint.survivors and (first > checkpoint.upto or first in checkpoint.survivors):
+            return True
+    return False
 
 
 def _not_stored(tail: Sequence[Message], since: Sequence[Entry]) -> list[Message]:
