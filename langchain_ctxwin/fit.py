@@ -7,13 +7,13 @@ from typing import Any, overload
 from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableLambda
-from shared_core.fitting import Fitter
 
 from langchain_ctxwin.chain import tool_schemas
-from langchain_ctxwin.convert import to_messages, to_send
+from langchain_ctxwin.convert import as_list, to_messages, to_send
 from langchain_ctxwin.convert.kinds import NATIVE
 from langchain_ctxwin.models import core_options, unobserved
 from shared_core.counters.base import Tool
+from shared_core.fitting import Fitter
 from shared_core.frozen import EMPTY
 from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.threads import off_loop
@@ -50,17 +50,13 @@ def fit_messages(
 
 
 def _fit(fitter: Fitter, messages: Messages, tools: Sequence[Tool]) -> list[BaseMessage]:
-    if isinstance(messages, PromptValue):
-        messages = messages.to_messages()
-    elif isinstance(messages, str):  # a model takes bare text, so the step before a model should
-        messages = [messages]
-    given = list(messages) if isinstance(messages, Sequence) or hasattr(messages, "__next__") else messages
+    # A model takes bare text, so the step before a model should too.
+    given = as_list([messages] if isinstance(messages, str) else messages)
     converted = to_messages(given, to_store=False)
     with unobserved():
         # The fitter keeps what it is given, and the notes refer to the caller's live objects.
         prompt = fitter.fit([_without_notes(message) for message in converted], tools)
-    originals = list(given)
-    return [_handed_out(message, originals, converted) for message in prompt.messages]
+    return [_handed_out(message, given, converted) for message in prompt.messages]
 
 
 def _without_notes(message: Message) -> Message:

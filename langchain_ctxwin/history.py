@@ -1,8 +1,7 @@
 """`ContextWindowHistory`: the one part that rests on LangChain's deprecated history class."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -73,11 +72,13 @@ class ContextWindowHistory(BaseChatMessageHistory):
     def add_messages(self, messages: Sequence[Any]) -> None:
         """Store all of `messages`, or none."""
         converted = to_messages(messages)
-        with self._writing():
+        with self._lock:
+            self._view = None
             self._window.add_many(converted)
 
     def clear(self) -> None:
-        with self._writing():
+        with self._lock:
+            self._view = None
             self._window.clear()
 
     def refresh(self) -> None:
@@ -102,12 +103,6 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     async def aclose(self) -> None:
         await off_loop(self.close)
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        with self._lock:
-            self._view = None
-            yield
 
     def _build(self) -> Sequence[Message]:
         window = self._window

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from typing import Any
+from typing import Any, NamedTuple
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from pydantic import BaseModel
 
-from langchain_ctxwin.convert.outbound import to_send
+from langchain_ctxwin.convert.kinds import BLANKS
+from langchain_ctxwin.convert.outbound import fields_of
 from shared_core.frozen import thaw
 from shared_core.messages import Message
 
@@ -20,45 +21,55 @@ _set_fields, _set_given, _set_extra, _set_private = (
 )
 
 
+class _Mould(NamedTuple):
+    kind: type[BaseMessage]
+    fields: dict[str, Any]
+    given: set[str]
+    nested: list[tuple[str, Callable[[Any], Any], Any]]
+    """The fields that hold data which can be edited, each with the function that copies it."""
+    extra: dict[str, Any]
+    source: Message
+    """Held so that its id, the mould's key, cannot pass to another object."""
+
+
 class Copies:
     """Makes LangChain messages of one session's successive prompts. It holds about two prompts' worth."""
 
     def __init__(self) -> None:
-        # Each entry holds its Message, so that the id cannot pass to another object.
-        self._known: dict[int, tuple[Callable[[], BaseMessage], Message]] = {}
+        self._moulds: dict[int, _Mould] = {}
 
     def of(self, messages: Sequence[Message]) -> list[BaseMessage]:
-        known = self._known
-        if len(known) > 2 * len(messages):
-            known = self._known = {id(m): entry for m in messages if (entry := known.get(id(m)))}
-        return [(known.get(id(m)) or known.setdefault(id(m), (_copier(m), m)))[0]() for m in messages]
+        moulds = self._moulds
+        if len(moulds) > 2 * len(messages):
+            moulds = self._moulds = {id(m): kept for m in messages if (kept := moulds.get(id(m)))}
+        copies = []
+        for message in messages:
+            mould = moulds.get(id(message)) or moulds.setdefault(id(message), _mould(message))
+            kind, fields, given, nested, extra, _ = mould
+            fields = fields.copy()
+            fields["additional_kwargs"], fields["response_metadata"] = {}, {}
+            if kind is AIMessage:
+                fields["tool_calls"], fields["invalid_tool_calls"] = [], []
+            if nested:
+                for name, copy, value in nested:
+                    fields[name] = copy(value)
+            new = _new(kind)
+            _set_fields(new, fields)
+            _set_given(new, given.copy())
+            _set_extra(new, thaw(extra) if extra else {})
+            _set_private(new, None)
+            copies.append(new)
+        return copies
 
 
-def _copier(message: Message) -> Callable[[], BaseMessage]:
-    model = to_send(message)
-    kind, fields, extra = type(model), vars(model), model.model_extra
-    given = {name for name, value in fields.items() if value and name != "type"} | {"content"}
-    mutable: list[tuple[str, Any, Any]] = [
-        (name, _copy_function(name, value), value)
-        for name, value in fields.items()
-        if isinstance(value, dict | list | tuple)
+def _mould(message: Message) -> _Mould:
+    kind, fields = fields_of(message)
+    blank = BLANKS[kind]
+    extra = {name: fields.pop(name) for name in fields.keys() - blank.keys()}
+    given = {name for name, value in fields.items() if value != blank[name]}
+    nested: list[Any] = [
+        (name, deepcopy if name == "artifact" else thaw, fields[name])
+        for name in given
+        if not isinstance(fields[name], str)
     ]
-
-    def copy() -> BaseMessage:
-        own = fields.copy()
-        for name, function, value in mutable:
-            own[name] = function(value)
-        new = _new(kind)
-        _set_fields(new, own)
-        _set_given(new, given.copy())
-        _set_extra(new, thaw(extra) if extra else {})
-        _set_private(new, None)
-        return new
-
-    return copy
-
-
-def _copy_function(name: str, value: Any) -> Callable[[Any], Any]:
-    if not value and not isinstance(value, tuple):
-        return dict.copy if isinstance(value, dict) else list.copy
-    return deepcopy if name == "artifact" else thaw
+    return _Mould(kind, fields, {"content", *given, *extra}, nested, extra, message)

@@ -27,17 +27,24 @@ _CONVERTED = frozenset(
 
 def to_messages(values: Iterable[Any] | PromptValue, *, to_store: bool = True) -> list[Message]:
     """Each of `values` as a Message. An error names the position of the bad one."""
-    if isinstance(values, PromptValue):
-        values = values.to_messages()
-    if isinstance(values, str | bytes | Mapping | BaseMessage) or not isinstance(values, Iterable):
-        raise InvalidMessageError(f"messages must be a list of messages, not {type(values).__name__}.")
     messages = []
-    for position, value in enumerate(values):
+    for position, value in enumerate(as_list(values)):
         try:
             messages.append(to_message(value, to_store=to_store))
         except InvalidMessageError as error:
             raise InvalidMessageError(f"messages[{position}]: {error}") from None
     return messages
+
+
+def as_list(values: Any) -> list[Any]:
+    """The messages in a list, a prompt value or any other iterable, unconverted."""
+    if type(values) is list:
+        return values
+    if isinstance(values, PromptValue):
+        return values.to_messages()
+    if isinstance(values, str | bytes | Mapping | BaseMessage) or not isinstance(values, Iterable):
+        raise InvalidMessageError(f"messages must be a list of messages, not {type(values).__name__}.")
+    return list(values)
 
 
 def to_message(value: Any, *, to_store: bool = True) -> Message:
@@ -61,8 +68,8 @@ def _split(given: BaseMessage) -> tuple[Message, dict[str, Any]]:
     kind, role = _kind(given)
     notes = _other_fields(given, kind)
     options: dict[str, Any] = {}
-    if isinstance(given, ChatMessage):
-        notes["role"] = given.role
+    if kind is ChatMessage:
+        notes["role"] = vars(given)["role"]
     if role == "tool":
         options["tool_call_id"] = getattr(given, "tool_call_id", None)
     if given.name is not None:

@@ -28,7 +28,7 @@ CLASSES: dict[str, type[BaseMessage]] = {
 
 # Read from real instances, because the fields differ between versions of langchain-core.
 BLANKS: dict[type[BaseMessage], dict[str, Any]] = {
-    type(blank): vars(blank)
+    type(blank): {**vars(blank), "id": None}
     for blank in (
         HumanMessage(""),
         AIMessage(""),

@@ -15,6 +15,13 @@ from shared_core.messages import ORIGIN, Message
 
 def to_send(message: Message) -> BaseMessage:
     """`message` for a model. If ctxwin wrote or changed it, `response_metadata["ctxwin"]` says how."""
+    kind, fields = fields_of(message)
+    # No validation: it would rewrite what was stored, for instance by parsing raw calls again.
+    return kind.model_construct(**fields)
+
+
+def fields_of(message: Message) -> tuple[type[BaseMessage], dict[str, Any]]:
+    """The class of `to_send(message)`, and its fields."""
     notes = message.native.get(NATIVE, EMPTY)
     origin = message.metadata.get(ORIGIN)
     changed = origin is not None
@@ -22,8 +29,9 @@ def to_send(message: Message) -> BaseMessage:
         ChatMessage if "role" in notes and chat_role(notes["role"]) == message.role else CLASSES[message.role]
     )
     fields = {
-        **thaw(BLANKS[kind]),
-        **thaw(notes.get("fields", EMPTY)),
+        **BLANKS[kind],
+        "response_metadata": {},
+        **(thaw(notes["fields"]) if "fields" in notes else EMPTY),
         "content": unpack_content(message, notes.get("blocks", ()), changed=changed),
         "additional_kwargs": _kwargs(message, notes, changed=changed),
         "name": (message.name or "") if message.role == "function" else message.name,
@@ -39,8 +47,7 @@ def to_send(message: Message) -> BaseMessage:
         fields["artifact"] = [Document(**document) for document in fields["artifact"]]
     if changed:
         fields["response_metadata"][ORIGIN] = origin
-    # No validation: it would rewrite what was stored, for instance by parsing raw calls again.
-    return kind.model_construct(**fields)
+    return kind, fields
 
 
 def as_given(message: Message) -> BaseMessage:
@@ -55,9 +62,10 @@ def as_given(message: Message) -> BaseMessage:
 
 
 def _kwargs(message: Message, notes: Mapping[str, Any], *, changed: bool) -> dict[str, Any]:
-    kwargs: dict[str, Any] = thaw(notes.get("additional_kwargs", EMPTY))
+    kwargs: dict[str, Any] = thaw(notes["additional_kwargs"]) if "additional_kwargs" in notes else {}
     # LangChain's clients test for a key, not its value, and would send or trip over a null.
-    kwargs.update({key: thaw(value) for key, value in message.extra.items() if value is not None})
+    if message.extra:
+        kwargs.update({key: thaw(value) for key, value in message.extra.items() if value is not None})
     if message.role == "developer" and "role" not in notes:
         kwargs[OPENAI_ROLE] = "developer"
     if changed:
