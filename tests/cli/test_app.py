@@ -26,7 +26,7 @@ def test_version(ctxwin):
         ("rewind", "rewind"),
         ("replay chat.json", "--max-tokens"),
         ("replay chat.json --max-tokens 0", "--max-tokens"),
-        ("replay chat.json --max-tokens lots", "lots"),
+        ("replay chat.json --max-tokens lots", "integer"),
         ("replay chat.json --max-tokens 500 --policy best", "buffer, summary, hybrid"),
     ],
 )

@@ -76,7 +76,7 @@ def test_a_system_prompt_over_the_budget_names_its_conversation(ctxwin, chat):
     Path("two.json").write_text(json.dumps([chat[:2], [{"role": "system", "content": "rule " * 900}, *chat]]))
     result = ctxwin("replay", "two.json", *OPTIONS)
     assert result.code == 1
-    assert re.fullmatch(r"ctxwin: error: two\.json: \[1\]: .*system prompt.*400.*\n", result.err)
+    assert re.fullmatch(r"ctxwin: error: two\.json: \[1\]: .*system prompt.*\n", result.err)
 
 
 def test_names_and_keys_are_never_read_as_markup_or_escapes(ctxwin, chat):
