@@ -19,7 +19,7 @@ _PROSE = 40_000
 
 
 def with_values(items: Sequence[SummaryItem], messages: Iterable[Message]) -> list[SummaryItem]:
-    """`items` and the values of `messages`. A value that comes again is one item, as recent as its last use."""
+    """`items` and the values of `messages`. A repeated value is one item, as recent as its last use."""
     values = {_identity(item.label, item.text): item for item in items if item.kind == "value"}
     before = ""
     for message in messages:

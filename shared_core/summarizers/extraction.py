@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from math import log, sqrt
 from typing import NamedTuple
 
 from shared_core.messages import Message
-from shared_core.summarizers.cues import ERROR, PLEASANTRIES, cue_score, is_noise
+from shared_core.summarizers import cues
+from shared_core.summarizers.noise import PLEASANTRIES, is_noise
 from shared_core.text.excerpt import error_lines, excerpts
 from shared_core.text.json_text import parse
 from shared_core.text.secrets import redact
@@ -18,7 +19,9 @@ _LONGEST = 320
 """Characters of a sentence."""
 _MOST_ERRORS = 2
 _WEIGHT = 0.9
-"""The most that TF-IDF adds, so that it orders sentences within a cue's tier and not across tiers."""
+"""The most that TF-IDF adds, so that it orders sentences within a cue's tier rather than across tiers."""
+_USERS = ("user", "system", "developer")
+_RESULTS = ("tool", "function")
 _WORD = re.compile(r"\w+")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -28,39 +31,40 @@ _ASCII_WORDS = bytes(c if chr(c).isalnum() or c == ord("_") else ord(" ") for c 
 class Sentence(NamedTuple):
     score: float
     cue: float
-    place: int
+    place: tuple[int, int]
     text: str
     message: Message
 
 
-def ranked_sentences(messages: Sequence[Message]) -> list[Sentence]:
-    """Each distinct sentence that says something, best first."""
-    found: dict[str, tuple[str, Message, set[str], float]] = {}
-    for message in messages:
-        user = message.role in ("user", "system", "developer")
-        result = message.role in ("tool", "function")
-        for text in _reports(message.text) if result else _statements(message.text):
-            lowered = text.lower().replace("’", "'")
-            words, unspaced = _words(lowered)
-            content = words - PLEASANTRIES
-            if not content:
+def ranked_sentences(messages: Sequence[Message], wanted: float) -> list[Sentence]:
+    """Distinct sentences, best first: all that have a cue, and others enough to choose `wanted` characters.
+
+    Messages are ranked before sentences are, so that most of them never have to be split.
+    """
+    texts = [_readable(message) for message in messages]
+    lowered = [_lowered(text) for text in texts]
+    words = [_words(text) for text in lowered]
+    density = _density(words)
+    found: dict[str, Sentence] = {}
+    for n in sorted(range(len(messages)), key=lambda n: -density(words[n])):
+        message, user = messages[n], messages[n].role in _USERS
+        floor = cues.ERROR if message.role in _RESULTS else 0.0
+        own = cues.cues_in(lowered[n], words[n], user=user)
+        named = user and cues.introduces(texts[n])
+        if not (wanted > 0 or own or named or (floor and texts[n])):
+            continue
+        plain, safe = wanted > 0, redact(texts[n])
+        for place, text in enumerate(safe.splitlines() if floor else sentences(safe)):
+            low = _lowered(text)
+            cue = cues.IDENTITY if named and cues.introduces(text) else own and cues.cue_score(low, own)
+            cue = cue or floor
+            if not (cue or plain) or low in found or (not floor and cue <= cues.REQUEST and is_noise(low)):
                 continue
-            cue = ERROR if result else cue_score(text, lowered, words, user=user, unspaced=unspaced)
-            if cue > ERROR + 1 or result or not is_noise(lowered):
-                found.setdefault(lowered, (text, message, content, cue))
-    spread = Counter(chain.from_iterable([entry[2] for entry in found.values()]))
-    # With a sentence as the document, a term's frequency is 1 or 0, and its weight is its IDF.
-    by_spread = {n: log(1 + len(found) / n) / log(1 + len(found)) for n in set(spread.values())}
-    weight = {word: by_spread[n] for word, n in spread.items()}.__getitem__
-    ranked = []
-    for place, (text, message, words, cue) in enumerate(found.values()):
-        density = sum(sorted(map(weight, words))) / sqrt(len(words) + 4)
-        score = _WEIGHT * density / (density + 2) * (1.0 if message.role == "user" else 0.8)
-        ranked.append(
-            Sentence(round(cue + score * (0.5 if text[-1] in "?？" else 1), 4), cue, place, text, message)
-        )
-    ranked.sort(key=lambda sentence: -sentence.score)
-    return ranked
+            if content := _words(low) - PLEASANTRIES:
+                weight = density(content) * (1.0 if user else 0.8) * (0.5 if text[-1] in "?？:：" else 1.0)
+                found[low] = Sentence(cue + _WEIGHT * weight, cue, (n, place), text, message)
+                wanted -= len(text)
+    return sorted(found.values(), key=lambda sentence: -sentence.score)
 
 
 def tidy(text: str) -> str:
@@ -71,29 +75,46 @@ def tidy(text: str) -> str:
 
 def speaker(message: Message) -> str:
     name = " ".join((message.name or "").split())[:40]
-    if message.role in ("tool", "function"):
-        return f"tool {name}".rstrip()
-    return name or message.role
+    return f"tool {name}".rstrip() if message.role in _RESULTS else name or message.role
 
 
-def _statements(text: str) -> list[str]:
-    text = redact(text)
+def _readable(message: Message) -> str:
+    """Prose without its code blocks; of a tool's output the last errors, as its facts are kept as values."""
+    text = message.text
+    if message.role in _RESULTS:
+        if len(text) > _LONGEST and parse(text) is not None:
+            return ""
+        return "\n".join(error_lines(redact(text))[-_MOST_ERRORS:])
     if "```" in text:
         text = _CODE.sub("\n", text)
-    return [] if parse(text) is not None else sentences(text)
+    return text if parse(text) is None else ""
 
 
-def _reports(text: str) -> Iterator[str]:
-    """Of a tool's output, only its last errors are worth a sentence; its facts are kept as values."""
-    if len(text) <= _LONGEST or parse(text) is None:
-        yield from error_lines(redact(text))[-_MOST_ERRORS:]
+def _density(documents: Sequence[set[str]]) -> Callable[[set[str]], float]:
+    """From a text's words to their summed IDF over the root of their number, scaled to under 1."""
+    spread = Counter(chain.from_iterable(documents))
+    # Whole numbers, so that a sum does not depend on the order in which a set happens to hold its words.
+    rarity = [0] + [
+        int(1000 * log(1 + len(documents) / n, 1 + len(documents))) for n in range(1, len(documents) + 1)
+    ]
+
+    def density(words: set[str]) -> float:
+        total = sum(map(rarity.__getitem__, map(spread.__getitem__, words))) / sqrt(len(words) + 4)
+        return total / (total + 2000)
+
+    return density
 
 
-def _words(lowered: str) -> tuple[set[str], bool]:
-    """The distinct words, and whether some are in a script without spaces, which counts by pairs."""
+def _lowered(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def _words(lowered: str) -> set[str]:
+    """The distinct words. A script without spaces counts by pairs of characters."""
     if lowered.isascii():
-        return set(lowered.encode().translate(_ASCII_WORDS).decode().split()), False
+        return set(lowered.encode().translate(_ASCII_WORDS).decode().split())
     runs = _UNSPACED.findall(lowered)
-    words = set(_WORD.findall(_UNSPACED.sub(" ", lowered) if runs else lowered))
-    words.update(run[n : n + 2] for run in runs for n in range(max(1, len(run) - 1)))
-    return words, bool(runs)
+    if not runs:
+        return set(_WORD.findall(lowered))
+    pairs = (run[n : n + 2] for run in runs for n in range(max(1, len(run) - 1)))
+    return {cues.UNSPACED, *pairs, *_WORD.findall(_UNSPACED.sub(" ", lowered))}

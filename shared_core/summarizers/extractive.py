@@ -16,6 +16,8 @@ from shared_core.text.secrets import redact
 
 _BATCH = 400
 """Messages that are ranked together. It keeps a large import's memory flat."""
+_CANDIDATES = 1.5
+"""How much more text is scored by sentence than is kept."""
 _OPENING = 12
 """The messages in which a user sets out who they are and what the conversation is for."""
 
@@ -46,8 +48,9 @@ class ExtractiveSummarizer:
     ) -> list[SummaryItem]:
         share = self.ratio * sum(len(message.text) for message in messages)
         known = {item.text for item in kept}
-        chosen, size = [], 0
-        for sentence in ranked_sentences(messages):
+        chosen: list[tuple[tuple[int, int], SummaryItem]] = []
+        size = 0
+        for sentence in ranked_sentences(messages, share * _CANDIDATES + 1):
             text = tidy(sentence.text)
             if chosen and (
                 size > tokens * CHARACTERS_PER_TOKEN or (size + len(text) > share and sentence.cue < REQUEST)
@@ -68,7 +71,7 @@ class ExtractiveSummarizer:
 
 
 def _filler(request: SummaryRequest) -> list[SummaryItem]:
-    """When nothing was worth keeping, a line that shows there were earlier turns. The next summary drops it."""
+    """If nothing was worth keeping, a line to show that there were earlier turns. It lasts one summary."""
     if not request.messages:
         return list(request.previous)
     message = next((m for m in request.messages if m.text.strip()), request.messages[0])

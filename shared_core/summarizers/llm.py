@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 
 from shared_core.counters import TokenCounter, counter_for, window_of
 from shared_core.errors import InvalidOptionError, whole_number
@@ -90,7 +91,7 @@ class LLMSummarizer:
         fixed = _size(filled(template, "", "", _LONGEST_REPLY), counter)
         if usable - fixed < _LEAST_ROOM:
             raise SummaryError(
-                f"the summarizer's instructions ({fixed:,} tokens) leave no room in its window of {window:,}. "
+                f"the summarizer's prompt ({fixed:,} tokens) leaves no room in its window of {window:,}. "
                 "Raise its max_tokens or shorten its prompt."
             )
         reply = min(reply, (usable - fixed) // 4)
@@ -99,18 +100,8 @@ class LLMSummarizer:
         room = usable - fixed - reply - for_notes
         for piece in self._pieces(request, room, counter):
             notes = shrink(notes, for_notes, counter.text, "…")
-            history, limit, words = "\n".join(piece), room, int(reply * _WORDS_PER_TOKEN)
-            # Joining and fencing can change a count, and a template may repeat a field.
-            while (
-                excess := _size(text := filled(template, notes, history, words), counter) + reply - usable
-            ) > 0:
-                if limit <= 0:
-                    raise SummaryError(
-                        f"the summarizer's prompt does not fit its window of {window:,} tokens."
-                    )
-                limit = min(limit, counter.text(history)) - excess
-                history = shrink(history, limit, counter.text, "…")
-            notes = self._ask(text)
+            write = partial(filled, template, notes, words=int(reply * _WORDS_PER_TOKEN))
+            notes = self._ask(_request(write, "\n".join(piece), usable - reply, counter))
         return notes
 
     def _pieces(self, request: SummaryRequest, room: int, counter: TokenCounter) -> list[list[str]]:
@@ -149,6 +140,16 @@ class LLMSummarizer:
 
 def _size(text: str, counter: TokenCounter) -> int:
     return counter.request() + counter.message(Message("user", text))
+
+
+def _request(write: Callable[[str], str], history: str, tokens: int, counter: TokenCounter) -> str:
+    """A piece was sized by its parts. Joining them can change a count, and a template may repeat a field."""
+    while (excess := _size(text := write(history), counter) - tokens) > 0:
+        shorter = shrink(history, counter.text(history) - excess, counter.text, "…")
+        if shorter == history:
+            raise SummaryError("the summarizer's prompt does not fit its window. Raise its max_tokens.")
+        history = shorter
+    return text
 
 
 def _newest(messages: Sequence[Message], tokens: int, count: Callable[[str], int]) -> list[str]:

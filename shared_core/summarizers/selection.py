@@ -90,7 +90,7 @@ class _Packer:
     def take(self, place: int) -> int:
         """Take the item if it fits, and return what it cost."""
         item = self.items[place]
-        if place in self.taken or (item.tokens or len(item.text) // 8) > self.room:
+        if place in self.taken or (item.tokens or len(item.text) // 6) > self.room:
             return 0
         tokens = item.tokens or self.count(f" {item.text}")
         if item.label not in self._labels:

@@ -8,7 +8,8 @@ _LOG_LINES = 8
 _LONGEST_LINE = 240
 _MOST_ERRORS = 200
 _ERROR = re.compile(
-    r"error|exception|fail(?:ed|ure|\b)|fatal|panic|traceback|critical|denied|refused|timed out|错误|失败|异常"
+    r"error|exception|fail(?:ed|ure|\b)|fatal|panic|traceback|critical|denied|refused|timed out"
+    r"|错误|失败|异常"
 )
 _DIGITS = re.compile(r"\d+")
 _PART_OF_WORD = re.compile(r"[A-Za-z0-9_.-]{0,40}")

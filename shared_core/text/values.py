@@ -1,6 +1,7 @@
 """Exact values in prose and JSON, each with the words that introduced it."""
 
 import re
+import string
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -23,17 +24,16 @@ class Value(NamedTuple):
 
 
 _HINT = re.compile(r"[0-9/@=\\]")
-_PLAIN, _MARKED = r"A-Za-z_.:~#$€£¥%&?+\-", r"0-9/@=\\"
-_RUN = re.compile(
-    rf"(?<![{_PLAIN}{_MARKED}])[{_PLAIN}]*[{_MARKED}](?:[{_PLAIN}{_MARKED}]|(?<=\d),(?=\d{{3}}\b))*"
-)
+# A run is found by its first digit or sign and then widened to the left, which is many times faster.
+_REST_OF_RUN = re.compile(r"[0-9/@=\\](?:[\w.:~#$€£¥%&?+/@=\\-]|(?<=\d),(?=\d{3}\b))*", re.ASCII)
+_START_OF_RUN = string.ascii_letters + "_.:~#$€£¥%&?+-"
 _KIND = re.compile(
     r"(?P<time>\d\d?:\d\d(?::\d\d)?(?:[ap]m)?(?:\+\d)?|\d{4}-\d\d-\d\dT[\d:.+Z-]+)"
     r"|(?P<date>\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.](?:\d\d){1,2})"
     r"|(?P<amount>-?[$€£¥]\d[\d,.]*[kKmM]?|\d[\d,.]*[%€$])"
     r"|(?P<place>[a-z][a-z0-9+]*://\S+|[\w.+-]+@[\w-]+\.[\w.-]+|(?:~|\.\.?)?/[\w.@-]{2,}(?:/[\w.@-]*)*"
     r"|[A-Za-z]:\\\S+|(?:[\w.-]+/)+[\w-]+\.[A-Za-z]\w{0,5}|\d{1,3}(?:\.\d{1,3}){3}(?::\d+|/\d\d?)?)"
-    r"|(?P<setting>v?\d+\.\d+\.\d+[\w.+-]*|\d+(?:\.\d+)?(?:[KMGT]i?B?|[kmg]b|ms))"
+    r"|(?P<setting>v?\d+\.\d+\.\d+[\w.+-]*|\d+(?:\.\d+)?(?:[KMGT]i?B|[MG]i?|[kmg]b|ms))"
     r"|(?P<number>-?\d{1,4}(?:\.\d+)?|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+\.\d+)"
     r"|(?P<word>\d{1,4}(?:-?[a-z]+|[AP]M)(?:-[a-z]+)*|\d{1,2}[-/]\d{1,2})"
     r"|(?P<id>#\d{2,}|(?=\D*\d)[#+]?\w[\w.:/@#-]{2,}\w)",
@@ -43,23 +43,22 @@ _ASSIGNMENT = re.compile(r"-{0,2}([A-Za-z_][\w.-]*)(?:={1,2}|:(?![/\\]))(.+)")
 _CODE = re.compile(r"[A-Z]{5,12}")
 _ID_KEY = re.compile(r"(?:^|[_\W])(?:id|ID|uuid|number|code|sku|ref)s?$|[a-z](?:Id|ID)s?$")
 _LABEL_WORD = re.compile(
-    r"(?<![A-Za-z0-9_])[A-Za-z_]{2,}(?![A-Za-z0-9_])|[^\W\dA-Za-z_]{1,8}(?![^\W\dA-Za-z_])"
+    r"(?<![A-Za-z0-9_])[A-Za-z_]{2,}(?![A-Za-z0-9_])|[^\W\dA-Za-z_]{1,12}(?![^\W\dA-Za-z_])"
 )
 _WORD = re.compile(r"[^\W\d]\w*")
 _CLAUSE_END = re.compile(r"[.!?,;\n。！？，；]")
 _LIST_GAP = re.compile(r"[\s,、\"'`*]*")
-_LINKS = frozenset(
-    "is are was were be it its the an my your our their of to on at in for as and or with".split()
-)
+_LINK = re.compile(r"is|are|was|were|be|its?|the|an|my|y?our|their|o[fnr]|to|a[ts]|in|for|and|with")
 _UNIT = re.compile(r" ?(?:dollars|euros|pounds|yuan|USD|EUR|GBP|CNY|RMB|JPY|[美欧日]?元|块|円|원)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _WRITTEN_DATE = re.compile(
     rf"{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}}\b)?|\b\d\d?(?:st|nd|rd|th)? {_MONTH},? \d{{4}}\b"
     r"|(?:\d{4}年)?\d\d?月\d\d?[日号]"
 )
-_SETTING_WORD = re.compile(
-    r"port|time-?out|limit|size|version|retries|workers|threads|replicas|ttl|max|min|budget|pid|_|端口|超时|版本"
-    r"|上限|预算|(?:order|ticket|room|seat|invoice|number|\bid)\b|号",
+_NAMED = re.compile(
+    r"(?:(?:\b(?:port|time-?out|limit|size|version|retries|workers|threads|replicas|ttl|max|min|budget|pid"
+    r"|order|ticket|room|seat|invoice|number|id)|_[a-z]+)(?: (?:is|was|set|now|to|of|at))*"
+    r"|(?:端口|超时|版本|上限|预算|号)[是为改成设置]{0,3})[ :=：`*]{0,4}$",
     re.IGNORECASE,
 )
 
@@ -76,11 +75,8 @@ def kind_of(text: str, key: str = "") -> str:
     """What a whole JSON string or number is, under its key; `detail` if nothing in particular."""
     if not 0 < len(text) <= LONGEST or " " in text or not text.isprintable():
         return "detail"
-    match = _KIND.fullmatch(text)
-    kind = match.lastgroup if match else None
-    if kind == "id" and isinstance(text, Number):
-        kind = None
-    if kind and kind not in ("number", "word"):
+    kind = _shape(text)
+    if kind not in ("", "number", "word") and not isinstance(text, Number):
         return kind
     return "id" if _ID_KEY.search(key) or _CODE.fullmatch(text) else "detail"
 
@@ -110,38 +106,47 @@ def _in_json(data: Any, key: str, depth: int) -> Iterator[Value]:
 
 
 def _in_prose(text: str, before: str) -> list[Value]:
-    if not _HINT.search(text):
-        return []
     found: list[Value] = []
-    dates = list(_WRITTEN_DATE.finditer(text))
-    inside_dates = {place for date in dates for place in range(*date.span())}
     end = 0
-    for match in _RUN.finditer(text):
-        start, run = match.start(), match[0].rstrip(".:?&-=").lstrip(":?&")
-        if len(run) > LONGEST or start in inside_dates or text.startswith(CUT, match.end()):
+    for match in _REST_OF_RUN.finditer(text):
+        left = text[max(0, match.start() - LONGEST) : match.start()]
+        start = match.start() - len(left) + len(left.rstrip(_START_OF_RUN))
+        run = text[start : match.end()].rstrip(".:?&-=").lstrip(":?&")
+        if not 0 < len(run) <= LONGEST or match.start() < end or text.startswith(CUT, match.end()):
             continue
-        shape = _KIND.fullmatch(run)
-        kind = shape.lastgroup if shape else None
-        if kind in (None, "id") and (pair := _ASSIGNMENT.fullmatch(run)):
-            kind = kind_of(pair[2], pair[1])
-            found.append(Value(pair[1][-_LONGEST_LABEL:], pair[2], kind.replace("detail", "setting"), True))
+        if (
+            run[0] == "#"
+            and len(run) < 8
+            and run[1:].isdigit()
+            and not text[start - 2 : start].strip().isalpha()
+        ):
+            continue  # A short number means something only straight after a word that names it.
+        kind, stop = _shape(run), match.end()
+        if kind in ("", "id") and (pair := _ASSIGNMENT.fullmatch(run)):
+            kind = kind_of(pair[2], pair[1]).replace("detail", "setting")
+            found.append(Value(pair[1][-_LONGEST_LABEL:], pair[2], kind, True))
             continue
-        if kind in (None, "word"):
-            continue
-        if kind == "number" and (unit := _UNIT.match(text, match.end())):
+        if kind in ("number", "word") and (date := _date_around(text, start)):
+            kind, run, (start, stop) = "date", date[0], date.span()
+        elif kind == "number" and (unit := _UNIT.match(text, stop)):
             kind, run = "amount", run + unit[0]
-        listed = found and found[-1].kind == kind and _LIST_GAP.fullmatch(text, end, start)
-        label = found[-1].label if listed else _label(text, start, before)
-        if kind == "number" or run[0] == "#":
-            # A bare number means something only straight after a word that names it.
-            if not label or _CLAUSE_END.search(text, max(0, start - 2), start):
-                continue
-            if kind == "number" and not _SETTING_WORD.search(label):
-                continue
-            kind = "setting" if kind == "number" else kind
-        found.append(Value(label or str(kind), run, str(kind)))
-        end = match.end()
-    return found + [Value(_label(text, date.start(), before) or "date", date[0], "date") for date in dates]
+        elif kind == "number" and _NAMED.search(text, max(0, start - 32), start):
+            kind = "setting"
+        if kind not in ("", "number", "word"):
+            listed = found and found[-1].kind == kind and _LIST_GAP.fullmatch(text, end, start)
+            found.append(Value(found[-1].label if listed else _label(text, start, before) or kind, run, kind))
+            end = stop
+    return found
+
+
+def _shape(run: str) -> str:
+    match = _KIND.fullmatch(run)
+    return (match and match.lastgroup) or ""
+
+
+def _date_around(text: str, place: int) -> re.Match[str] | None:
+    dates = _WRITTEN_DATE.finditer(text, max(0, place - 12), place + 24)
+    return next((date for date in dates if date.start() <= place < date.end()), None)
 
 
 def _label(text: str, start: int, before: str) -> str:
@@ -153,7 +158,7 @@ def _label(text: str, start: int, before: str) -> str:
     edge, meaningful = len(lead), False
     for match in reversed(list(_LABEL_WORD.finditer(lead))):
         word = match[0]
-        link = word.lower() in _LINKS
+        link = _LINK.fullmatch(word.lower())
         if words and (_CLAUSE_END.search(lead, match.end(), edge) or (meaningful and link)):
             break
         words.append(word)
