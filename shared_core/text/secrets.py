@@ -28,7 +28,7 @@ _BY_NAME = re.compile(
     r"(?:(?P<password>pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd|pin|cvv)|_pass|密码|口令|パスワード"
     r"|비밀번호|contraseña|mot de passe)"
     r"|(?:api|access|secret|private|license|auth)[ _-]?key|secret|(?<!page_)(?<!page)(?<!next_)token"
-    r"|credentials?|密钥|秘钥|令牌)(?![a-z])"
+    r"|credentials?|密钥|秘钥|令牌)(?-i:_[A-Z]{1,20}){0,3}(?![a-z_-])"
     r"(?P<link>(?: (?:for|of|on) [\w .-]{1,40}?(?= is |:))?\\?[\"']?[ \t]{0,3}"
     r"(?:(?:is now|is|was|to|ist|est|es)\b:?|[:=：]|是|为|改成|改为|设为|は|는)?[:：]?[ \t]{0,3})"
     r"(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\n\"'`\\]{1,200})(?=(?P=quote))|(?P<bare>[!#-&(-+\--\[\]-_a-z|~]+))",

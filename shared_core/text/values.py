@@ -128,7 +128,7 @@ def _in_prose(text: str, before: str) -> list[Value]:
             continue
         if kind in ("number", "word") and (date := _date_around(text, start)):
             kind, run, (start, stop) = "date", date[0], date.span()
-        elif kind == "number" and (unit := _UNIT.match(text, stop)):
+        elif kind == "number" and (unit := _UNIT.match(text, start + len(run))):
             kind, run = "amount", run + unit[0]
         elif kind == "number" and _NAMED.search(text, max(0, start - 32), start):
             kind = "setting"
