@@ -14,6 +14,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 
 from shared_core.messages import SYSTEM_ROLES, Message, aware
+from shared_core.text.cues import corrects, has_question_mark, tells_time
 from shared_core.text.words import index_words, searchable_text
 
 MAX_SEQ = 2**24 - 1
@@ -29,7 +30,8 @@ def term(word: str) -> int:
 
 def field_term(field: str, value: str = "") -> int:
     """The term for a property of a message. No word can collide with it."""
-    return _cached_hash(f"\0{field}:{value}")
+    # Every word of a query is tried as a speaker, so only the bare fields are worth caching.
+    return (_hash if value else _cached_hash)(f"\0{field}:{value}")
 
 
 def terms_of(message: Message) -> dict[int, int]:
@@ -43,8 +45,14 @@ def terms_of(message: Message) -> dict[int, int]:
         terms.update((field_term("speaker", word), length) for word in index_words(message.name))
     if message.created_at:
         terms[field_term("day", message.created_at.date().isoformat())] = length
-    if "?" in message.text[-200:] or "？" in message.text[-200:]:
-        terms[field_term("asks")] = length
+    if message.role in ("user", "assistant"):
+        text = message.text
+        if has_question_mark(text[-200:]):
+            terms[field_term("asks")] = length
+        if corrects(text):
+            terms[field_term("corrects")] = length
+        if tells_time(text):
+            terms[field_term("when")] = length
     return terms
 
 
