@@ -27,7 +27,7 @@ def with_values(items: Sequence[SummaryItem], messages: Iterable[Message]) -> li
         for value, score in _scored(message, before):
             key, label, last = _identity(value.label, value.text), value.label, seq
             if old := values.get(key):
-                if not value.keyed or _names(old.label, label):
+                if not value.keyed:
                     label = old.label
                 score, last = max(score, old.score), max(seq, old.last)
             first = min(seq, old.first) if old else seq
@@ -44,11 +44,6 @@ def _identity(label: str, text: str) -> tuple[str, str]:
     return ("" if distinctive else label, text)
 
 
-def _names(old: str, key: str) -> bool:
-    """Whether the label that a value has already says more than a later key."""
-    return key == "id" and "_" in old
-
-
 def _scored(message: Message, before: str) -> Iterator[tuple[Value, float]]:
     texts = [(message.role, message.text), *(("call", call.arguments) for call in message.tool_calls)]
     for source, text in texts:
@@ -62,7 +57,8 @@ def _scored(message: Message, before: str) -> Iterator[tuple[Value, float]]:
             continue
         found = list(dict.fromkeys(found))
         under = Counter(value.label for value in found)
-        found = [value for value in found if value.kind != "detail" or under[value.label] == 1]
+        # One record's status or time is a fact; a column of them, cut off from its rows, is not.
+        found = [v for v in found if v.kind not in ("detail", "time") or under[v.label] == 1]
         for value in found[:_MOST]:
             listing = min(1.0, max(0, under[value.label] - _FEW) / 30)
             yield value, _BY_KIND[value.kind] + _BY_SOURCE.get(source, 0.0) - listing

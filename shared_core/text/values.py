@@ -90,7 +90,12 @@ def _in_json(data: Any, key: str, depth: int) -> Iterator[Value]:
             # A key such as address1 is a field; one such as card_4421 is a record's id.
             if kind != "detail" and sum(map(str.isdigit, name)) != 1:
                 yield Value(key or kind, name, kind, bool(key))
-            yield from _in_json(value, " ".join(name[-_LONGEST_LABEL:].split()), depth + 1)
+                inner = key
+            elif name == "id":  # Which says nothing without what it is the id of.
+                inner = f"{key[-_LONGEST_LABEL:]} id".lstrip()
+            else:
+                inner = " ".join(name[-_LONGEST_LABEL:].split())
+            yield from _in_json(value, inner, depth + 1)
     elif isinstance(data, list):
         for value in data:
             yield from _in_json(value, key, depth + 1)

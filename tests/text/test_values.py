@@ -59,6 +59,10 @@ def test_a_value_in_json_has_its_nearest_key_and_its_own_spelling():
     ]
 
 
+def test_a_plain_id_is_labelled_with_what_it_identifies():
+    assert found('{"cards": [{"id": "c_4421"}]}') == [("cards id", "c_4421", "id")]
+
+
 def test_prose_inside_json_is_read():
     assert found(json.dumps({"note": "Moved to ticket AB-1234 today"})) == [("ticket", "AB-1234", "id")]
 
