@@ -22,6 +22,7 @@ REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "thin
 ORIGIN = "ctxwin"
 """The metadata key that marks a prompt message which ctxwin wrote or changed."""
 
+_set_fields = object.__setattr__
 _OWN_KEYS = ("name", "tool_call_id", "id", "created_at", "pinned", "metadata")
 
 
@@ -188,12 +189,14 @@ def as_message(value: Any) -> Message:
 
 def as_messages(values: Iterable[Any], what: str = "messages") -> list[Message]:
     """Each of `values` as a Message. An error names the position of the bad one."""
-    if isinstance(values, str | bytes | Mapping | Message) or not isinstance(values, Iterable):
+    if type(values) is not list and (
+        isinstance(values, str | bytes | Mapping | Message) or not isinstance(values, Iterable)
+    ):
         raise InvalidMessageError(f"{what} must be a list of messages, not {type(values).__name__}.")
     messages = []
     for position, value in enumerate(values):
         try:
-            messages.append(as_message(value))
+            messages.append(value if type(value) is Message else as_message(value))
         except InvalidMessageError as error:
             raise InvalidMessageError(f"{what}[{position}]: {error}") from None
     return messages
@@ -202,7 +205,7 @@ def as_messages(values: Iterable[Any], what: str = "messages") -> list[Message]:
 def evolve(message: Message, **changes: Any) -> Message:
     """A copy with `changes`, which must be valid and frozen already: this is the hot path."""
     copy = object.__new__(Message)
-    copy.__dict__.update(message.__dict__, **changes)
+    _set_fields(copy, "__dict__", message.__dict__ | changes)
     return copy
 
 

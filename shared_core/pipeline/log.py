@@ -20,10 +20,14 @@ class Log:
 
     def __init__(self, store: Store, key: SessionKey, settings: Settings) -> None:
         self.store, self.key, self.settings = store, key, settings
-        self._view: View | None = None
+        self._cached: tuple[View | None, Head, list[Entry]] = (None, Head(), [])
+        """A view, and the head after the entries that this object has appended to it since."""
 
     def view(self) -> View:
-        view, head = self._view, self.store.head(self.key)
+        view, known, appended = self._cached
+        head = self.store.head(self.key)
+        if view and appended:
+            view = extended(view, known, appended, self.settings.counter)
         while view is None or view.head != head:
             if view and _follows(view.head, head):
                 entries = self.store.read(self.key, view.head.seq + 1, head.seq)
@@ -33,7 +37,7 @@ class Log:
             # Messages may have been replaced between the reads. Appends do no harm.
             if (now := self.store.head(self.key)).epoch != head.epoch:
                 view, head = None, now
-        self._view = view
+        self._cached = (view, head, [])
         return view
 
     def view_at(self, head: Head, checkpoint: Checkpoint | None) -> View:
@@ -60,24 +64,26 @@ class Log:
         if not messages:
             return []
         entries = self.entries_for(messages)
-        if any(message.pinned or message.role in SYSTEM_ROLES for message in messages):
-            self.admit(self.view(), entries)
+        for message in messages:
+            if message.pinned or message.role in SYSTEM_ROLES:
+                self.admit(self.view(), entries)
+                break
         head, stored = self.store.append(self.key, entries)
-        view = self._view
+        view, known, appended = self._cached
         if (
             view
-            and _follows(view.head, head)
-            and head.seq - view.head.seq == len(stored)
-            and head.tokens - view.head.tokens + view.step_tokens <= 2 * self.settings.budget
+            and _follows(known, head)
+            and head.seq - known.seq == len(stored)
+            and head.tokens - view.head.tokens <= self.settings.budget
         ):
-            self._view = extended(view, head, stored, self.settings.counter)
+            self._cached = (view, head, appended + stored)
         return [entry.message for entry in stored]
 
     def commit(self, checkpoint: Checkpoint, view: View) -> bool:
         """Store `checkpoint`, whose view is `view`, unless another writer came first."""
         if not self.store.commit(self.key, checkpoint, view.head.epoch):
             return False
-        self._view = view
+        self._cached = (view, view.head, [])
         return True
 
     def entries_for(self, messages: Sequence[Message]) -> list[Entry]:
