@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from shared_core.text.json_text import Number, parse
@@ -11,6 +12,8 @@ from shared_core.text.secrets import CUT
 LONGEST = 160
 """Characters. A longer run is data, not something that a model would type again."""
 _DEEPEST = 40
+_MOST = 10_000
+"""Of one JSON document: far more than any summary holds."""
 _LONGEST_LABEL = 40
 
 
@@ -67,7 +70,7 @@ def values_in(text: str, before: str = "") -> list[Value]:
     """The values of `text`, in order. `before` is what it answers, which labels a value that opens it."""
     data = parse(text)
     if data is not None:
-        return list(_in_json(data, "", 0))
+        return list(islice(_in_json(data, "", 0), _MOST))
     return _in_prose(text, before)
 
 
