@@ -35,7 +35,7 @@ class Store(Protocol):
     def replace(
         self, key: SessionKey, expected: Head, *, after: int, checkpoint: int, entries: Sequence[Entry]
     ) -> bool:
-        """Delete the messages above `after` and the checkpoints above `checkpoint`, then append all `entries`.
+        """Delete the messages above `after` and the checkpoints above `checkpoint`; append all `entries`.
 
         Returns False, and changes nothing, unless the head is still `expected`. Events stay.
         """

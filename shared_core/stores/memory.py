@@ -112,7 +112,7 @@ class MemoryStore:
         with self._lock:
             session = self._find(key)
             head = session.head
-            if session is _NONE or (head.epoch, head.checkpoint + 1) != (epoch, checkpoint.number):
+            if not head.epoch or (head.epoch, head.checkpoint + 1) != (epoch, checkpoint.number):
                 return False
             session.checkpoints.append(checkpoint)
             session.events.append(checkpoint.event)
