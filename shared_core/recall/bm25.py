@@ -12,10 +12,9 @@ K1 = 1.2
 B = 0.5
 NAME_WEIGHT = 0.05
 """A speaker's name in a message is mostly the other speaker's greeting."""
-MOST_POSTINGS = 2500
-"""Read in full for one query, rarest terms first. Commoner terms only add to the best matches."""
-NEWEST = 40
-CANDIDATES = 120
+CANDIDATES = 80
+POSTINGS_A_CANDIDATE = 6
+"""Read in full, rarest terms first, and more in a long history. Commoner terms only add to the best."""
 
 
 class Match(NamedTuple):
@@ -41,11 +40,12 @@ def match(index: Index, query: Query, limit: int = CANDIDATES) -> Match:
     table = _table(lengths[len(lengths) // 2])
 
     scores: dict[int, float] = {}
-    score_of, room, unread = scores.get, MOST_POSTINGS, []
+    room = max(POSTINGS_A_CANDIDATE * limit, min(index.size // 8, 4 * POSTINGS_A_CANDIDATE * limit))
+    score_of, newest, unread = scores.get, limit // 8 + 1, []
     for key in present:
         postings, weight = index.postings(key), weights[key]
-        if len(postings) > max(room, NEWEST):
-            postings = postings[-max(room, NEWEST) :]
+        if len(postings) > max(room, newest):
+            postings = postings[-max(room, newest) :]
             unread.append((key, postings[0] >> 8))
         room -= len(postings)
         for posting in postings:
@@ -63,7 +63,8 @@ def match(index: Index, query: Query, limit: int = CANDIDATES) -> Match:
 
 def best(scores: dict[int, float], limit: int) -> dict[int, float]:
     """The highest `scores`, best first; of equals, the newest."""
-    places = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
+    places = sorted(scores, reverse=True)
+    places.sort(key=scores.__getitem__, reverse=True)
     return {place: scores[place] for place in places[:limit]}
 
 

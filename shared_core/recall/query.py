@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from shared_core.text.dates import named_days
@@ -31,13 +31,13 @@ _FRAMING_WEIGHT = 0.3
 class Query:
     words: dict[int, float]
     """Each word's term, and how much it counts."""
-    speakers: dict[int, int]
-    """For each word's term, the term that it has as a speaker's name."""
     exact: frozenset[int]
     """The terms of ids, paths and code names."""
-    days: dict[int, float]
+    speakers: dict[int, int] = field(default_factory=dict)
+    """For each word's term, the term that it has as a speaker's name."""
+    days: dict[int, float] = field(default_factory=dict)
     """The terms of the days that are named, and how much each counts."""
-    about_time: bool
+    about_time: bool = False
 
     @property
     def terms(self) -> list[int]:
@@ -46,19 +46,35 @@ class Query:
 
 
 def parse(text: str, today: Callable[[], date | None]) -> Query:
-    if len(text) > 2 * _EDGE:
-        text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
-    words = list(dict.fromkeys(index_words(text)))
-    if len(words) > MOST_WORDS:
-        words = words[: MOST_WORDS // 2] + words[-MOST_WORDS // 2 :]
-    terms = {word: term(word) for word in words}
-    return Query(
-        words={key: _FRAMING_WEIGHT if word in _FRAMING else 1.0 for word, key in terms.items()},
+    text = _ends(text)
+    terms = _words(text)
+    return replace(
+        _of_words(terms),
         speakers={key: field_term("speaker", word) for word, key in terms.items() if not word.isdigit()},
-        exact=frozenset(key for word, key in terms.items() if _is_exact(word)),
         days=_days(text, today),
         about_time=_ABOUT_TIME.search(text) is not None,
     )
+
+
+def parse_words(text: str) -> Query:
+    """The words alone, for a message that asks for nothing."""
+    return _of_words(_words(_ends(text)))
+
+
+def _of_words(terms: dict[str, int]) -> Query:
+    weights = {key: _FRAMING_WEIGHT if word in _FRAMING else 1.0 for word, key in terms.items()}
+    return Query(weights, frozenset(key for word, key in terms.items() if _is_exact(word)))
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
+
+
+def _words(text: str) -> dict[str, int]:
+    words = list(dict.fromkeys(index_words(text)))
+    if len(words) > MOST_WORDS:
+        words = words[: MOST_WORDS // 2] + words[-MOST_WORDS // 2 :]
+    return {word: term(word) for word in words}
 
 
 def _is_exact(word: str) -> bool:

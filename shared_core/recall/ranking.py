@@ -16,23 +16,24 @@ ANSWER = 0.7
 QUESTION = 0.9
 SITTING_WEIGHT = 0.5
 SITTING_K1 = 1.2
-WHOLE_SITTINGS = 3
+MOST_SITTINGS = 20
+WHOLE_SITTINGS = 2
+"""Every message of the best sittings is a candidate, whatever its words."""
 DAY_WEIGHT = 1.0
 MOST_DATED = 150
 OTHER_SPEAKER = 0.45
 TIME_WEIGHT = 1.4
 OPENING = 1.2
-POWER = 1.0
+"""News is told in a sitting's first two messages."""
 
 
 def rank(index: Index, query: Query, matched: Match, limit: int) -> dict[int, float]:
     """The places that are likeliest to answer `query`, best first."""
     top = max(matched.scores.values(), default=1.0)
-    scores = {place: (score / top) ** POWER for place, score in matched.scores.items()}
-    sittings = _Sittings(index)
-    _lend_to_neighbours(index, scores, sittings)
+    scores = {place: score / top for place, score in matched.scores.items()}
+    _lend_to_neighbours(index, scores)
     _add_days(index, query, scores)
-    _add_sittings(index, matched, scores, sittings)
+    _add_sittings(index, matched, scores)
     _prefer_speakers(index, query, scores)
     if query.about_time:
         for place in _among(index.postings(WHEN), scores):
@@ -49,21 +50,12 @@ def rank_hits(index: Index, query: Query, matched: Match, limit: int) -> dict[in
     return best(scores, limit)
 
 
-class _Sittings(dict[int, range]):
-    """Each place's sitting, looked up once."""
-
-    def __init__(self, index: Index) -> None:
-        self._index = index
-
-    def __missing__(self, place: int) -> range:
-        sitting = self[place] = self._index.sitting(place)
-        return sitting
-
-
-def _lend_to_neighbours(index: Index, scores: dict[int, float], sittings: _Sittings) -> None:
-    questions = index.postings(ASKS)
-    for place, score in list(islice(scores.items(), SEEDS)):
-        sitting, following = sittings[place], AFTER_1
+def _lend_to_neighbours(index: Index, scores: dict[int, float]) -> None:
+    questions, sitting = index.postings(ASKS), range(0)
+    for place, score in sorted(islice(scores.items(), SEEDS)):
+        if place not in sitting:
+            sitting = index.sitting(place)
+        following = AFTER_1
         if code_at(questions, place) is not None:
             following = ANSWER
             scores[place] -= score * (1 - QUESTION)
@@ -90,19 +82,20 @@ def _add_days(index: Index, query: Query, scores: dict[int, float]) -> None:
                 scores[place] = scores.get(place, 0.0) + DAY_WEIGHT * weight
 
 
-def _add_sittings(index: Index, matched: Match, scores: dict[int, float], sittings: _Sittings) -> None:
+def _add_sittings(index: Index, matched: Match, scores: dict[int, float]) -> None:
     terms = [
         (postings, weight) for key, weight in matched.weights.items() if (postings := index.postings(key))
     ]
     members: dict[range, list[int]] = {}
-    part = range(0)
+    part_of, part = {}, range(0)
     for place in sorted(scores):
         if place not in part:
-            sitting = sittings[place]
-            part = stretch(sitting, place)
+            part = stretch(index.sitting(place), place)
             members[part] = []
         members[part].append(place)
-    totals = {part: _sitting_score(part, terms) for part in members}
+        part_of[place] = part
+    likely = dict.fromkeys(part_of[place] for place in best(scores, SEEDS))
+    totals = {part: _sitting_score(part, terms) for part in islice(likely, MOST_SITTINGS)}
     top = max(totals.values(), default=0.0) or 1.0
     for n, part in enumerate(sorted(totals, key=totals.__getitem__, reverse=True)):
         gain = SITTING_WEIGHT * totals[part] / top

@@ -12,7 +12,7 @@ from shared_core.recall.block import SHORTEST_LINE, Block, Recalled
 from shared_core.recall.bm25 import CANDIDATES, match
 from shared_core.recall.choice import corrections_of, may_be_corrected, strong_matches
 from shared_core.recall.index import Index
-from shared_core.recall.query import CORRECTS, MOST_WORDS, SITTING, parse
+from shared_core.recall.query import CORRECTS, MOST_WORDS, SITTING, parse, parse_words
 from shared_core.recall.ranking import rank, rank_hits
 from shared_core.records import Entry, SessionKey
 from shared_core.stores.base import Store
@@ -23,6 +23,8 @@ from shared_core.text.words import index_words, searchable_text
 SURE_MATCHES = 2
 """The best matches by their own words go in first: a run of weak ones can outscore them as neighbours."""
 _FACT_LENGTH = 600  # characters of a match in which to look for what a correction might name
+_UNASKED_CANDIDATES = 10
+_UNASKED_TOKENS = 200
 _USUAL_LINE = 30  # tokens
 
 
@@ -65,38 +67,41 @@ class Recaller:
         """
         if tokens < SHORTEST_LINE:
             return None
-        parsed = parse(query, cache(lambda: self._today(before, now)))
+        asking = asks(query)
+        parsed = parse(query, cache(lambda: self._today(before, now))) if asking else parse_words(query)
         if not (parsed.words or parsed.days):
             return None
-        asking = asks(query)
-        index = self._index(parsed.terms if asking else [*parsed.words, CORRECTS], before)
-        matched = match(index, parsed)
         if asking:
+            index = self._index(parsed.terms, before)
+            matched = match(index, parsed, max(CANDIDATES, tokens // _USUAL_LINE))
             sure = list(islice(matched.scores, SURE_MATCHES))
-            others = list(rank(index, parsed, matched, 2 * CANDIDATES + tokens // _USUAL_LINE))
+            others = list(rank(index, parsed, matched, CANDIDATES + 2 * tokens // _USUAL_LINE))
         else:
-            sure, others, tokens = (
-                strong_matches(index, parsed, matched),
-                [],
-                min(tokens, max(tokens // 4, 200)),
-            )
+            index = self._index([*parsed.words, CORRECTS], before)
+            matched = match(index, parsed, _UNASKED_CANDIDATES)
+            sure, others = strong_matches(index, parsed, matched), []
+            tokens = min(tokens, max(tokens // 4, _UNASKED_TOKENS))
         if not (sure or others):
             return None
-        places = iter(dict.fromkeys(self._with_corrections(index, sure, before) + others))
         block = Block(self._counter, tokens, matched.weights)
+        self._fill(block, index, self._with_corrections(index, sure, before) + others, shown)
+        return block.finish()
+
+    def _fill(self, block: Block, index: Index, best_first: list[int], shown: Container[int]) -> None:
+        places = iter(dict.fromkeys(best_first))
         while not block.full and (batch := list(islice(places, block.room // _USUAL_LINE + 8))):
-            room, fresh = block.room, []
+            fresh = []
             for _, session, entry in self._fetch(index, batch):
                 if session == self._key.session_id and entry.seq in shown:
                     block.leave_out(entry.message)
                 else:
                     fresh.append((session, entry))
+            room = block.room
             for session, entry in fresh:
                 if not block.full:
                     block.offer(session, entry)
             if block.room == room < 2 * _USUAL_LINE:
                 break
-        return block.finish()
 
     def _with_corrections(self, index: Index, places: list[int], before: int) -> list[int]:
         """`places`, each behind its corrections: if only one of them fits, it must be the newer."""

@@ -10,9 +10,10 @@ _QUESTION_WORDS = """what whats when where which who whom whose why how
     perché qual[ei]? quando quant[oaie] onde quem hoe waar waarom wanneer wat welke vad hur när varför vem
     vilken hva hvad hvem hvor hvordan mikä mitä missä milloin kuka miten co czy gdzie jak(?:a|ie?)? kiedy kto
     где зачем как(?:ая|ие|ой|ое)? когда кто куда почему сколько что τι πού πότε πώς ποι[οα]ς?"""
-_ORDERS = """tell remind recall list show give find name describe explain summari[sz]e recap repeat write draft
-    suggest recommend plan book order send check look search compare calculate translate fix update change
-    cancel create make add use run open help continue put set pick choose prepare generate print get call
+_ORDERS = """tell remind recall list show give find name describe explain summari[sz]e recap repeat write
+    draft suggest recommend plan book order send check look search compare calculate translate fix update
+    change cancel create make add use run open help continue put set pick choose prepare generate
+    print get call
     sage? nenne? zeige? erzähle? erinnere? gib schreibe? erkläre? dis dites rappelle[sz]? donnez? montrez?
     écris expliquez? dime dame recuérdame muéstrame escribe explica dimmi dammi ricordami scrivi diga diz
     lembr[ae] mostr[ae] vertel noem geef berätta fortæl fortell kerro powiedz przypomnij podaj
@@ -47,9 +48,10 @@ _MARK = re.compile(r"[?？¿؟](?!\w+=)")
 
 _CORRECTION = re.compile(
     r"\b(?:actually|correction|i meant|my mistake|i was wrong|i misspoke|typo|no longer|any ?more|instead"
-    r"|scratch that|make that|(?:changed|moved|switched|renamed|updated) (?:\w+ ){0,3}to|rescheduled|postponed"
-    r"|is now|sorry, (?:it|that|no)|no, (?:it|wait)|korrektur|eigentlich|nicht mehr|stattdessen|en fait|plutôt"
-    r"|en realidad|corrección|ya no|in realtà|anzi|na verdade|eigenlijk|на самом деле|точнее|больше не)\b"
+    r"|scratch that|make that|(?:changed|moved|switched|renamed|updated) (?:\w+ ){0,3}to|rescheduled"
+    r"|is now|sorry, (?:it|that|no)|no, (?:it|wait)|korrektur|eigentlich|nicht mehr|stattdessen|en fait"
+    r"|postponed|plutôt|en realidad|corrección|ya no|in realtà|anzi|na verdade|eigenlijk"
+    r"|на самом деле|точнее|больше не)\b"
 )
 _UNSPACED_CORRECTION = re.compile(
     "其[实實]|更正|改[成为為到]|[说說记記][错錯]|不[对對]|訂正|実は|変更|ではなく|사실은|정정|아니라"

@@ -103,7 +103,7 @@ def _forms(token: str, language: str) -> tuple[str, ...]:
     stems = chain.from_iterable(_stems(part, language) for part in parts)
     # A name with humps also gets the stem that it has when it is typed in lower case.
     flat = _stems(token, language) if token.isalpha() else ()
-    return tuple(dict.fromkeys(chain(wholes, flat, stems)))
+    return tuple(filter(None, dict.fromkeys(chain(wholes, flat, stems))))
 
 
 _cached_forms = lru_cache(maxsize=50_000)(_forms)
