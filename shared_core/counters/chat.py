@@ -11,7 +11,7 @@ from shared_core.counters.tools import definitions, serialized
 from shared_core.errors import InvalidOptionError
 from shared_core.messages import REASONING_FIELDS, TEXT_PARTS, Message
 
-_REVISION = 1
+_REVISION = 2
 """Part of every name. Raise it when a formula changes, so that stored counts are made afresh."""
 _CALL_PARTS = frozenset({"tool_use", "tool_call", "function_call"})
 _CACHED_TOOL_LISTS = 32
@@ -68,7 +68,10 @@ class ChatCounter:
             # LangChain lists a call both in the content and in tool_calls, and sends it once.
             elif part["type"] not in _CALL_PARTS or part.get("call_id", part.get("id")) not in called:
                 tokens += self._parts.part(part)
-        return tokens + (self._text("".join(texts)) if texts else 0)
+        if len(texts) > 1:
+            # OpenAI joins the parts with nothing between them; other servers put each on its own line.
+            return tokens + max(self._text("".join(texts)), self._text("\n".join(texts)))
+        return tokens + sum(map(self._text, texts))
 
     def _calls(self, message: Message) -> int:
         tokens = self._family.parallel_calls if len(message.tool_calls) > 1 else 0

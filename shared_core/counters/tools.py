@@ -30,7 +30,7 @@ def definitions(tools: str) -> list[Tool]:
 
 def as_json(tools: list[Tool]) -> str:
     wrapped = ({"type": "function", "function": tool} if _is_function(tool) else tool for tool in tools)
-    return "\n".join(json.dumps(tool, ensure_ascii=False) for tool in wrapped)
+    return "\n".join(map(_literal, wrapped))
 
 
 def as_typescript(tools: list[Tool], *, multiline: bool = False) -> str:
