@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from typing import Any, NamedTuple
+from sys import getrefcount
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
 from pydantic import BaseModel
@@ -12,8 +13,8 @@ from langchain_ctxwin.convert.outbound import fields_of
 from shared_core.frozen import thaw
 from shared_core.messages import Message
 
-# A window is copied whole on every turn. Filling pydantic's slots directly is several times faster than
-# model_copy, which would also share the nested data.
+# Filling pydantic's slots directly is several times faster than model_copy, which would also share the
+# nested data.
 _new = object.__new__
 _set_fields, _set_given, _set_extra, _set_private = (
     vars(BaseModel)[slot].__set__
@@ -21,15 +22,40 @@ _set_fields, _set_given, _set_extra, _set_private = (
 )
 
 
-class _Mould(NamedTuple):
-    kind: type[BaseMessage]
-    fields: dict[str, Any]
-    given: set[str]
-    nested: list[tuple[str, Callable[[Any], Any], Any]]
-    """The fields that hold data which can be edited, each with the function that copies it."""
-    extra: dict[str, Any]
-    source: Message
-    """Held so that its id, the mould's key, cannot pass to another object."""
+class _Mould:
+    """One message's fields, and the last copy that was made of them."""
+
+    __slots__ = ("extra", "fields", "given", "kind", "last", "nested", "source")
+
+    def __init__(self, message: Message) -> None:
+        self.source = message  # Held so that its id, the mould's key, cannot pass to another object.
+        self.kind, fields = fields_of(message)
+        blank = BLANKS[self.kind]
+        self.extra = {name: fields.pop(name) for name in fields.keys() - blank.keys()}
+        given = {name for name, value in fields.items() if value != blank[name]}
+        self.nested: list[tuple[str, Callable[[Any], Any]]] = [
+            (name, deepcopy if name == "artifact" else thaw)
+            for name in given
+            if not isinstance(fields[name], str)
+        ]
+        self.fields, self.given = fields, {"content", *given, *self.extra}
+        self.last: Any = None
+
+    def copy(self) -> BaseMessage:
+        fields = self.fields.copy()
+        fields["additional_kwargs"], fields["response_metadata"] = {}, {}
+        if self.kind is AIMessage:
+            fields["tool_calls"], fields["invalid_tool_calls"] = [], []
+        for name, copy in self.nested:
+            fields[name] = copy(self.fields[name])
+        new = _new(self.kind)
+        _set_fields(new, fields)
+        _set_given(new, self.given.copy())
+        _set_extra(new, thaw(self.extra) if self.extra else {})
+        _set_private(new, None)
+        if not self.extra and self.fields.get("artifact") is None:
+            self.last = new
+        return new
 
 
 class Copies:
@@ -44,32 +70,20 @@ class Copies:
             moulds = self._moulds = {id(m): kept for m in messages if (kept := moulds.get(id(m)))}
         copies = []
         for message in messages:
-            mould = moulds.get(id(message)) or moulds.setdefault(id(message), _mould(message))
-            kind, fields, given, nested, extra, _ = mould
-            fields = fields.copy()
-            fields["additional_kwargs"], fields["response_metadata"] = {}, {}
-            if kind is AIMessage:
-                fields["tool_calls"], fields["invalid_tool_calls"] = [], []
-            if nested:
-                for name, copy, value in nested:
-                    fields[name] = copy(value)
-            new = _new(kind)
-            _set_fields(new, fields)
-            _set_given(new, given.copy())
-            _set_extra(new, thaw(extra) if extra else {})
-            _set_private(new, None)
-            copies.append(new)
+            mould = moulds.get(id(message)) or moulds.setdefault(id(message), _Mould(message))
+            # A copy that its receiver has dropped unedited is as good as a new one, at a third of the cost.
+            last = mould.last
+            if getrefcount(last) != _UNHELD or last.__dict__ != mould.fields or last.__pydantic_extra__:
+                last = mould.copy()
+            copies.append(last)
         return copies
 
 
-def _mould(message: Message) -> _Mould:
-    kind, fields = fields_of(message)
-    blank = BLANKS[kind]
-    extra = {name: fields.pop(name) for name in fields.keys() - blank.keys()}
-    given = {name for name, value in fields.items() if value != blank[name]}
-    nested: list[Any] = [
-        (name, deepcopy if name == "artifact" else thaw, fields[name])
-        for name in given
-        if not isinstance(fields[name], str)
-    ]
-    return _Mould(kind, fields, {"content", *given, *extra}, nested, extra, message)
+def _unheld() -> int:
+    """The count of references, taken as `Copies.of` takes it, to an object that only one holder has."""
+    holder = [object()]
+    last = holder[0]
+    return getrefcount(last)
+
+
+_UNHELD = _unheld()
