@@ -7,7 +7,9 @@ try:
 except ModuleNotFoundError as error:
     if error.name != "langchain_core":
         raise
-    raise ImportError('langchain_ctxwin needs langchain-core: pip install "ctxwin[langchain]"') from error
+    raise ImportError(
+        "langchain_ctxwin needs the extra ctxwin[langchain]. Install it with: pip install langchain-core"
+    ) from error
 
 from langchain_ctxwin.fit import fit_messages
 from langchain_ctxwin.memory import MemoryRunnable, with_memory

@@ -6,7 +6,7 @@ except ModuleNotFoundError as error:
     if error.name not in ("llama_index", "llama_index.core"):
         raise
     raise ImportError(
-        'llamaindex_ctxwin needs llama-index-core. Install it with: pip install "ctxwin[llamaindex]"'
+        "llamaindex_ctxwin needs the extra ctxwin[llamaindex]. Install it with: pip install llama-index-core"
     ) from error
 
 from llamaindex_ctxwin.memory import ContextWindowMemory

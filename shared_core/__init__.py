@@ -13,10 +13,10 @@ from shared_core.messages import Message, ToolCall
 from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy
 from shared_core.prompt import Prompt
 from shared_core.recall import Hit
-from shared_core.records import Compaction
+from shared_core.records import Compaction, SummaryItem
 from shared_core.stats import Stats
 from shared_core.stores import MemoryStore, SQLiteStore
-from shared_core.summarizers import ExtractiveSummarizer, LLMSummarizer
+from shared_core.summarizers import ExtractiveSummarizer, LLMSummarizer, SummaryRequest
 from shared_core.window import ContextWindow
 
 __all__ = [
@@ -38,7 +38,9 @@ __all__ = [
     "SQLiteStore",
     "Stats",
     "StoreError",
+    "SummaryItem",
     "SummaryPolicy",
+    "SummaryRequest",
     "ToolCall",
     "count_tokens",
 ]

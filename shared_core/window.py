@@ -11,7 +11,9 @@ from shared_core.messages import Message, MessageLike, as_message, as_messages
 from shared_core.options import Settings, WindowOptions, session_key, settings_from
 from shared_core.pipeline.engine import Engine
 from shared_core.pipeline.log import Log
+from shared_core.pipeline.planning import slide
 from shared_core.pipeline.rewriting import replace_history
+from shared_core.policies import Policy
 from shared_core.prompt import Prompt
 from shared_core.recall import Hit
 from shared_core.records import Compaction, Head, SessionKey
@@ -71,6 +73,10 @@ class ContextWindow:
     @property
     def counter(self) -> TokenCounter:
         return self._log.settings.counter
+
+    @property
+    def policy(self) -> Policy:
+        return self._log.settings.policy
 
     @property
     def store(self) -> Store:
@@ -139,6 +145,8 @@ class ContextWindow:
     def stats(self) -> Stats:
         """The session's figures. It never compacts."""
         view = self._log.view()
+        if most := self.policy.counts.sent:
+            view = slide(view, most)
         return Stats(
             messages=view.stored,
             total_messages=view.head.messages,
@@ -207,7 +215,7 @@ class ContextWindow:
         await self.aclose()
 
     def __repr__(self) -> str:
-        policy = self._log.settings.policy.name
+        policy = self.policy.name
         return f"ContextWindow(session_id={self.session_id!r}, policy={policy!r}, budget={self.budget})"
 
 

@@ -128,6 +128,7 @@ def _checkpointed(
         "budget": settings.budget,
         "lead": max((entry.seq for entry in kept.systems.leading), default=0),
         "summarised": settings.policy.summarizes,
+        "summary_cap": summary.cap,
         "summary_tokens": limits.summary,
         "recall_tokens": limits.recall,
         "tool_seq": kept.tool_seq,

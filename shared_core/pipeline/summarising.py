@@ -10,6 +10,7 @@ from shared_core.pipeline.log import Log
 from shared_core.pipeline.view import View
 from shared_core.records import SummaryItem
 from shared_core.summarizers import ExtractiveSummarizer, SummaryError, SummaryRequest
+from shared_core.text.secrets import redact
 
 _BUILT_IN = ExtractiveSummarizer()
 _LEAST_STORED = 200
@@ -19,6 +20,7 @@ _MOST_OWED = 500
 
 class Summary(NamedTuple):
     items: tuple[SummaryItem, ...]
+    cap: int = 0
     owed: tuple[int, ...] = ()
     """The first and last message that only the built-in summarizer has read, because the user's failed."""
 
@@ -26,28 +28,28 @@ class Summary(NamedTuple):
 def summarise(log: Log, view: View, evicted: Sequence[Message], tokens: int) -> Summary:
     """The summary of `view` once `evicted` have left it, of which `tokens` will be shown."""
     settings, owed = log.settings, tuple(view.state.get("owed", ()))
+    held = view.state.get("summary_cap", 0)
     if not evicted:
-        return Summary(view.items, owed)
+        return Summary(view.items, held, owed)
     # A request that is short of room must not cost the stored summary anything.
-    held = sum(item.tokens for item in view.items)
     steady = settings.policy.summary_room(settings.budget - view.systems.fixed, view.tool_work)
     cap = max(tokens, min(held, steady), 0 if tokens >= _LEAST_FOR_A_MODEL else _LEAST_STORED)
     request = SummaryRequest(previous=view.items, messages=evicted, tokens=cap, counter=settings.counter)
     if isinstance(settings.summarizer, ExtractiveSummarizer):
-        return Summary(tuple(settings.summarizer.summarize(request)))
+        return Summary(tuple(settings.summarizer.summarize(request)), cap)
     if tokens < _LEAST_FOR_A_MODEL:
-        return Summary(tuple(_BUILT_IN.summarize(request)), owed)
+        return Summary(tuple(_BUILT_IN.summarize(request)), cap, owed)
     messages = {m.seq: m for m in (*_owed_messages(log, view, owed), *evicted)}
     try:
         retry = replace(request, messages=sorted(messages.values(), key=lambda m: m.seq or 0))
-        return Summary(_checked(settings.summarizer.summarize(retry)))
+        return Summary(_checked(settings.summarizer.summarize(retry)), cap)
     except Exception as error:
         # Another error's text may quote the conversation.
         cause = str(error).rstrip(".") if isinstance(error, CtxwinError) else type(error).__name__
         warn(f"The summarizer failed ({cause}). The built-in summary stands in until the next compaction.")
     last = max(evicted[-1].seq or 0, *owed[1:], 0)
     first = max(min([evicted[0].seq or 0, *owed[:1]]), last - _MOST_OWED)
-    return Summary(tuple(_BUILT_IN.summarize(request)), (first, last))
+    return Summary(tuple(_BUILT_IN.summarize(request)), cap, (first, last))
 
 
 def stand_in(
@@ -71,4 +73,4 @@ def _checked(items: Sequence[SummaryItem]) -> tuple[SummaryItem, ...]:
     items = tuple(items or ())
     if not items or not all(isinstance(item, SummaryItem) for item in items):
         raise SummaryError("it returned no list of SummaryItem")
-    return items
+    return tuple(replace(item, text=redact(item.text)) for item in items)
