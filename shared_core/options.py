@@ -17,6 +17,7 @@ from shared_core.steps import counted
 from shared_core.stores.base import Store
 from shared_core.strategies import Strategy, TokenBudget
 from shared_core.summarizers import Summarizer, summarizer_for
+from shared_core.tool_results import Treatment, checked_treatments
 
 DEFAULT_WINDOW = 128_000
 REPLY_TOKENS = 4096
@@ -32,6 +33,9 @@ class WindowOptions(TypedDict, total=False):
     counter: TokenCounter | Callable[[str], Any] | None
     system: str | None
     summarizer: Summarizer | Callable[[str], Any] | None
+    background: bool
+    embeddings: Any
+    tool_results: Mapping[str, Treatment] | None
     store: Store | str | os.PathLike[str] | None
     session_id: str
     user_id: str | None
@@ -53,6 +57,8 @@ class Settings:
     counter: TokenCounter
     system: Entry | None
     summarizer: Summarizer
+    background: bool
+    tool_results: Mapping[str, Treatment]
     long_term: bool
     on_oversize: str
     clock: Callable[[], datetime]
@@ -81,6 +87,8 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         counter=counter,
         system=counted(Message("system", system, metadata={ORIGIN: "system"}), counter) if system else None,
         summarizer=summarizer_for(options.get("summarizer")),
+        background=bool(_typed(options, "background", bool, "True or False")),
+        tool_results=checked_treatments(options.get("tool_results")),
         long_term=long_term,
         on_oversize=on_oversize,
         clock=_typed(options, "clock", Callable, "a function that returns a datetime") or _now,

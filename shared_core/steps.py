@@ -1,10 +1,9 @@
 """Steps: the units of a conversation that are never split."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from shared_core.counters.base import TokenCounter
-from shared_core.frozen import EMPTY
 from shared_core.messages import ORIGIN, Message, marked
 from shared_core.records import Entry
 from shared_core.text.fence import fenced
@@ -49,8 +48,8 @@ def counted(message: Message, counter: TokenCounter) -> Entry:
     return Entry(message, counter.message(message), counter.name)
 
 
-def group(entries: Iterable[Entry], counter: TokenCounter, edits: Mapping[int, Entry] = EMPTY) -> list[Step]:
-    """`entries`, which hold no system message, as steps. `edits` replace the entries of the same number."""
+def runs_of(entries: Iterable[Entry]) -> list[list[Entry]]:
+    """`entries`, which hold no system message, divided into the entries of each step."""
     runs: list[list[Entry]] = []
     # Providers reuse call ids across turns, so a result belongs to the nearest call before it.
     waiting: list[str] = []
@@ -66,9 +65,7 @@ def group(entries: Iterable[Entry], counter: TokenCounter, edits: Mapping[int, E
         else:
             runs.append([entry])
         waiting = [call.id for call in message.tool_calls]
-    if not edits:
-        return [make_step(run, run, counter) for run in runs]
-    return [make_step(run, [edits.get(entry.seq, entry) for entry in run], counter) for run in runs]
+    return runs
 
 
 def make_step(entries: Sequence[Entry], shown: Sequence[Entry], counter: TokenCounter) -> Step:

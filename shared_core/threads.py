@@ -59,6 +59,7 @@ def in_background(function: Callable[[], T], *, context: bool = False) -> "futur
             future.set_exception(error)
 
     variables = contextvars.copy_context() if context else contextvars.Context()
+    variables.run(_caller.set, _caller.get())
     future.set_running_or_notify_cancel()
     threading.Thread(target=variables.run, args=(run,), name="ctxwin", daemon=True).start()
     return future

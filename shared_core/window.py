@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent import futures
 from typing import TYPE_CHECKING, Any
 
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message, MessageLike, as_message, as_messages
 from shared_core.options import Settings, WindowOptions, session_key, settings_from
+from shared_core.pipeline import background
 from shared_core.pipeline.engine import Engine
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import slide
@@ -40,6 +42,9 @@ class ContextWindow:
         system: A system prompt that is counted and sent but not stored.
         summarizer: A function, sync or async, from prompt text to text; or a summarizer object.
             Default: the built-in one, which needs no model.
+        background: Compact on a thread, ahead of need, so that no turn waits for the summarizer.
+        embeddings: A function from texts to vectors, or an embedding model, to recall by meaning too.
+        tool_results: By tool name (`"*"` for any): `"exempt"`, `"clear"`, or a cap in tokens.
         store: A SQLite path or a store object. Default: in memory.
         session_id: With `user_id`, the conversation's identity in the store. Default: `"default"`.
         user_id: Whose conversation it is. Nothing crosses from one user to another.
@@ -138,6 +143,11 @@ class ContextWindow:
         """Compact now, due or not. Returns None if there is nothing to evict."""
         return self._engine.compact()
 
+    def wait(self, timeout: float | None = None) -> bool:
+        """Wait for the compaction that runs in the background, if any. Returns False on a time-out."""
+        job = background.running(self._log)
+        return job is None or not futures.wait([job], timeout).not_done
+
     def head(self) -> Head:
         """A cheap mark that changes whenever the session does."""
         return self.store.head(self._log.key)
@@ -161,9 +171,12 @@ class ContextWindow:
         replace_history(self._log, [])
 
     def close(self) -> None:
-        """Close the store, unless it was given as an object."""
+        """Close the store, unless it was given as an object. A running compaction is let finish."""
         if self._owns_store:
-            self.store.close()
+            if job := background.running(self._log):
+                job.add_done_callback(lambda _: self.store.close())
+            else:
+                self.store.close()
 
     async def aadd(self, message: MessageLike) -> Message:
         return await off_loop(self.add, message)

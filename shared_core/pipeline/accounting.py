@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from shared_core.budget import Frame
 from shared_core.messages import ORIGIN, SYSTEM_ROLES
 from shared_core.options import Settings
+from shared_core.pipeline.results import treatment
 from shared_core.pipeline.view import View
 from shared_core.prompt import Line
 from shared_core.recall import Recalled
@@ -30,7 +31,7 @@ def ledger_of(
             why = "relevant to the question" + (f"; {others} from other sessions" if others else "")
             lines.append(Line("recalled", block.tokens, why, tuple(sources), "user"))
         if step:
-            lines += _step_lines(step, view)
+            lines += _step_lines(step, view, settings)
     tools = f"{frame.tools} tool schema{'s' * (frame.tools > 1)} and " if frame.tools else ""
     lines.append(Line("request", frame.request, f"{tools}the request's framing"))
     if frame.margin:
@@ -50,7 +51,7 @@ def _head_line(entry: Entry, view: View) -> Line:
     return Line("placeholder", entry.tokens, "a prompt has to start with the user", role="user")
 
 
-def _step_lines(step: Step, view: View) -> Iterator[Line]:
+def _step_lines(step: Step, view: View, settings: Settings) -> Iterator[Line]:
     whole = {entry.seq: entry for entry in step.entries}
     upto = view.checkpoint.upto if view.checkpoint else 0
     for entry in step.sent:
@@ -60,6 +61,10 @@ def _step_lines(step: Step, view: View) -> Iterator[Line]:
             fate, why = "placeholder", "a tool call has no result"
         elif origin == "shortened" and message.role != whole[entry.seq].message.role and step.uses_tools:
             fate, why = "shortened", "quoted, because no call matches this result"
+        elif entry.seq in view.edits:
+            fate, why = "shortened", "by a compaction; the log has it whole"
+        elif origin == "shortened" and isinstance(treatment(step.entries, message, settings), int):
+            fate, why = "shortened", "over its tool's cap"
         elif origin == "shortened":
             fate, why = (
                 "shortened",

@@ -8,8 +8,9 @@ from shared_core.messages import Message
 from shared_core.options import Settings
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import plan
+from shared_core.pipeline.results import cleared
 from shared_core.pipeline.summarising import Summary, summarise
-from shared_core.pipeline.view import View, summarised, view_of
+from shared_core.pipeline.view import View, edited, summarised, view_of
 from shared_core.records import Checkpoint, Compaction
 from shared_core.steps import size_of
 
@@ -24,10 +25,26 @@ def limits_of(view: View, frame: Frame, settings: Settings) -> Limits:
     )
 
 
+def cause_of(view: View, frame: Frame, settings: Settings) -> str | None:
+    """Why a compaction is due, if one is."""
+    if view.checkpoint and not _suits(view.checkpoint, settings):
+        return "options"
+    due = settings.policy.counts.due
+    if due and size_of(step for step in view.steps if not step.pinned) >= due:
+        return "messages"
+    return "tokens" if view.tokens > limits_of(view, frame, settings).trigger else None
+
+
 def settle(log: Log, view: View, frame: Frame, *, manual: bool = False) -> tuple[View, Compaction | None]:
     """The view after any compaction that is due, and that compaction."""
     for _ in range(_ATTEMPTS):
-        compacted = _compacted(log, view, frame, manual)
+        cause = cause_of(view, frame, log.settings)
+        if cause == "options" and view.checkpoint:
+            compacted: View | None = _rebuilt(log, view, view.checkpoint, frame)
+        elif cause or manual:
+            compacted = _compacted(log, view, frame, "manual" if manual else cause or "")
+        else:
+            break
         if compacted is None or compacted.checkpoint is None:
             break
         if log.commit(compacted.checkpoint, compacted):
@@ -42,29 +59,24 @@ def evicted_from(view: View, kept: View) -> list[Message]:
     return sorted(gone, key=lambda message: message.seq or view.head.seq + 1)
 
 
-def _compacted(log: Log, view: View, frame: Frame, manual: bool) -> View | None:
+def _compacted(log: Log, view: View, frame: Frame, cause: str) -> View | None:
     settings = log.settings
     limits = limits_of(view, frame, settings)
-    if view.checkpoint and not _suits(view.checkpoint, settings):
-        return _rebuilt(log, view, view.checkpoint, frame)
-    due = settings.policy.counts.due
-    if manual:
-        cause = "manual"
+    if cause == "manual":
         limits = limits._replace(target=min(limits.target, int(view.step_tokens * settings.policy.target)))
-    elif due and size_of(step for step in view.steps if not step.pinned) >= due:
-        cause = "messages"
-    elif view.tokens > limits.trigger:
-        cause = "tokens"
-    else:
-        return None
-    kept = plan(view, limits, settings)
+    edits = cleared(view.steps, settings)
+    kept = plan(edited(view, edits, settings) if edits else view, limits, settings)
     if cause == "tokens" and view.tokens <= limits.room and view.tokens - kept.tokens < limits.gain:
         return None
     evicted = evicted_from(view, kept)
-    if not evicted:
+    if not evicted and not edits:
         return None
-    summary = summarise(log, view, evicted, limits.summary) if settings.policy.summarizes else Summary(())
-    upto = max(evicted[-1].seq or 0, view.checkpoint.upto if view.checkpoint else 0)
+    summary = Summary(())
+    if settings.policy.summarizes:
+        seqs = {entry.seq for entry in edits}
+        cut = [entry.message for entry in kept.entries if entry.seq in seqs] if edits else []
+        summary = summarise(log, view, evicted, limits.summary, cut)
+    upto = max(evicted[-1].seq or 0 if evicted else 0, view.checkpoint.upto if view.checkpoint else 0)
     return _checkpointed(log, view, kept, summary, limits, frame, cause, upto)
 
 
@@ -83,7 +95,7 @@ def _rebuilt(log: Log, view: View, old: Checkpoint, frame: Frame) -> View:
     older = log.before(old.upto, frame.room)
     start = older[0].seq if older else old.upto + 1
     entries = sorted({e.seq: e for e in (*older, *view.entries)}.values(), key=lambda entry: entry.seq)
-    wide = view_of(view.head, _bare(old), entries, settings.system, settings.counter)
+    wide = view_of(view.head, _bare(old), entries, settings)
     limits = limits_of(wide, frame, settings)
     due = settings.policy.counts.due
     whole = not wide.omits and wide.tokens <= limits.trigger and not (due and size_of(wide.steps) >= due)
@@ -135,7 +147,7 @@ def _checkpointed(
         "owed": list(summary.owed),
     }
     entries = sorted(kept.entries, key=lambda entry: entry.seq)
-    edits = [e for s in kept.steps for whole, e in zip(s.entries, s.shown, strict=True) if e is not whole]
+    edits = [kept.edits[entry.seq] for entry in entries if entry.seq in kept.edits]
     upto = max([upto, *(entry.seq for entry in edits)])
     checkpoint = Checkpoint(
         number=number,
@@ -150,6 +162,6 @@ def _checkpointed(
     )
     head = before.head._replace(checkpoint=number)
     if all(step.role != "tool" for step in kept.steps):
-        return after._replace(head=head, checkpoint=checkpoint)
+        return after._replace(head=head, checkpoint=checkpoint, edits={entry.seq: entry for entry in edits})
     # With the steps between them gone, a stray result may meet a call of its id, as in any other process.
-    return view_of(head, checkpoint, entries, settings.system, settings.counter)
+    return view_of(head, checkpoint, entries, settings)

@@ -34,11 +34,11 @@ def cut(entry: Entry, tokens: int, counter: TokenCounter) -> Entry:
             break
     while True:
         cap = fair_cap(sizes, spare)
-        marker = _marker(entry) if cap >= _ROOM_FOR_DETAIL else _BRIEF
+        note = marker(entry) if cap >= _ROOM_FOR_DETAIL else _BRIEF
         short = [
             text
             if size <= max(cap, 3)
-            else (shrink_arguments if n else shrink)(text, cap, counter.text, marker)
+            else (shrink_arguments if n else shrink)(text, cap, counter.text, note)
             for n, (text, size) in enumerate(zip(texts, sizes, strict=True))
         ]
         result = counted(_rebuilt(message, short, media, reasoning), counter)
@@ -65,7 +65,7 @@ def fair_cap(sizes: Sequence[int], total: int) -> int:
     return max(sizes, default=0)
 
 
-def _marker(entry: Entry) -> str:
+def marker(entry: Entry) -> str:
     where = f"; stored whole as message {entry.seq}" if entry.seq else ""
     return f"[cut from {entry.tokens} tokens{where}]"
 

@@ -6,8 +6,9 @@ from functools import partial
 from shared_core.budget import Frame, frame_for
 from shared_core.counters.base import Tool
 from shared_core.messages import Message, evolve
+from shared_core.pipeline import background
 from shared_core.pipeline.accounting import ledger_of
-from shared_core.pipeline.compaction import evicted_from, limits_of, settle
+from shared_core.pipeline.compaction import cause_of, evicted_from, limits_of, settle
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import plan, slide
 from shared_core.pipeline.remembering import older_steps, open_turn, recalled, with_older
@@ -40,11 +41,11 @@ class Engine:
         view = self._led(self.log.view(), lead)
         frame = frame_for(settings.budget - reserved, counter, view.systems.fixed, tools)
         fixed = view.systems.fixed
-        view, event = settle(self.log, view, frame)
+        view, event = self._settled(view, frame)
         stored = view = self._led(view, lead)
         if pending:
             entries = [counted(evolve(m, seq=None) if m.seq else m, counter) for m in pending]
-            view = extended(view, view.head, entries, counter)
+            view = extended(view, view.head, entries, settings)
         if view.systems.fixed != fixed:
             frame = frame_for(frame.budget, counter, view.systems.fixed, tools)
         if most := settings.policy.counts.sent:
@@ -62,6 +63,16 @@ class Engine:
         frame = frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
         return settle(self.log, view, frame, manual=True)[1]
 
+    def _settled(self, view: View, frame: Frame) -> tuple[View, Compaction | None]:
+        cause = cause_of(view, frame, self.settings)
+        if cause is None:
+            return view, None
+        if self.settings.background:
+            # The trigger lies below the room, so the turns that come meanwhile still fit.
+            background.start(self.log, lambda: settle(self.log, self.log.view(), frame)[1])
+            return view, None
+        return settle(self.log, view, frame)
+
     def _led(self, view: View, lead: Sequence[Entry] | None) -> View:
         if lead is None:
             return view
@@ -78,7 +89,7 @@ class Engine:
             evicted = [m if m.seq else evolve(m, seq=end) for m in evicted_from(view, kept)]
             items = stand_in(self.log, view, limits.summary, evicted=evicted) if evicted else view.items
             kept = summarised(kept, items, limits.summary, counter)
-            if cut := _cut_originals(trim_bulk(kept, frame.room, counter), end):
+            if cut := _cut_originals(trim_bulk(kept, frame.room, settings), end):
                 kept = summarised(
                     kept, stand_in(self.log, kept, limits.summary, cut=cut), limits.summary, counter
                 )

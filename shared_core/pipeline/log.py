@@ -27,11 +27,11 @@ class Log:
         view, known, appended = self._cached
         head = self.store.head(self.key)
         if view and appended:
-            view = extended(view, known, appended, self.settings.counter)
+            view = extended(view, known, appended, self.settings)
         while view is None or view.head != head:
             if view and _follows(view.head, head):
                 entries = self.store.read(self.key, view.head.seq + 1, head.seq)
-                view = extended(view, head, entries, self.settings.counter)
+                view = extended(view, head, entries, self.settings)
             else:
                 view = self.view_at(head, self.store.checkpoint(self.key, head.checkpoint))
             # Messages may have been replaced between the reads. Appends do no harm.
@@ -43,7 +43,7 @@ class Log:
     def view_at(self, head: Head, checkpoint: Checkpoint | None) -> View:
         entries = self.store.fetch(self.key, checkpoint.survivors) if checkpoint else []
         entries += self.store.read(self.key, checkpoint.upto + 1 if checkpoint else 1, head.seq)
-        return view_of(head, checkpoint, entries, self.settings.system, self.settings.counter)
+        return view_of(head, checkpoint, entries, self.settings)
 
     def before(self, seq: int, tokens: int) -> list[Entry]:
         """The entries up to `seq`, from far enough back to exceed `tokens` or from the start."""
@@ -99,7 +99,7 @@ class Log:
     def admit(self, view: View, entries: Sequence[Entry]) -> None:
         """Refuse a system prompt or a pin that would leave the session unusable."""
         settings = self.settings
-        view = extended(view, view.head, entries, settings.counter)
+        view = extended(view, view.head, entries, settings)
         room = frame_for(settings.budget, settings.counter, view.systems.fixed).room
         pins = [*view.systems.later, *(entry for step in view.steps for entry in step.entries)]
         pinned = sum(entry.tokens for entry in pins if entry.message.pinned)

@@ -3,9 +3,9 @@
 from shared_core.budget import limits_for
 from shared_core.messages import SYSTEM_ROLES
 from shared_core.pipeline.log import Log
-from shared_core.pipeline.view import TOOL_WORK_REACH, View, with_steps
+from shared_core.pipeline.view import TOOL_WORK_REACH, View, steps_of, with_steps
 from shared_core.recall import Recalled, Recaller
-from shared_core.steps import Step, group, newest_user, tokens_of
+from shared_core.steps import Step, newest_user, tokens_of
 
 _LEAST = 32
 """A block needs about this much for its fence and one line."""
@@ -51,7 +51,7 @@ def older_steps(log: Log, view: View, tokens: int) -> list[Step]:
         return []
     here = {entry.seq for entry in view.entries}
     entries = [e for e in log.before(view.checkpoint.upto, tokens) if e.message.role not in SYSTEM_ROLES]
-    steps = group((entry for entry in entries if entry.seq not in here), log.settings.counter)
+    steps = steps_of((entry for entry in entries if entry.seq not in here), log.settings)
     start = len(steps)
     while start and steps[start - 1].tokens <= tokens:
         start -= 1

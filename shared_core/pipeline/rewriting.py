@@ -18,7 +18,7 @@ def replace_history(log: Log, messages: Sequence[Message]) -> None:
             return
         entries = log.entries_for(messages[same:])
         if entries:
-            log.admit(view_of(Head(), None, old[:same], settings.system, settings.counter), entries)
+            log.admit(view_of(Head(), None, old[:same], settings), entries)
         checkpoint = valid_checkpoint(log, head, old[:same])
         after, number = old[same - 1].seq if same else 0, checkpoint.number if checkpoint else 0
         if store.replace(key, head, after=after, checkpoint=number, entries=entries):

@@ -10,6 +10,7 @@ from shared_core.errors import BudgetError, warn
 from shared_core.messages import Message
 from shared_core.options import Settings
 from shared_core.pipeline.cutting import cut, fair_cap, without_media
+from shared_core.pipeline.results import treatment
 from shared_core.pipeline.systems import systems_of
 from shared_core.pipeline.view import View, summarised, with_steps
 from shared_core.records import Entry
@@ -33,21 +34,22 @@ def excess(view: View, room: int, counter: TokenCounter) -> int:
     return view.tokens + (first.tokens if first else 0) - room
 
 
-def trim_bulk(view: View, room: int, counter: TokenCounter, least: int = _USEFUL) -> View:
+def trim_bulk(view: View, room: int, settings: Settings, least: int = _USEFUL) -> View:
     """Cut tool results, then the assistant's arguments, text and media, until `view` fits."""
-    newest = view.steps[-1] if view.steps else None
+    counter, newest = settings.counter, view.steps[-1].entries if view.steps else None
 
-    def free(step: Step) -> bool:
-        return not step.pinned or (newest is not None and step.entries is newest.entries)
+    def free(step: Step, message: Message) -> bool:
+        exempt = treatment(step.entries, message, settings) == "exempt"
+        return not exempt and (not step.pinned or step.entries is newest)
 
-    view = _cap(view, room, counter, lambda s, m: free(s) and m.role in ("tool", "function"), least)
-    return _cap(view, room, counter, lambda s, m: free(s) and m.role == "assistant", least)
+    view = _cap(view, room, counter, lambda s, m: free(s, m) and m.role in ("tool", "function"), least)
+    return _cap(view, room, counter, lambda s, m: free(s, m) and m.role == "assistant", least)
 
 
 def squeeze(view: View, room: int, settings: Settings) -> View:
     """`view` in `room`, giving up what matters least first."""
     counter = settings.counter
-    fitted = _sparing_the_user(view, room, counter)
+    fitted = _sparing_the_user(view, room, settings)
     if excess(fitted, room, counter) <= 0:
         return fitted
     position = newest_user(view.steps)
@@ -62,15 +64,16 @@ def squeeze(view: View, room: int, settings: Settings) -> View:
             f"The newest user message ({whole:,} tokens) was cut to {view.steps[position].tokens:,} "
             "to fit the budget. Raise max_tokens to send it whole."
         )
-        fitted = _sparing_the_user(view, room, counter)
+        fitted = _sparing_the_user(view, room, settings)
     return fitted if excess(fitted, room, counter) <= 0 else _at_any_cost(fitted, room, counter)
 
 
-def _sparing_the_user(view: View, room: int, counter: TokenCounter) -> View:
-    view = trim_bulk(view, room, counter)
+def _sparing_the_user(view: View, room: int, settings: Settings) -> View:
+    counter = settings.counter
+    view = trim_bulk(view, room, settings)
     if view.summary and (over := excess(view, room, counter)) > 0:
         view = summarised(view, view.items, view.summary.tokens - over, counter)
-    return trim_bulk(view, room, counter, 0)
+    return trim_bulk(view, room, settings, 0)
 
 
 def _cut_user(view: View, position: int, most: int, room: int, counter: TokenCounter) -> View:
@@ -87,7 +90,7 @@ def _cut_user(view: View, position: int, most: int, room: int, counter: TokenCou
 
 
 def _at_any_cost(view: View, room: int, counter: TokenCounter) -> View:
-    warn(f"The budget leaves {room:,} tokens, too few for the pinned and newest messages. Some were cut.")
+    warn(f"The pinned, exempt and newest messages exceed the room of {room:,} tokens. Some were cut.")
     position = newest_user(view.steps)
     last = view.steps[-1 if position is None else position].entries if view.steps else None
     systems = systems_of(view.systems.given, view.systems.leading, (), counter)

@@ -25,19 +25,23 @@ class Summary(NamedTuple):
     """The first and last message that only the built-in summarizer has read, because the user's failed."""
 
 
-def summarise(log: Log, view: View, evicted: Sequence[Message], tokens: int) -> Summary:
-    """The summary of `view` once `evicted` have left it, of which `tokens` will be shown."""
+def summarise(
+    log: Log, view: View, evicted: Sequence[Message], tokens: int, cut: Sequence[Message] = ()
+) -> Summary:
+    """The summary of `view` once `evicted` have left it and `cut` are shortened. `tokens` will be shown."""
     settings, owed = log.settings, tuple(view.state.get("owed", ()))
     held = view.state.get("summary_cap", 0)
-    if not evicted:
+    if not evicted and not cut:
         return Summary(view.items, held, owed)
     # A request that is short of room must not cost the stored summary anything.
     steady = settings.policy.summary_room(settings.budget - view.systems.fixed, view.tool_work)
     cap = max(tokens, min(held, steady), 0 if tokens >= _LEAST_FOR_A_MODEL else _LEAST_STORED)
-    request = SummaryRequest(previous=view.items, messages=evicted, tokens=cap, counter=settings.counter)
+    request = SummaryRequest(
+        previous=view.items, messages=evicted, cut=cut, tokens=cap, counter=settings.counter
+    )
     if isinstance(settings.summarizer, ExtractiveSummarizer):
         return Summary(tuple(settings.summarizer.summarize(request)), cap)
-    if tokens < _LEAST_FOR_A_MODEL:
+    if tokens < _LEAST_FOR_A_MODEL or not evicted:
         return Summary(tuple(_BUILT_IN.summarize(request)), cap, owed)
     messages = {m.seq: m for m in (*_owed_messages(log, view, owed), *evicted)}
     try:

@@ -1,14 +1,16 @@
 """The part of a session that a prompt is made from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from shared_core.counters.base import TokenCounter
 from shared_core.frozen import EMPTY
 from shared_core.messages import SYSTEM_ROLES, Message
+from shared_core.options import Settings
+from shared_core.pipeline.results import capped
 from shared_core.pipeline.systems import Systems, systems_of
 from shared_core.records import Checkpoint, Entry, Head, SummaryItem
-from shared_core.steps import Step, counted, group, tokens_of
+from shared_core.steps import Step, counted, make_step, runs_of, tokens_of
 from shared_core.summarizers import render, within
 
 TOOL_WORK_REACH = 50
@@ -31,6 +33,8 @@ class View(NamedTuple):
     """How many of the log's messages are here."""
     tool_seq: int = 0
     """The newest message that used a tool."""
+    edits: Mapping[int, Entry] = EMPTY
+    """What a compaction put in the place of messages, by their number."""
 
     @property
     def state(self) -> Mapping[str, Any]:
@@ -61,23 +65,22 @@ class View(NamedTuple):
         return [*systems.leading, *systems.later, *(e for step in self.steps for e in step.entries)]
 
 
-def view_of(
-    head: Head,
-    checkpoint: Checkpoint | None,
-    entries: Sequence[Entry],
-    system: Entry | None,
-    counter: TokenCounter,
-) -> View:
+def view_of(head: Head, checkpoint: Checkpoint | None, entries: Sequence[Entry], settings: Settings) -> View:
     """The view that `checkpoint` gives. `entries` are its survivors and the messages after it."""
-    view = View(head, checkpoint, systems_of(system, (), (), counter))
+    counter = settings.counter
+    view = View(head, checkpoint, systems_of(settings.system, (), (), counter))
     if checkpoint:
         view = summarised(view, checkpoint.summary, checkpoint.state.get("summary_tokens", 0), counter)
-        view = view._replace(tool_seq=checkpoint.state.get("tool_seq", 0))
-    return extended(view, head, entries, counter)
+        edits = {
+            e.seq: e if e.counter == counter.name else counted(e.message, counter) for e in checkpoint.edits
+        }
+        view = view._replace(tool_seq=checkpoint.state.get("tool_seq", 0), edits=edits)
+    return extended(view, head, entries, settings)
 
 
-def extended(view: View, head: Head, entries: Sequence[Entry], counter: TokenCounter) -> View:
+def extended(view: View, head: Head, entries: Sequence[Entry], settings: Settings) -> View:
     """`view` with `entries` at its end, at the cost of those entries alone."""
+    counter = settings.counter
     body, systems, stored = [], view.systems, view.stored
     leading: list[Entry] = []
     later: list[Entry] = []
@@ -99,7 +102,7 @@ def extended(view: View, head: Head, entries: Sequence[Entry], counter: TokenCou
         last = steps[-1]  # It may be waiting for these.
         steps, messages, tokens = steps[:-1], messages[: -len(last.sent)], tokens - last.tokens
         body[:0] = last.entries
-    new = group(body, counter, _edits(view.checkpoint, counter))
+    new = steps_of(body, settings, view.edits)
     for step in new:
         tokens += step.tokens
         if step.role != "user" and step.uses_tools:
@@ -116,6 +119,7 @@ def extended(view: View, head: Head, entries: Sequence[Entry], counter: TokenCou
         tokens,
         stored,
         tool_seq,
+        view.edits,
     )
 
 
@@ -140,7 +144,18 @@ def summarised(view: View, items: Sequence[SummaryItem], tokens: int, counter: T
     return view._replace(items=tuple(items), summary=summary)
 
 
-def _edits(checkpoint: Checkpoint | None, counter: TokenCounter) -> Mapping[int, Entry]:
-    if not checkpoint or not checkpoint.edits:
-        return EMPTY
-    return {e.seq: e if e.counter == counter.name else counted(e.message, counter) for e in checkpoint.edits}
+def edited(view: View, edits: Sequence[Entry], settings: Settings) -> View:
+    """`view` with each of `edits` in the place of the message with its number."""
+    by_seq = {**view.edits, **{entry.seq: entry for entry in edits}}
+    entries = [entry for step in view.steps for entry in step.entries]
+    return with_steps(view._replace(edits=by_seq), steps_of(entries, settings, by_seq))
+
+
+def steps_of(entries: Iterable[Entry], settings: Settings, edits: Mapping[int, Entry] = EMPTY) -> list[Step]:
+    steps = []
+    for run in runs_of(entries):
+        shown = capped(run, settings) if settings.tool_results else run
+        if edits:
+            shown = [edits.get(entry.seq, entry) for entry in shown]
+        steps.append(make_step(run, shown, settings.counter))
+    return steps

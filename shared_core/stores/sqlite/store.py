@@ -36,6 +36,11 @@ class SQLiteStore(SQLStore):
         self._database = database_at(self.path)
         self._database.join(self, self._settings)
 
+    @property
+    def location(self) -> str:
+        """The same for all stores on this file."""
+        return self.path
+
     def __repr__(self) -> str:
         return f"SQLiteStore({self.path!r})"
 
