@@ -45,6 +45,11 @@ class Index:
         n = bisect_left(self._offsets, place) - 1
         return self._names[n], place - self._offsets[n]
 
+    def spans(self) -> dict[str, range]:
+        """Each session's places."""
+        ends = [*self._offsets[1:], self.size]
+        return {name: range(self._offsets[n] + 1, ends[n] + 1) for n, name in enumerate(self._names)}
+
     def sitting(self, place: int) -> range:
         """The run of messages around `place` that has no long pause."""
         starts = self.postings(SITTING)

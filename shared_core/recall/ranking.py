@@ -25,6 +25,19 @@ OTHER_SPEAKER = 0.45
 TIME_WEIGHT = 1.4
 OPENING = 1.2
 """News is told in a sitting's first two messages."""
+MEANING_WEIGHT = 1.0
+"""Of the closest message by meaning, where the best by words has 1."""
+
+
+def fused(matched: Match, meant: dict[int, float]) -> Match:
+    """`matched`, with each place's closeness in meaning added."""
+    if not meant:
+        return matched
+    top = max(matched.scores.values(), default=1.0)
+    scores = {place: score / top for place, score in matched.scores.items()}
+    for place, closeness in meant.items():
+        scores[place] = scores.get(place, 0.0) + MEANING_WEIGHT * closeness
+    return Match(best(scores, len(scores)), matched.weights)
 
 
 def rank(index: Index, query: Query, matched: Match, limit: int) -> dict[int, float]:

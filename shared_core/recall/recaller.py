@@ -7,13 +7,14 @@ from functools import cache
 from itertools import islice
 
 from shared_core.counters.base import TokenCounter
+from shared_core.embeddings import Embedder
 from shared_core.messages import SYSTEM_ROLES, Message
 from shared_core.recall.block import SHORTEST_LINE, Block, Recalled
-from shared_core.recall.bm25 import CANDIDATES, match
+from shared_core.recall.bm25 import CANDIDATES, Match, match
 from shared_core.recall.choice import corrections_of, may_be_corrected, strong_matches
 from shared_core.recall.index import Index
 from shared_core.recall.query import CORRECTS, MOST_WORDS, SITTING, parse, parse_words
-from shared_core.recall.ranking import rank, rank_hits
+from shared_core.recall.ranking import fused, rank, rank_hits
 from shared_core.records import Entry, SessionKey
 from shared_core.stores.base import Store
 from shared_core.text.cues import asks
@@ -42,39 +43,61 @@ class Recaller:
     """Finds a session's old messages, and with `long_term` those of its user's other sessions."""
 
     def __init__(
-        self, store: Store, key: SessionKey, counter: TokenCounter, *, long_term: bool = False
+        self,
+        store: Store,
+        key: SessionKey,
+        counter: TokenCounter,
+        *,
+        long_term: bool = False,
+        embedder: Embedder | None = None,
     ) -> None:
         self._store, self._key, self._counter = store, key, counter
         # Sessions without a user belong to strangers.
         self._long_term = long_term and key.user_id is not None
+        self._meaning = None
+        if embedder is not None:
+            from shared_core.recall.meaning import Meaning  # It imports numpy.
+
+            self._meaning = Meaning(store, key, embedder)
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
-        """The messages that hold words of `query`, or are from a day that it names, best first."""
+        """The messages that match `query` by words, by a day that it names or by meaning, best first."""
         parsed = parse(query, cache(lambda: self._today(None, None)))
         if limit <= 0 or not (parsed.words or parsed.days):
             return []
         index = self._index(parsed.terms, None)
-        scores = rank_hits(index, parsed, match(index, parsed, max(limit, CANDIDATES)), limit)
+        most = max(limit, CANDIDATES)
+        matched = self._with_meaning(index, match(index, parsed, most), query, None, most)
+        scores = rank_hits(index, parsed, matched, limit)
         found = self._fetch(index, scores)
         return [Hit(entry.message, scores[place], session) for place, session, entry in found]
 
     def recall(
-        self, query: str, *, before: int, shown: Container[int], tokens: int, now: datetime | None
+        self,
+        query: str,
+        *,
+        before: int,
+        shown: Container[int],
+        tokens: int,
+        now: datetime | None,
+        asked: bool = False,
     ) -> Recalled | None:
         """The block for `query`, within `tokens`, from messages below `before` that are not in `shown`.
 
-        `now` is what "yesterday" is counted from.
+        `now` is what "yesterday" is counted from. With `asked`, any text counts as a question.
         """
         if tokens < SHORTEST_LINE:
             return None
-        asking = asks(query)
+        asking = asked or asks(query)
         parsed = parse(query, cache(lambda: self._today(before, now))) if asking else parse_words(query)
         if not (parsed.words or parsed.days):
             return None
         if asking:
             index = self._index(parsed.terms, before)
-            matched = match(index, parsed, max(CANDIDATES, tokens // _USUAL_LINE))
-            sure = list(islice(matched.scores, SURE_MATCHES))
+            most = max(CANDIDATES, tokens // _USUAL_LINE)
+            by_words = match(index, parsed, most)
+            matched = self._with_meaning(index, by_words, query, before, most)
+            sure = list(dict.fromkeys([*islice(by_words.scores, 1), *islice(matched.scores, SURE_MATCHES)]))
             others = list(rank(index, parsed, matched, CANDIDATES + 2 * tokens // _USUAL_LINE))
         else:
             index = self._index([*parsed.words, CORRECTS], before)
@@ -86,6 +109,13 @@ class Recaller:
         block = Block(self._counter, tokens, matched.weights)
         self._fill(block, index, self._with_corrections(index, sure, before) + others, shown)
         return block.finish()
+
+    def _with_meaning(
+        self, index: Index, matched: Match, query: str, before: int | None, limit: int
+    ) -> Match:
+        if self._meaning is None:
+            return matched
+        return fused(matched, self._meaning.scores(index, query, before, limit, matched.scores))
 
     def _fill(self, block: Block, index: Index, best_first: list[int], shown: Container[int]) -> None:
         places = iter(dict.fromkeys(best_first))

@@ -1,0 +1,104 @@
+"""A model's vectors: checked, made compact, and marked as that model's."""
+
+from collections.abc import Callable
+from hashlib import shake_128
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shared_core.embeddings.embedder import Embedder
+from shared_core.errors import CtxwinError
+from shared_core.threads import call
+
+Floats = NDArray[np.float32]
+
+TIMEOUT = 60.0  # seconds, for one call
+PROBES = (
+    "My sister adopted a dog last spring.",
+    "The build fails when the cache folder is missing.",
+    "Which train goes to the airport?",
+    "Interest rates rose by half a point.",
+)
+"""Unrelated texts. Changing them makes every stored vector count as another model's."""
+_MARK = 16  # bytes
+_MARK_SCALE = 32
+_NOISE = 0.15
+"""How far the probes' vectors may move, as between two processors, and still be the same model's."""
+
+
+class EmbeddingError(CtxwinError):
+    """The model gave no usable vectors. The text holds nothing of a message."""
+
+
+class Space:
+    """What a model's answers to the probes say of it.
+
+    A stored vector is a mark and then one signed byte a dimension. The mark is a small projection of the
+    probes' vectors: unlike a hash, it can be compared with a tolerance.
+    """
+
+    def __init__(self, embedder: Embedder) -> None:
+        probes = _unit(_answer(embedder.documents, list(PROBES)), len(PROBES), None)
+        self.dimension: int = probes.shape[1]
+        self.name = f"{embedder.name[:200]}/{self.dimension}"
+        bits = np.frombuffer(shake_128(b"ctxwin").digest(_MARK * probes.size), np.uint8) & 1
+        projected = (bits.reshape(_MARK, -1) * 2.0 - 1) @ probes.ravel() / len(PROBES) ** 0.5
+        self._mark = np.clip(np.rint(projected * _MARK_SCALE), -127, 127).astype(np.int8)
+        usual = float((probes @ probes.T)[np.triu_indices(len(PROBES), 1)].mean())
+        self.unrelated = usual if usual < 0.9 else 0.0
+        """The cosine of unrelated texts: near 0 for some models, and 0.7 for others."""
+
+    def fits(self, embedder: Embedder) -> bool:
+        """Whether the model still answers as it did: an outage may have been a change of model."""
+        other = Space(embedder)
+        return other.dimension == self.dimension and bool(self._is_own(other._mark[None])[0])
+
+    def query(self, embedder: Embedder, text: str) -> Floats:
+        vector: Floats = _unit([_answer(embedder.query, text)], 1, self.dimension)[0]
+        return vector
+
+    def documents(self, embedder: Embedder, texts: list[str]) -> list[bytes]:
+        """The vectors of `texts`, as they are stored."""
+        vectors = _unit(_answer(embedder.documents, texts), len(texts), self.dimension)
+        peaks = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
+        mark = self._mark.tobytes()
+        return [mark + row.tobytes() for row in np.rint(vectors / peaks * 127).astype(np.int8)]
+
+    def own(self, stored: dict[int, bytes]) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
+        """The numbers and the rows of those `stored` vectors that this model made."""
+        width = _MARK + self.dimension
+        whole = {seq: data for seq, data in stored.items() if len(data) == width}
+        rows = np.frombuffer(b"".join(whole.values()), np.int8).reshape(-1, width)
+        same = self._is_own(rows[:, :_MARK])
+        return np.array(list(whole), np.int64)[same], rows[same, _MARK:]
+
+    def _is_own(self, marks: NDArray[np.int8]) -> Any:
+        apart = marks.astype(np.float32) - self._mark
+        return np.sqrt((apart**2).mean(axis=1)) <= _NOISE * _MARK_SCALE
+
+
+def _answer(method: Callable[[Any], Any], given: object) -> Any:
+    try:
+        return call(method, given, timeout=TIMEOUT)
+    except CtxwinError as error:
+        raise EmbeddingError(str(error).rstrip(".")) from error
+    except Exception as error:  # A provider's message may quote the text that it refused.
+        raise EmbeddingError(f"it raised {type(error).__name__}") from error
+
+
+def _unit(answer: Any, count: int, dimension: int | None) -> Floats:
+    try:
+        vectors = np.array([np.asarray(vector, np.float64) for vector in answer])
+    except Exception as error:
+        raise EmbeddingError("it did not return vectors of numbers, all of one length") from error
+    shape = vectors.shape
+    if len(shape) != 2 or shape[0] != count or not shape[1] or dimension not in (None, shape[1]):
+        raise EmbeddingError(f"it returned the shape {shape}, not ({count}, {dimension or 'n'})")
+    if not np.isfinite(vectors).all():
+        raise EmbeddingError("it returned NaN or infinity")
+    vectors /= np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-300)
+    unit: Floats = (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)).astype(
+        np.float32
+    )
+    return unit

@@ -1,0 +1,69 @@
+"""How well each message's meaning matches a query. Only a window with embeddings imports this."""
+
+from collections.abc import Collection
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from shared_core.embeddings.embedder import Embedder
+from shared_core.embeddings.library import Cosines, Library, libraries
+from shared_core.embeddings.space import EmbeddingError
+from shared_core.errors import StoreError, warn
+from shared_core.recall.index import Index
+from shared_core.records import SessionKey
+from shared_core.stores.base import Store
+
+RELATED = 0.15
+"""A match is at least this far along the way from an unrelated text's cosine to 1."""
+_FEW = 8  # messages, whose median says nothing
+_LONGEST_REST = 15  # queries
+
+_failures: WeakKeyDictionary[Embedder, tuple[int, int]] = WeakKeyDictionary()
+"""A failing model's failures in a row, and the queries that are still to go by without it."""
+
+
+class Meaning:
+    def __init__(self, store: Store, key: SessionKey, embedder: Embedder) -> None:
+        self._store, self._key, self._embedder = store, key, embedder
+
+    def scores(
+        self, index: Index, query: str, before: int | None, limit: int, also: Collection[int]
+    ) -> dict[int, float]:
+        """From 0 to 1, for the `limit` closest places and for `also`. Empty if the model fails."""
+        spans = {SessionKey(self._key.user_id, name): span for name, span in index.spans().items() if span}
+        turn = object() if before is None else hash((self._key, before, query))
+        found, unrelated = self._cosines({key: len(span) for key, span in spans.items()}, query, turn)
+        if not any(len(seqs) for seqs, _ in found.values()):
+            return {}
+        places = np.concatenate([seqs + spans[key].start - 1 for key, (seqs, _) in found.items()])
+        cosines = np.concatenate([values for _, values in found.values()])
+        top, usual = float(cosines.max()), float(np.median(cosines))
+        unrelated = min(unrelated, usual)
+        if len(cosines) < _FEW or top - usual < 1e-3:
+            usual = unrelated
+        least = max(usual, unrelated + RELATED * (1 - unrelated))
+        close = np.flatnonzero(cosines > least + 1e-4)
+        closest = close[np.lexsort((places[close], cosines[close]))[-limit:]]
+        chosen = np.union1d(closest, close[np.isin(places[close], list(also))])
+        gains = (cosines[chosen] - usual) / (top - usual)
+        return dict(zip(places[chosen].tolist(), gains.tolist(), strict=True))
+
+    def _cosines(self, lasts: dict[SessionKey, int], query: str, turn: object) -> tuple[Cosines, float]:
+        embedder = self._embedder
+        failures, rest = _failures.get(embedder, (0, 0))
+        if rest:
+            _failures[embedder] = failures, rest - 1
+        if rest or not lasts:
+            return {}, 0.0
+        try:
+            library = libraries.get(embedder)
+            if library is None or (failures and not library.space.fits(embedder)):
+                library = libraries[embedder] = Library(embedder)
+            found = library.cosines(embedder, self._store, lasts, query, turn)
+        except (EmbeddingError, StoreError) as error:
+            _failures[embedder] = failures + 1, min(2**failures - 1, _LONGEST_REST)
+            cause = "Vectors could not be stored" if isinstance(error, StoreError) else "Embedding failed"
+            warn(f"{cause}: {str(error).rstrip('.')}. Matching by words alone; it will be tried again.")
+            return {}, 0.0
+        _failures.pop(embedder, None)
+        return found, library.space.unrelated
