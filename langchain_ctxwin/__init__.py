@@ -13,6 +13,7 @@ except ModuleNotFoundError as error:
 
 from langchain_ctxwin.fit import fit_messages
 from langchain_ctxwin.memory import MemoryRunnable, with_memory
+from langchain_ctxwin.tools import history_tools
 from shared_core import (
     BudgetError,
     BufferPolicy,
@@ -41,6 +42,7 @@ __all__ = [
     "StoreError",
     "SummaryPolicy",
     "fit_messages",
+    "history_tools",
     "with_memory",
 ]
 

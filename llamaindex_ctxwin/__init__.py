@@ -10,6 +10,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 from llamaindex_ctxwin.memory import ContextWindowMemory
+from llamaindex_ctxwin.tools import history_tools
 from shared_core import (
     BudgetError,
     BufferPolicy,
@@ -33,4 +34,5 @@ __all__ = [
     "InvalidOptionError",
     "StoreError",
     "SummaryPolicy",
+    "history_tools",
 ]
