@@ -44,6 +44,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
                 f"headroom ({headroom:,}) leaves nothing of the budget of {budget:,}. "
                 "Lower it or raise max_tokens."
             )
+        self._key = SessionKey(self._window.user_id, self._window.session_id)
         self._copies = Copies()
         self._lock = threading.RLock()
         # RunnableWithMessageHistory reads twice and finds the question by the difference in length, so the
@@ -106,8 +107,8 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     def _build(self) -> Sequence[Message]:
         window = self._window
-        newest = window.store.fetch(SessionKey(window.user_id, window.session_id), [window.head().seq])
-        asked = bool(newest) and newest[0].message.role == "user"
+        newest = window.store.read(self._key, window.head().seq)
+        asked = bool(newest) and newest[-1].message.role == "user"
         with unobserved():
             view = window.build(reserved_tokens=0 if asked else self._headroom).messages
         # The results of open tool calls are the chain's next input; a placeholder would answer them twice.

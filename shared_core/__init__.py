@@ -1,6 +1,7 @@
 """ctxwin's framework-neutral core: the conversation is a log, and the prompt is a view of it."""
 
 from shared_core.counters import count_tokens
+from shared_core.embeddings import LocalEmbeddings
 from shared_core.errors import (
     BudgetError,
     CtxwinError,
@@ -32,6 +33,7 @@ __all__ = [
     "InvalidMessageError",
     "InvalidOptionError",
     "LLMSummarizer",
+    "LocalEmbeddings",
     "MemoryStore",
     "Message",
     "Prompt",

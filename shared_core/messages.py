@@ -209,6 +209,11 @@ def evolve(message: Message, **changes: Any) -> Message:
     return copy
 
 
+def plain(role: str, text: str) -> Message:
+    """`Message(role, text)` for a valid role, at a fifth of the cost."""
+    return evolve(_BLANK, role=role, content=text)
+
+
 def marked(message: Message, origin: str, **changes: Any) -> Message:
     """A copy with `changes` that says what ctxwin did to it."""
     changes = {name: v if name == "tool_calls" else freeze(v, name) for name, v in changes.items()}
@@ -278,3 +283,6 @@ def _time(value: Any) -> datetime:
             f"created_at must be a datetime, an ISO 8601 string or Unix seconds, not {value!r:.60}."
         )
     return value
+
+
+_BLANK = Message("user", "")

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypedDict
 
 from shared_core.counters import counter_for, window_of
 from shared_core.counters.base import TokenCounter
+from shared_core.embeddings import Embedder, embedder_for
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import ORIGIN, Message
 from shared_core.policies import Policy, policy_for
@@ -58,6 +59,7 @@ class Settings:
     system: Entry | None
     summarizer: Summarizer
     background: bool
+    embedder: Embedder | None
     tool_results: Mapping[str, Treatment]
     long_term: bool
     on_oversize: str
@@ -88,6 +90,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         system=counted(Message("system", system, metadata={ORIGIN: "system"}), counter) if system else None,
         summarizer=summarizer_for(options.get("summarizer")),
         background=bool(_typed(options, "background", bool, "True or False")),
+        embedder=embedder_for(options.get("embeddings")),
         tool_results=checked_treatments(options.get("tool_results")),
         long_term=long_term,
         on_oversize=on_oversize,

@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage
 from pydantic import BaseModel
 
-from langchain_ctxwin.convert.kinds import BLANKS
+from langchain_ctxwin.convert.kinds import BLANKS, CLASSES
 from langchain_ctxwin.convert.outbound import fields_of
 from shared_core.frozen import thaw
 from shared_core.messages import Message
@@ -25,21 +25,27 @@ _set_fields, _set_given, _set_extra, _set_private = (
 class _Mould:
     """One message's fields, and the last copy that was made of them."""
 
+    extra: dict[str, Any]
     __slots__ = ("extra", "fields", "given", "kind", "last", "nested", "source")
 
     def __init__(self, message: Message) -> None:
         self.source = message  # Held so that its id, the mould's key, cannot pass to another object.
+        self.last: Any = None
+        self.nested: list[tuple[str, Callable[[Any], Any]]] = []
+        if _is_plain(message):
+            self.kind, self.extra, self.given = CLASSES[message.role], {}, {"content"}
+            self.fields = BLANKS[self.kind] | {"content": message.content}
+            return
         self.kind, fields = fields_of(message)
         blank = BLANKS[self.kind]
         self.extra = {name: fields.pop(name) for name in fields.keys() - blank.keys()}
         given = {name for name, value in fields.items() if value != blank[name]}
-        self.nested: list[tuple[str, Callable[[Any], Any]]] = [
+        self.nested = [
             (name, deepcopy if name == "artifact" else thaw)
             for name in given
             if not isinstance(fields[name], str)
         ]
         self.fields, self.given = fields, {"content", *given, *self.extra}
-        self.last: Any = None
 
     def copy(self) -> BaseMessage:
         fields = self.fields.copy()
@@ -77,6 +83,11 @@ class Copies:
                 last = mould.copy()
             copies.append(last)
         return copies
+
+
+def _is_plain(m: Message) -> bool:
+    unadorned = not (m.native or m.metadata or m.extra or m.tool_calls) and m.name is None and m.id is None
+    return unadorned and type(m.content) is str and m.role in ("user", "assistant")
 
 
 def _unheld() -> int:

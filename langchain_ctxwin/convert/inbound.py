@@ -13,11 +13,13 @@ from langchain_ctxwin.convert.content import pack_content
 from langchain_ctxwin.convert.kinds import BLANKS, CLASSES, NATIVE, OPENAI_ROLE, chat_role
 from shared_core.errors import InvalidMessageError, warn
 from shared_core.frozen import FrozenDict, freeze
-from shared_core.messages import ORIGIN, REASONING_FIELDS, ROLES, Message, as_message, evolve
+from shared_core.messages import ORIGIN, REASONING_FIELDS, ROLES, Message, as_message, evolve, plain
 
 _SETTINGS = ("pinned", "created_at", "metadata")
 _SENT_KWARGS = (*REASONING_FIELDS, "function_call", "refusal")
 _LANGCHAIN_KEYS = ("type", "additional_kwargs", "response_metadata", "artifact", "status", ORIGIN)
+_PLAIN_ROLES: dict[type, str] = {CLASSES[role]: role for role in ("user", "assistant")}
+_NO_TEXT = {"content": "", "id": None}
 _RUN_IDS = ("lc_run-", "run-")
 _CONVERTED = frozenset(
     {"content", "additional_kwargs", "type", "name", "id", "role", "tool_call_id"}
@@ -49,6 +51,8 @@ def as_list(values: Any) -> list[Any]:
 
 def to_message(value: Any, *, to_store: bool = True) -> Message:
     """`value` as a Message. Unless it is `to_store`, its notes refer to the original's data, uncopied."""
+    if (role := _PLAIN_ROLES.get(type(value))) and _is_plain(value):
+        return plain(role, value.content)
     if not isinstance(value, BaseMessage):
         if isinstance(value, Message):
             return value
@@ -61,6 +65,20 @@ def to_message(value: Any, *, to_store: bool = True) -> Message:
     if to_store:
         notes = {key: freeze(note, key, _described) for key, note in notes.items()}
     return evolve(message, native=FrozenDict({NATIVE: FrozenDict(notes)}))
+
+
+def _is_plain(given: BaseMessage) -> bool:
+    """Whether it is text and nothing else, as most messages are."""
+    return (
+        type(given.content) is str
+        and (given.id is None or _is_made_up(given.id))
+        and given.__dict__ | _NO_TEXT == BLANKS[type(given)]
+        and not given.__pydantic_extra__
+    )
+
+
+def _is_made_up(message_id: object) -> bool:
+    return type(message_id) is str and len(message_id) == len("lc_") + 36 and message_id.startswith("lc_")
 
 
 def _split(given: BaseMessage) -> tuple[Message, dict[str, Any]]:
@@ -79,7 +97,7 @@ def _split(given: BaseMessage) -> tuple[Message, dict[str, Any]]:
     if given.id is not None:
         if str(given.id).startswith(_RUN_IDS):
             notes["id"] = given.id
-        elif not (str(given.id).startswith("lc_") and len(given.id) == len("lc_") + 36):
+        elif not _is_made_up(given.id):
             options["id"] = given.id
     if role == "assistant" and (calls := _given_calls(given)):
         options["tool_calls"], call_notes = pack_calls(calls)

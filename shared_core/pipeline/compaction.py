@@ -32,7 +32,12 @@ def cause_of(view: View, frame: Frame, settings: Settings) -> str | None:
     due = settings.policy.counts.due
     if due and size_of(step for step in view.steps if not step.pinned) >= due:
         return "messages"
-    return "tokens" if view.tokens > limits_of(view, frame, settings).trigger else None
+    trigger = (
+        limits_of(view, frame, settings).trigger
+        if settings.policy.recalls
+        else settings.policy.trigger * frame.room
+    )
+    return "tokens" if view.tokens > trigger else None
 
 
 def settle(log: Log, view: View, frame: Frame, *, manual: bool = False) -> tuple[View, Compaction | None]:
@@ -82,11 +87,7 @@ def _compacted(log: Log, view: View, frame: Frame, cause: str) -> View | None:
 
 def _suits(checkpoint: Checkpoint, settings: Settings) -> bool:
     roomy = settings.budget > checkpoint.state.get("budget", 0) * _GROWTH and checkpoint.upto > 0
-    return checkpoint.fingerprint == _fingerprint(settings) and not roomy
-
-
-def _fingerprint(settings: Settings) -> str:
-    return f"{settings.policy.name}:{':'.join(str(count or '') for count in settings.policy.counts)}"
+    return checkpoint.fingerprint == settings.policy.fingerprint and not roomy
 
 
 def _rebuilt(log: Log, view: View, old: Checkpoint, frame: Frame) -> View:
@@ -155,8 +156,8 @@ def _checkpointed(
         upto=upto,
         survivors=tuple(entry.seq for entry in entries if entry.seq <= upto),
         edits=tuple(edits),
-        summary=summary.items,
-        fingerprint=_fingerprint(settings),
+        summary=after.items,
+        fingerprint=settings.policy.fingerprint,
         event=event,
         state=state,
     )

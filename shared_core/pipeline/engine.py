@@ -25,7 +25,13 @@ from shared_core.steps import Step, counted
 class Engine:
     def __init__(self, log: Log) -> None:
         self.log, self.settings = log, log.settings
-        self.recaller = Recaller(log.store, log.key, log.settings.counter, long_term=log.settings.long_term)
+        self.recaller = Recaller(
+            log.store,
+            log.key,
+            log.settings.counter,
+            long_term=log.settings.long_term,
+            embedder=log.settings.embedder,
+        )
         self._older: tuple[tuple[int, ...], list[Step]] = ((), [])
 
     def build(
@@ -100,10 +106,12 @@ class Engine:
     ) -> tuple[View, Recalled | None]:
         first = opener(view, self.settings.counter)
         room = frame.room - (first.tokens if first else 0)
-        if query is None and turn < len(view.steps):
-            query = view.steps[turn].entries[0].message.text
+        question = view.steps[turn].entries[0].message.text if turn < len(view.steps) else None
+        # Hosts pass the user's own message as the query too, and that need not be a question.
+        asked = query is not None and query != question
+        query = question if query is None else query
         if query and query.strip():
-            return view, recalled(self.log, self.recaller, view, turn, query, room)
+            return view, recalled(self.log, self.recaller, view, turn, query, room, asked=asked)
         if view.stored < stored.stored or self.settings.policy.counts.kept:
             return view, None
         tokens = view.state.get("recall_tokens", 0)

@@ -20,7 +20,9 @@ def open_turn(view: View) -> int:
     return len(steps) if position is None else position
 
 
-def recalled(log: Log, recaller: Recaller, view: View, turn: int, query: str, room: int) -> Recalled | None:
+def recalled(
+    log: Log, recaller: Recaller, view: View, turn: int, query: str, room: int, *, asked: bool
+) -> Recalled | None:
     """The block to put before step `turn`.
 
     It is sized and chosen from the view as the turn found it, so it stays the same through a tool loop
@@ -38,7 +40,7 @@ def recalled(log: Log, recaller: Recaller, view: View, turn: int, query: str, ro
     shown = {entry.seq for step in steps for entry in step.entries}
     now = (question.created_at if question else None) or log.now()
     while tokens >= _LEAST:
-        block = recaller.recall(query, before=before, shown=shown, tokens=tokens, now=now)
+        block = recaller.recall(query, before=before, shown=shown, tokens=tokens, now=now, asked=asked)
         if block is None or block.tokens <= room - view.tokens:
             return block
         tokens = min(tokens, block.tokens) // 2

@@ -40,7 +40,7 @@ def summarise(
         previous=view.items, messages=evicted, cut=cut, tokens=cap, counter=settings.counter
     )
     if isinstance(settings.summarizer, ExtractiveSummarizer):
-        return Summary(tuple(settings.summarizer.summarize(request)), cap)
+        return Summary(settings.summarizer.summarize(request), cap)
     if tokens < _LEAST_FOR_A_MODEL or not evicted:
         return Summary(tuple(_BUILT_IN.summarize(request)), cap, owed)
     messages = {m.seq: m for m in (*_owed_messages(log, view, owed), *evicted)}

@@ -1,6 +1,7 @@
 """What all policies share: when to compact, and how far."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from shared_core.errors import InvalidOptionError, fraction
@@ -36,9 +37,14 @@ class Policy:
         if fraction("target", self.target) >= fraction("trigger", self.trigger):
             raise InvalidOptionError(f"target ({self.target}) must be below trigger ({self.trigger}).")
 
-    @property
+    @cached_property
     def counts(self) -> Counts:
         return Counts()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A checkpoint that was made under another is rebuilt."""
+        return f"{self.name}:{':'.join(str(count or '') for count in self.counts)}"
 
     @property
     def recall_cap(self) -> int:

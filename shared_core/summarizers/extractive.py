@@ -16,7 +16,7 @@ from shared_core.text.secrets import redact
 
 _BATCH = 400
 """Messages that are ranked together. It keeps a large import's memory flat."""
-_CANDIDATES = 1.5
+_CANDIDATES = 1.2
 """How much more text is scored by sentence than is kept."""
 _OPENING = 12
 """The messages in which a user sets out who they are and what the conversation is for."""

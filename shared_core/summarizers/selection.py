@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shared_core.counters.base import TokenCounter
-from shared_core.records import SummaryItem
-from shared_core.summarizers.rendering import body, framed
+from shared_core.records import Entry, SummaryItem
+from shared_core.summarizers.rendering import body, framed, render
 from shared_core.text.shrink import shrink
 
 LASTING = 4.0
@@ -16,6 +16,12 @@ VALUE_SHARE_BESIDE_PROSE = 0.5
 _HALF_LIFE = 30
 """The age, in messages, at which an item has lost half of the point that being recent gives."""
 _LEAST_PROSE = 4
+
+
+class Measured(tuple[SummaryItem, ...]):
+    """Items that were counted as a whole, so that nobody has to count them again."""
+
+    entry: Entry | None = None
 
 
 def within(items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> tuple[SummaryItem, ...]:
@@ -29,12 +35,23 @@ def fitted(items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> 
     """`within` for items that are likely to be too many: it counts only what it has chosen."""
     room, tries = room_in(tokens, counter), 0
     while chosen := best(items, room, counter):
-        excess = counter.message(framed(body(chosen))) - tokens
-        if excess <= 0:
-            break
-        room -= max(excess, 2**tries)
+        message = framed(body(chosen))
+        size = counter.message(message)
+        if size <= tokens:
+            items = Measured(chosen)
+            items.entry = Entry(message, size, counter.name)
+            return items
+        room -= max(size - tokens, 2**tries)
         tries += 1
-    return tuple(chosen)
+    return ()
+
+
+def rendered(items: Sequence[SummaryItem], counter: TokenCounter) -> Entry | None:
+    """The summary message with its count, or None for no items."""
+    if isinstance(items, Measured) and items.entry and items.entry.counter == counter.name:
+        return items.entry
+    message = render(items)
+    return Entry(message, counter.message(message), counter.name) if message else None
 
 
 def room_in(tokens: int, counter: TokenCounter) -> int:
