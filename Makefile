@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-slow lint notebooks clean
+.PHONY: demo test test-slow lint notebooks bench clean
 
 demo: $(VENV)/extra-all
 	@$(BIN)/ctxwin demo
@@ -21,6 +21,9 @@ lint: $(VENV)/extra-dev
 
 notebooks: $(VENV)/extra-dev
 	$(BIN)/jupyter-execute --inplace notebooks/*.ipynb
+
+bench: $(VENV)/extra-bench
+	@$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)")
 
 clean:
 	rm -rf $(VENV) dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

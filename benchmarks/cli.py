@@ -1,0 +1,67 @@
+"""The command that runs benchmarks, prints their tables and writes them into the manual."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks import page
+from benchmarks.data import SOURCES, Data
+from benchmarks.errors import BenchmarkError
+from benchmarks.report import markdown, provenance
+from benchmarks.suite import BENCHMARKS
+
+_EXTRA = ("langchain_core", "llama_index", "matplotlib", "rank_bm25")
+_HELP = "\n\n".join(
+    [
+        "Measure ctxwin beside its peers. Example: python -m benchmarks evidence --data ~/data",
+        "\b\n" + "\n".join(f"{name:<10}{benchmark.about}" for name, benchmark in BENCHMARKS.items()),
+        "The data folder holds:",
+        *map(str, SOURCES),
+    ]
+)
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+@app.command(help=_HELP)
+def main(
+    names: Annotated[list[str] | None, typer.Argument(help="Which benchmarks. Default: all.")] = None,
+    data: Annotated[Path | None, typer.Option(help="The data folder.")] = None,
+    write: Annotated[bool, typer.Option("--write", help="Put the results into docs/figures.md.")] = False,
+) -> None:
+    try:
+        _check(names or [], write)
+        folder = Data(data)
+        ran = [_run(name, folder, write) for name in dict.fromkeys(names or BENCHMARKS)]
+    except BenchmarkError as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(2) from None
+    if names and not all(ran):
+        raise typer.Exit(1)
+
+
+def _check(names: list[str], write: bool) -> None:
+    """Refuse at once what would otherwise fail after minutes of measuring."""
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        raise BenchmarkError(f"there is no benchmark {unknown[0]!r}. Pick from {', '.join(BENCHMARKS)}.")
+    if absent := [module for module in _EXTRA if not find_spec(module)]:
+        raise BenchmarkError(f'{", ".join(absent)} cannot be imported. Run pip install -e ".[bench]".')
+    if write:
+        for name in names or BENCHMARKS:
+            page.around(name)
+
+
+def _run(name: str, data: Data, write: bool) -> bool:
+    benchmark = BENCHMARKS[name]
+    if missing := [source for source in benchmark.needs if not data.files(source)]:
+        wanted = "".join(f"\n  {source}" for source in missing)
+        typer.echo(f"Skipped {name}. It needs --data FOLDER, holding:{wanted}\n", err=True)
+        return False
+    typer.echo(f"## {name}\n")
+    blocks = [*benchmark.run(data), provenance(name, benchmark)]
+    typer.echo(markdown(blocks) + "\n")
+    if write:
+        page.write(name, blocks)
+    return True

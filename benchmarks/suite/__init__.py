@@ -1,0 +1,10 @@
+"""One benchmark a file. Each also has a line here and a marked section in docs/figures.md."""
+
+from benchmarks.suite import agents, cost, evidence, speed
+
+BENCHMARKS = {
+    "evidence": evidence.BENCHMARK,
+    "agents": agents.BENCHMARK,
+    "cost": cost.BENCHMARK,
+    "speed": speed.BENCHMARK,
+}
