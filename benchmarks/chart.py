@@ -26,14 +26,13 @@ class Chart:
         axes = figure.subplots()
         ends = []
         for lines, colours, style in ((self.ours, _OURS, "o-"), (self.theirs, _THEIRS, ".--")):
-            best_first = sorted(lines, key=lambda name: -lines[name][-1])
-            for name, colour in zip(best_first, cycle(colours)):
-                axes.plot(self.budgets, lines[name], style, color=colour, markersize=5)
-                ends.append((lines[name][-1], name.replace("`", ""), colour))
+            for (shares, name), colour in zip(_distinct(lines), cycle(colours)):
+                axes.plot(self.budgets, shares, style, color=colour, markersize=5)
+                ends.append((shares[-1], name, colour))
         height = 1 + _LABEL_GAP
         for share, name, colour in sorted(ends, reverse=True):
             height = min(share, height - _LABEL_GAP)
-            axes.text(1, height, name, color=colour, va="center", transform=axes.get_yaxis_transform())
+            axes.text(1, height, name, color=colour, va="baseline", transform=axes.get_yaxis_transform())
         axes.set_xscale("log")
         axes.minorticks_off()
         axes.set_xticks(self.budgets, [f"{budget:,}" for budget in self.budgets])
@@ -44,3 +43,11 @@ class Chart:
         axes.spines[["top", "right"]].set_visible(False)
         path.parent.mkdir(exist_ok=True)
         figure.savefig(path)
+
+
+def _distinct(lines: Mapping[str, Sequence[float]]) -> list[tuple[tuple[float, ...], str]]:
+    """Best first. Lines that coincide share a label, because one would hide the other."""
+    names: dict[tuple[float, ...], list[str]] = {}
+    for name, shares in lines.items():
+        names.setdefault(tuple(shares), []).append(name.replace("`", ""))
+    return [(shares, " and\n".join(names[shares])) for shares in sorted(names, reverse=True)]

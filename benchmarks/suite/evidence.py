@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from statistics import fmean
 
 from benchmarks import judge
@@ -12,7 +12,7 @@ from benchmarks.errors import BenchmarkError
 from benchmarks.memories import POLICIES, Ctxwin, Factory
 from benchmarks.peers import TRIMMERS, PlainBM25
 from benchmarks.report import Benchmark, Block, Table, budget_columns, percents
-from shared_core import CtxwinError, CtxwinWarning
+from shared_core import CtxwinError, CtxwinWarning, LocalEmbeddings
 
 BUDGETS = (1000, 2000, 4000, 8000)
 ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -57,12 +57,21 @@ def _curve(make: Factory, chats: Sequence[Chat]) -> list[float]:
 
 
 def _semantic_curve(chats: Sequence[Chat]) -> list[float]:
-    from shared_core import LocalEmbeddings
-
     with warnings.catch_warnings():
         # A failing encoder only warns, and the row would then show words alone under MiniLM's name.
         warnings.simplefilter("error", CtxwinWarning)
-        return _curve(partial(Ctxwin, embeddings=LocalEmbeddings(ENCODER)), chats)
+        return _curve(partial(Ctxwin, embeddings=_Remembering(LocalEmbeddings(ENCODER))), chats)
+
+
+class _Remembering:
+    """Encodes each text once, since every budget replays the same chats."""
+
+    def __init__(self, encoder: LocalEmbeddings) -> None:
+        self.embed_query = cache(encoder.embed_query)
+        self._document = cache(lambda text: encoder.embed_documents([text])[0])
+
+    def embed_documents(self, texts: Sequence[str]) -> list[list[float]]:
+        return [self._document(text) for text in texts]
 
 
 def _one_line(text: str) -> str:

@@ -63,7 +63,9 @@ def langchain(policy: str | None, history: Sequence[str]) -> Turn:
     log: list[Any] = []
     memory = ContextWindowHistory(max_tokens=BUDGET, policy=policy, model=MODEL) if policy else None
     add = log.extend if memory is None else memory.add_messages
-    trim: Callable[..., Any] = partial(trim_messages, max_tokens=BUDGET, token_counter=count_tokens_approximately)
+    trim: Callable[..., Any] = partial(
+        trim_messages, max_tokens=BUDGET, token_counter=count_tokens_approximately
+    )
 
     def turn(question: str, reply: str) -> Sequence[Any]:
         add([HumanMessage(question)])

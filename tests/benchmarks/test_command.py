@@ -1,7 +1,8 @@
+import sys
+
 import pytest
 from typer.testing import CliRunner
 
-import shared_core
 from benchmarks import page
 from benchmarks.cli import app
 from benchmarks.suite import BENCHMARKS, evidence, speed
@@ -18,7 +19,7 @@ def bench(*arguments):
 def figures(tmp_path, monkeypatch):
     monkeypatch.setattr(page, "PAGE", tmp_path / "figures.md")
     monkeypatch.setattr(evidence, "BUDGETS", (1000, 4000))
-    monkeypatch.delattr(shared_core, "LocalEmbeddings", raising=False)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
     page.PAGE.write_text(PAGE)
     return page.PAGE
 
