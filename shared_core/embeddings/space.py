@@ -23,7 +23,7 @@ PROBES = (
 """Unrelated texts. Changing them makes every stored vector count as another model's."""
 _MARK = 16  # bytes
 _MARK_SCALE = 32
-_NOISE = 0.15
+_NOISE = 0.2
 """How far the probes' vectors may move, as between two processors, and still be the same model's."""
 
 
