@@ -10,7 +10,8 @@ from uuid import UUID
 
 from shared_core.errors import InvalidMessageError
 
-MAX_DEPTH = 100
+MAX_DEPTH = 200
+"""Well inside Python's recursion limit. A window has a lower limit of its own."""
 _SCALARS = frozenset({str, int, float, bool, type(None), bytes, datetime, date, Decimal, UUID})
 
 

@@ -15,9 +15,9 @@ from shared_core.text.fence import fenced
 from shared_core.text.fit import CHARACTERS_PER_TOKEN
 from shared_core.text.postings import MAX_SEQ, term
 from shared_core.text.words import index_words, searchable_text
+from shared_core.tool_results import READ, SEARCH
 from shared_core.window import ContextWindow
 
-SEARCH, READ = "search_history", "read_message"
 ANSWER_SHARE = 0.2
 """Of the budget: the question, the call and an earlier answer or two must fit beside an answer."""
 LEAST_ANSWER, MOST_ANSWER = 120, 4000  # tokens
@@ -58,7 +58,7 @@ class WindowArchive:
 
     def __init__(self, window: ContextWindow) -> None:
         self._window, self._key = window, SessionKey(window.user_id, window.session_id)
-        self._long_term = window._log.settings.long_term and window.user_id is not None
+        self._long_term = window.long_term and window.user_id is not None
         self.budget, self.counter = window.budget, window.counter
 
     def search(self, query: str, limit: int) -> list[Found]:

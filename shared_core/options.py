@@ -11,6 +11,7 @@ from shared_core.counters import counter_for, window_of
 from shared_core.counters.base import TokenCounter
 from shared_core.embeddings import Embedder, embedder_for
 from shared_core.errors import InvalidOptionError, whole_number
+from shared_core.limits import MessageLimits, message_limits
 from shared_core.messages import ORIGIN, Message
 from shared_core.policies import Policy, policy_for
 from shared_core.records import Entry, SessionKey
@@ -42,6 +43,8 @@ class WindowOptions(TypedDict, total=False):
     user_id: str | None
     long_term: bool
     on_oversize: Literal["shorten", "raise"]
+    max_message_bytes: int | None
+    max_message_depth: int | None
     clock: Callable[[], datetime] | None
 
 
@@ -63,6 +66,7 @@ class Settings:
     tool_results: Mapping[str, Treatment]
     long_term: bool
     on_oversize: str
+    limits: MessageLimits
     clock: Callable[[], datetime]
 
 
@@ -94,6 +98,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         tool_results=checked_treatments(options.get("tool_results")),
         long_term=long_term,
         on_oversize=on_oversize,
+        limits=message_limits(options.get("max_message_bytes"), options.get("max_message_depth")),
         clock=_typed(options, "clock", Callable, "a function that returns a datetime") or _now,
     )
 

@@ -10,11 +10,12 @@ import functools
 import inspect
 import os
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent import futures
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 P = ParamSpec("P")
+S = TypeVar("S")
 T = TypeVar("T")
 
 # Workers mostly wait for a model or a database, so the loop's own small pool would starve the host.
@@ -41,6 +42,18 @@ async def off_loop(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwarg
     loop, context = asyncio.get_running_loop(), contextvars.copy_context()
     context.run(_caller.set, loop)
     return await loop.run_in_executor(_shared.pool, lambda: context.run(function, *args, **kwargs))
+
+
+def twin(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
+    """The async form of a blocking method."""
+
+    @functools.wraps(method, assigned=("__module__", "__doc__", "__annotations__"))
+    async def run(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        result: T = await off_loop(getattr(self, method.__name__), *args, **kwargs)
+        return result
+
+    run.__name__ = run.__qualname__ = f"a{method.__name__}"
+    return run
 
 
 def in_async_call() -> bool:

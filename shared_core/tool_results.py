@@ -9,6 +9,8 @@ Treatment = int | Literal["exempt", "clear"]
 """A cap in tokens; never shorten; or replace by a marker at the next compaction."""
 
 ANY_TOOL = "*"
+SEARCH, READ = "search_history", "read_message"
+"""ctxwin's own tools. They size their answers themselves, so a cap for any tool passes them by."""
 _LEAST_CAP = 16
 
 
@@ -24,4 +26,5 @@ def checked_treatments(option: object) -> Mapping[str, Treatment]:
                 f'tool_results[{name!r}] must be "exempt", "clear" or a cap of at least {_LEAST_CAP} tokens, '
                 f"not {treatment!r:.60}."
             )
-    return dict(option)
+    own = {SEARCH: "clear", READ: "clear"} if isinstance(option.get(ANY_TOOL), int) else {}
+    return {**own, **option}

@@ -10,7 +10,7 @@ from shared_core.counters.base import TokenCounter, Tool
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message, MessageLike, as_message, as_messages
 from shared_core.options import Settings, WindowOptions, session_key, settings_from
-from shared_core.pipeline import background
+from shared_core.pipeline import background, forgetting, past
 from shared_core.pipeline.engine import Engine
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import slide
@@ -22,7 +22,7 @@ from shared_core.records import Compaction, Head, SessionKey
 from shared_core.stats import Stats
 from shared_core.stores import open_store
 from shared_core.stores.base import Store
-from shared_core.threads import off_loop
+from shared_core.threads import twin
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -45,11 +45,13 @@ class ContextWindow:
         background: Compact on a thread, ahead of need, so that no turn waits for the summarizer.
         embeddings: A function from texts to vectors, or an embedding model, to recall by meaning too.
         tool_results: By tool name (`"*"` for any): `"exempt"`, `"clear"`, or a cap in tokens.
-        store: A SQLite path or a store object. Default: in memory.
+        store: A SQLite path, a `postgresql://` URL or a store object. Default: in memory.
         session_id: With `user_id`, the conversation's identity in the store. Default: `"default"`.
         user_id: Whose conversation it is. Nothing crosses from one user to another.
         long_term: Recall from this user's other sessions too.
         on_oversize: If the newest user message cannot fit: `"shorten"` it with a warning, or `"raise"`.
+        max_message_bytes: The largest message that is taken. Default: 64 MB.
+        max_message_depth: The deepest nesting that is taken. Default: 100.
         clock: A function that returns the time.
     """
 
@@ -82,6 +84,10 @@ class ContextWindow:
     @property
     def policy(self) -> Policy:
         return self._log.settings.policy
+
+    @property
+    def long_term(self) -> bool:
+        return self._log.settings.long_term
 
     @property
     def store(self) -> Store:
@@ -143,7 +149,22 @@ class ContextWindow:
         """Compact now, due or not. Returns None if there is nothing to evict."""
         return self._engine.compact()
 
-    def wait(self, timeout: float | None = None) -> bool:
+    def compactions(self) -> list[Compaction]:
+        """The figures of every compaction, oldest first."""
+        return self.store.events(self._log.key)
+
+    def prompt_at(self, compaction: Compaction | int | None = None, *, message: int | None = None) -> Prompt:
+        """The context as it stood just before a compaction, or once a message was stored.
+
+        It is as that compaction found it: with no recalled block, and maybe over the budget.
+        """
+        if message is not None and compaction is None:
+            return self._engine.shown(past.at_message(self._log, message))
+        if compaction is not None and message is None:
+            return self._engine.shown(past.before_compaction(self._log, compaction))
+        raise InvalidOptionError("prompt_at takes either a compaction or message=.")
+
+    def flush(self, timeout: float | None = None) -> bool:
         """Wait for the compaction that runs in the background, if any. Returns False on a time-out."""
         job = background.running(self._log)
         return job is None or not futures.wait([job], timeout).not_done
@@ -163,12 +184,22 @@ class ContextWindow:
             tokens=view.tokens + view.systems.fixed,
             total_tokens=view.head.tokens,
             budget=self.budget,
-            compactions=len(self.store.events(self._log.key)),
+            compactions=len(self.compactions()),
         )
 
-    def clear(self) -> None:
-        """Delete the session's messages and summaries."""
-        replace_history(self._log, [])
+    def forget(self, *messages: Message | int) -> int:
+        """Delete stored messages, or those with these numbers, with all that was derived from them.
+
+        Returns how many there were.
+        """
+        return forgetting.forget(self._log, [_seq_of(message) for message in messages])
+
+    def clear(self, *, compactions: bool = False) -> None:
+        """Delete the session's messages and summaries. The figures of its `compactions` stay, unless told."""
+        if compactions:
+            self.store.drop(self._log.key)
+        else:
+            replace_history(self._log, [])
 
     def close(self) -> None:
         """Close the store, unless it was given as an object. A running compaction is let finish."""
@@ -178,42 +209,20 @@ class ContextWindow:
             else:
                 self.store.close()
 
-    async def aadd(self, message: MessageLike) -> Message:
-        return await off_loop(self.add, message)
-
-    async def aadd_many(self, messages: Iterable[MessageLike]) -> list[Message]:
-        return await off_loop(self.add_many, messages)
-
-    async def abuild(
-        self,
-        pending: Iterable[MessageLike] = (),
-        query: str | None = None,
-        tools: Sequence[Tool] = (),
-        *,
-        reserved_tokens: int = 0,
-    ) -> Prompt:
-        return await off_loop(self.build, pending, query, tools, reserved_tokens=reserved_tokens)
-
-    async def ahistory(self) -> list[Message]:
-        return await off_loop(self.history)
-
-    async def asearch(self, query: str, limit: int = 10) -> list[Hit]:
-        return await off_loop(self.search, query, limit)
-
-    async def areplace(self, messages: Iterable[MessageLike]) -> None:
-        await off_loop(self.replace, messages)
-
-    async def acompact(self) -> Compaction | None:
-        return await off_loop(self.compact)
-
-    async def astats(self) -> Stats:
-        return await off_loop(self.stats)
-
-    async def aclear(self) -> None:
-        await off_loop(self.clear)
-
-    async def aclose(self) -> None:
-        await off_loop(self.close)
+    aadd = twin(add)
+    aadd_many = twin(add_many)
+    abuild = twin(build)
+    ahistory = twin(history)
+    asearch = twin(search)
+    areplace = twin(replace)
+    acompact = twin(compact)
+    acompactions = twin(compactions)
+    aprompt_at = twin(prompt_at)
+    aflush = twin(flush)
+    astats = twin(stats)
+    aforget = twin(forget)
+    aclear = twin(clear)
+    aclose = twin(close)
 
     def __enter__(self) -> Self:
         return self
@@ -230,6 +239,12 @@ class ContextWindow:
     def __repr__(self) -> str:
         policy = self.policy.name
         return f"ContextWindow(session_id={self.session_id!r}, policy={policy!r}, budget={self.budget})"
+
+
+def _seq_of(message: Message | int) -> int:
+    if isinstance(message, Message) and message.seq is None:
+        raise InvalidOptionError("That message is not a stored one. Take it from history() or search().")
+    return whole_number("A message's number", message.seq if isinstance(message, Message) else message)
 
 
 def tool_list(tools: Any) -> Sequence[Tool]:

@@ -50,6 +50,7 @@ class Engine:
         view, event = self._settled(view, frame)
         stored = view = self._led(view, lead)
         if pending:
+            settings.limits.check(pending)
             entries = [counted(evolve(m, seq=None) if m.seq else m, counter) for m in pending]
             view = extended(view, view.head, entries, settings)
         if view.systems.fixed != fixed:
@@ -68,6 +69,11 @@ class Engine:
         view = self.log.view()
         frame = frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
         return settle(self.log, view, frame, manual=True)[1]
+
+    def shown(self, view: View) -> Prompt:
+        """`view` as it is, with nothing recalled, evicted or cut."""
+        frame = frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
+        return self._prompt(view, frame, None, len(view.steps), None)
 
     def _settled(self, view: View, frame: Frame) -> tuple[View, Compaction | None]:
         cause = cause_of(view, frame, self.settings)

@@ -87,6 +87,7 @@ class Log:
         return True
 
     def entries_for(self, messages: Sequence[Message]) -> list[Entry]:
+        self.settings.limits.check(messages)
         counter, now = self.settings.counter, self.now()
         return [counted(m if m.created_at else evolve(m, created_at=now), counter) for m in messages]
 

@@ -20,13 +20,13 @@ def test_no_turn_waits_for_the_summary_and_each_still_fits():
     subject = window(policy="summary", summarizer=summarizer, background=True)
     for prompt in talk(subject, chat(60)):
         assert_sendable(prompt, 1000)
-    assert not subject.wait(0.01)
+    assert not subject.flush(0.01)
     assert subject.stats().compactions == 0
     summarizer.go.set()
-    assert subject.wait(30)
+    assert subject.flush(30)
     assert summarizer.calls == 1
     assert "Written in the background." in text_of(subject.build())
-    assert subject.wait(30)
+    assert subject.flush(30)
     assert len(subject.history()) == 120
 
 
@@ -36,7 +36,7 @@ def test_the_summary_is_ready_before_anything_has_to_be_left_out():
         subject.add(message)
         prompt = subject.build()
         assert "summary" not in origins(prompt) or "Notes." in prompt.messages[0].text
-        subject.wait(30)
+        subject.flush(30)
     assert subject.stats().compactions > 2
 
 
@@ -49,5 +49,5 @@ def test_a_window_for_each_request_starts_one_job_which_outlives_it(tmp_path):
             subject.build()
     summarizer.go.set()
     with window(**options) as subject:
-        assert subject.wait(30)
+        assert subject.flush(30)
         assert (summarizer.calls, subject.stats().compactions) == (1, 1)
