@@ -1,7 +1,7 @@
 """A query, as the index's terms."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -18,6 +18,7 @@ MOST_WORDS = 96
 _EDGE = 2000  # characters read from each end of a long query
 _DAYS_AFTER = 7  # People tell of a thing in the days after it.
 _ABOUT_TIME = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|week|day|date))\b", re.IGNORECASE)
+_WORD = re.compile(r"(\w+)(?:['’]s\b)?")
 _FRAMING = frozenset(
     index_words(
         "kind type sort mention say tell remind remember recall describe discuss talk earlier likely many"
@@ -59,6 +60,17 @@ def parse(text: str, today: Callable[[], date | None]) -> Query:
 def parse_words(text: str) -> Query:
     """The words alone, for a message that asks for nothing."""
     return _of_words(_words(_ends(text)))
+
+
+def without_names(text: str, names: Collection[int]) -> str:
+    """`text` without the capitalised words whose terms are `names`, unless it has no other words."""
+
+    def kept(found: re.Match[str]) -> str:
+        words = index_words(found[1]) if found[1][0].isupper() else []
+        return "" if words and all(term(word) in names for word in words) else found[0]
+
+    rest = _WORD.sub(kept, _ends(text)) if names else text
+    return rest if index_words(_ends(rest)) else text
 
 
 def _of_words(terms: dict[str, int]) -> Query:

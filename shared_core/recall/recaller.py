@@ -13,7 +13,7 @@ from shared_core.recall.block import SHORTEST_LINE, Block, Recalled
 from shared_core.recall.bm25 import CANDIDATES, Match, match
 from shared_core.recall.choice import corrections_of, may_be_corrected, strong_matches
 from shared_core.recall.index import Index
-from shared_core.recall.query import CORRECTS, MOST_WORDS, SITTING, parse, parse_words
+from shared_core.recall.query import CORRECTS, MOST_WORDS, SITTING, Query, parse, parse_words, without_names
 from shared_core.recall.ranking import fused, rank, rank_hits
 from shared_core.records import Entry, SessionKey
 from shared_core.stores.base import Store
@@ -67,7 +67,7 @@ class Recaller:
             return []
         index = self._index(parsed.terms, None)
         most = max(limit, CANDIDATES)
-        matched = self._with_meaning(index, match(index, parsed, most), query, None, most)
+        matched = self._with_meaning(index, match(index, parsed, most), parsed, query, None, most)
         scores = rank_hits(index, parsed, matched, limit)
         found = self._fetch(index, scores)
         return [Hit(entry.message, scores[place], session) for place, session, entry in found]
@@ -96,7 +96,7 @@ class Recaller:
             index = self._index(parsed.terms, before)
             most = max(CANDIDATES, tokens // _USUAL_LINE)
             by_words = match(index, parsed, most)
-            matched = self._with_meaning(index, by_words, query, before, most)
+            matched = self._with_meaning(index, by_words, parsed, query, before, most)
             sure = list(dict.fromkeys([*islice(by_words.scores, 1), *islice(matched.scores, SURE_MATCHES)]))
             others = list(rank(index, parsed, matched, CANDIDATES + 2 * tokens // _USUAL_LINE))
         else:
@@ -111,11 +111,13 @@ class Recaller:
         return block.finish()
 
     def _with_meaning(
-        self, index: Index, matched: Match, query: str, before: int | None, limit: int
+        self, index: Index, matched: Match, parsed: Query, query: str, before: int | None, limit: int
     ) -> Match:
         if self._meaning is None:
             return matched
-        return fused(matched, self._meaning.scores(index, query, before, limit, matched.scores))
+        # A speaker's name would pull the query towards every greeting that holds it.
+        text = without_names(query, {key for key, name in parsed.speakers.items() if index.postings(name)})
+        return fused(matched, self._meaning.scores(index, text, before, limit, matched.scores))
 
     def _fill(self, block: Block, index: Index, best_first: list[int], shown: Container[int]) -> None:
         places = iter(dict.fromkeys(best_first))

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from shared_core import MemoryStore, SQLiteStore
+from shared_core import ContextWindow, MemoryStore, SQLiteStore
 from shared_core.embeddings import library
 from shared_core.errors import CtxwinWarning
 from shared_core.records import SessionKey
@@ -172,3 +172,21 @@ def test_a_slow_model_holds_up_no_other_thread(store):
     assert "The car is red." in found(finder, "vehicle")
     release.set()
     thread.join()
+
+
+def test_a_speakers_name_is_left_out_of_what_the_model_is_asked():
+    toy = Toy()
+    window = ContextWindow(embeddings=toy)
+    window.add({"role": "user", "name": "Ann", "content": BEAGLE})
+    assert window.search("Is Ann's pet in Paris?")[0].message.text == BEAGLE
+    assert "Is  pet in Paris?" in toy.texts
+
+
+async def test_a_window_recalls_by_meaning_and_adding_calls_no_model():
+    toy = Toy()
+    window = ContextWindow(max_tokens=600, embeddings=toy)
+    for n, text in enumerate([*filler(50), BEAGLE, *filler(200)]):
+        window.add({"role": ("user", "assistant")[n % 2], "content": text})
+    assert toy.texts == []
+    prompt = await window.abuild([{"role": "user", "content": PET}])
+    assert BEAGLE in prompt.messages[-2].text and "<recalled>" in prompt.messages[-2].text

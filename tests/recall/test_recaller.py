@@ -165,3 +165,11 @@ def test_any_query_gives_a_block_that_fits_and_is_counted(texts, query, tokens):
     store = tell(MemoryStore(), [f"bees {text}" for text in texts])
     block = recall(store, f'{query} bees? "( NEAR * \0 \ud800 9999-12-31', tokens=tokens)
     assert block is None or block.tokens == COUNTER.message(block.message) <= tokens
+
+
+def test_bare_keywords_get_the_full_share_when_they_count_as_asked(store):
+    tell(store, [f"Spare key {n} hangs on hook {n}." for n in range(10)] + filler(30))
+    recaller = Recaller(store, KEY, COUNTER)
+    block = recaller.recall("spare key", before=41, shown=(), tokens=400, now=None, asked=True)
+    assert block.message.text.count("Spare key") == 10
+    assert quoted(store, "spare key", tokens=400).count("Spare key") <= 3
