@@ -1,7 +1,9 @@
 """What a store must do, and the bookkeeping that all stores share."""
 
 import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from types import EllipsisType
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from shared_core.errors import StoreError
@@ -17,6 +19,29 @@ class Matches(NamedTuple):
     """The session's newest message."""
     postings: Mapping[int, Sequence[int]]
     """For each term that occurs, its postings in rising order (see `shared_core.text.postings`)."""
+
+
+class SessionInfo(NamedTuple):
+    """One line of a listing of sessions."""
+
+    user_id: str | None
+    session_id: str
+    messages: int
+    tokens: int
+    updated: datetime | None
+    """The newest message's `created_at`."""
+
+
+class Contents(NamedTuple):
+    """All of a session that cannot be worked out again."""
+
+    seq: int
+    """The highest number given out. It is above the last entry's if the newest messages were removed."""
+    entries: Sequence[Entry]
+    """With rising numbers."""
+    checkpoints: Sequence[Checkpoint] = ()
+    """Numbered from 1, with no gap."""
+    events: Sequence[Compaction] = ()
 
 
 @runtime_checkable
@@ -39,6 +64,27 @@ class Store(Protocol):
 
         Returns False, and changes nothing, unless the head is still `expected`. Events stay.
         """
+
+    def remove(self, key: SessionKey, expected: Head, seqs: Collection[int], *, checkpoint: int) -> bool:
+        """Delete those of `seqs` that exist, and the checkpoints above `checkpoint`. `Head.seq` stays.
+
+        Returns False, and changes nothing, unless the head is still `expected`. Events stay.
+        """
+
+    def set_pinned(self, key: SessionKey, expected: Head, seq: int, pinned: bool) -> bool:
+        """Pin or unpin message `seq`, if it exists. Returns False unless the head is still `expected`."""
+
+    def restore(self, key: SessionKey, contents: Contents, *, overwrite: bool = False) -> bool:
+        """Make `contents` the whole session. Returns False if there is one already, unless `overwrite`."""
+
+    def drop(self, key: SessionKey) -> bool:
+        """Delete every trace of the session. Returns whether there was one."""
+
+    def drop_user(self, user_id: str) -> int:
+        """Delete every trace of this user's sessions. Returns how many there were."""
+
+    def sessions(self, user_id: str | EllipsisType | None = ...) -> list[SessionInfo]:
+        """All sessions, or one user's, or for None those with no user. In order of user and session id."""
 
     def read(self, key: SessionKey, start: int = 1, stop: int | None = None) -> list[Entry]:
         """The entries from `start` to `stop`, both included, in order."""
@@ -102,3 +148,31 @@ def truncated(head: Head, removed: Sequence[Entry], last: Entry | None, checkpoi
     tokens = head.tokens - sum(entry.tokens for entry in removed)
     pins = tuple(pin for pin in head.pins if pin <= seq)
     return Head(seq, head.messages - len(removed), tokens, new_epoch(), checkpoint, time, pins)
+
+
+def thinned(head: Head, removed: Sequence[Entry], last: Entry | None, checkpoint: int) -> Head:
+    """Like `truncated`, where `removed` lay anywhere in the log and their numbers stay used."""
+    gone = {entry.seq for entry in removed}
+    pins = tuple(pin for pin in head.pins if pin not in gone)
+    return truncated(head, removed, last, min(checkpoint, head.checkpoint))._replace(seq=head.seq, pins=pins)
+
+
+def repinned(head: Head, entry: Entry, pinned: bool) -> tuple[Head, Entry]:
+    """The head and `entry` once its flag is `pinned`."""
+    pins = {*head.pins, entry.seq} if pinned else set(head.pins) - {entry.seq}
+    changed = entry._replace(message=evolve(entry.message, pinned=pinned))
+    return head._replace(epoch=new_epoch(), pins=tuple(sorted(pins))), changed
+
+
+def unbroken(entries: Sequence[Entry]) -> Iterator[slice]:
+    """The stretches of `entries` whose numbers have no gap."""
+    start = 0
+    for end in range(1, len(entries) + 1):
+        if end == len(entries) or entries[end].seq != entries[end - 1].seq + 1:
+            yield slice(start, end)
+            start = end
+
+
+def listing(heads: Iterable[tuple[SessionKey, Head]]) -> list[SessionInfo]:
+    found = [SessionInfo(*key, head.messages, head.tokens, head.time) for key, head in heads]
+    return sorted(found, key=lambda info: (info.user_id is not None, info.user_id, info.session_id))

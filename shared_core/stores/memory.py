@@ -5,10 +5,22 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import EllipsisType
 
 from shared_core.messages import digest
 from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
-from shared_core.stores.base import Matches, numbered, truncated
+from shared_core.stores.base import (
+    Contents,
+    Matches,
+    SessionInfo,
+    listing,
+    new_epoch,
+    numbered,
+    repinned,
+    thinned,
+    truncated,
+    unbroken,
+)
 from shared_core.text.postings import postings_of, terms_of
 
 
@@ -32,6 +44,22 @@ class _Session:
             if entry.message.id is not None:
                 self.ids.setdefault((entry.message.id, digest(entry.message)), entry)
         return stored
+
+    def place(self, seq: int) -> int | None:
+        place = bisect_left(self.seqs, seq)
+        return place if self.seqs[place : place + 1] == [seq] else None
+
+    def remove(self, seqs: Collection[int], checkpoint: int) -> None:
+        removed = [entry for entry in self.entries if entry.seq in seqs]
+        if removed:
+            self.entries = [entry for entry in self.entries if entry.seq not in seqs]
+            self.seqs = [entry.seq for entry in self.entries]
+            self.ids = {mark: entry for mark, entry in self.ids.items() if entry.seq not in seqs}
+            for model, vectors in self.vectors.items():
+                self.vectors[model] = {seq: data for seq, data in vectors.items() if seq not in seqs}
+            self.index, self.indexed = {}, 0
+        del self.checkpoints[checkpoint:]
+        self.head = thinned(self.head, removed, self.entries[-1] if self.entries else None, checkpoint)
 
     def update_index(self) -> None:
         # Indexed on first use, so that a session which is never searched pays nothing.
@@ -76,9 +104,9 @@ class MemoryStore:
         self, key: SessionKey, expected: Head, *, after: int, checkpoint: int, entries: Sequence[Entry]
     ) -> bool:
         with self._lock:
-            session = self._open(key)
-            if session.head != expected:
+            if self._find(key).head != expected:
                 return False
+            session = self._open(key)
             cut = bisect_right(session.seqs, after)
             last = session.entries[cut - 1] if cut else None
             session.head = truncated(session.head, session.entries[cut:], last, checkpoint)
@@ -91,6 +119,61 @@ class MemoryStore:
             session.extend(entries)
             return True
 
+    def remove(self, key: SessionKey, expected: Head, seqs: Collection[int], *, checkpoint: int) -> bool:
+        with self._lock:
+            session = self._find(key)
+            if session.head != expected:
+                return False
+            if session.head.epoch:
+                session.remove(set(seqs), checkpoint)
+            return True
+
+    def set_pinned(self, key: SessionKey, expected: Head, seq: int, pinned: bool) -> bool:
+        with self._lock:
+            session = self._find(key)
+            if session.head != expected:
+                return False
+            if (place := session.place(seq)) is not None:
+                session.head, entry = repinned(session.head, session.entries[place], pinned)
+                session.entries[place] = entry
+                session.ids = {mark: entry if old.seq == seq else old for mark, old in session.ids.items()}
+            return True
+
+    def restore(self, key: SessionKey, contents: Contents, *, overwrite: bool = False) -> bool:
+        session = _Session(checkpoints=list(contents.checkpoints), events=list(contents.events))
+        for stretch in unbroken(contents.entries):
+            session.head = session.head._replace(seq=contents.entries[stretch.start].seq - 1)
+            session.extend(contents.entries[stretch])
+        session.head = session.head._replace(
+            seq=contents.seq, epoch=new_epoch(), checkpoint=len(contents.checkpoints)
+        )
+        with self._lock:
+            if self._find(key).head.epoch and not overwrite:
+                return False
+            self._users.setdefault(key.user_id, {})[key.session_id] = session
+            return True
+
+    def drop(self, key: SessionKey) -> bool:
+        with self._lock:
+            sessions = self._users.get(key.user_id, {})
+            session = sessions.pop(key.session_id, _NONE)
+            if not sessions:
+                self._users.pop(key.user_id, None)
+            return bool(session.head.epoch)
+
+    def drop_user(self, user_id: str) -> int:
+        with self._lock:
+            return sum(bool(session.head.epoch) for session in self._users.pop(user_id, {}).values())
+
+    def sessions(self, user_id: str | EllipsisType | None = ...) -> list[SessionInfo]:
+        with self._lock:
+            return listing(
+                (SessionKey(user, name), session.head)
+                for user in (self._users if isinstance(user_id, EllipsisType) else [user_id])
+                for name, session in self._users.get(user, {}).items()
+                if session.head.epoch
+            )
+
     def read(self, key: SessionKey, start: int = 1, stop: int | None = None) -> list[Entry]:
         with self._lock:
             session = self._find(key)
@@ -100,8 +183,7 @@ class MemoryStore:
     def fetch(self, key: SessionKey, seqs: Collection[int]) -> list[Entry]:
         with self._lock:
             session = self._find(key)
-            places = ((seq, bisect_left(session.seqs, seq)) for seq in sorted(set(seqs)))
-            return [session.entries[n] for seq, n in places if session.seqs[n : n + 1] == [seq]]
+            return [session.entries[n] for n in map(session.place, sorted(set(seqs))) if n is not None]
 
     def checkpoint(self, key: SessionKey, number: int) -> Checkpoint | None:
         with self._lock:
@@ -142,7 +224,7 @@ class MemoryStore:
         with self._lock:
             session = self._find(key)
             if session.entries and epoch in (None, session.head.epoch):
-                kept = {seq: bytes(data) for seq, data in vectors.items() if 0 < seq <= session.head.seq}
+                kept = {seq: bytes(data) for seq, data in vectors.items() if session.place(seq) is not None}
                 session.vectors.setdefault(model, {}).update(kept)
 
     def vectors(self, key: SessionKey, model: str, after: int = 0) -> dict[int, bytes]:

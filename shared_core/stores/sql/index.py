@@ -68,6 +68,17 @@ def remove(scope: Scope, start: int, stop: int) -> None:
             _write(scope, segment.first, segment.last if stop < segment.last else start - 1, kept)
 
 
+def discard(scope: Scope, seqs: Collection[int]) -> None:
+    """Take the postings of these messages out of the segments."""
+    for segment in _segments(scope):
+        if gone := {seq for seq in seqs if segment.first <= seq <= segment.last}:
+            kept = {}
+            for term, postings in _take(scope, segment):
+                if rest := pages.without(postings, gone):
+                    kept[term] = rest
+            _write(scope, segment.first, segment.last, kept)
+
+
 def lookup(scope: Scope, terms: Collection[int]) -> dict[int, "array[int]"]:
     """The postings of each of `terms` that occurs."""
     names = {pages.term_bytes(term): term for term in terms}

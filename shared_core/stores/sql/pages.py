@@ -3,7 +3,7 @@
 import struct
 import sys
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from shared_core.stores.sql.blobs import seal, unseal
@@ -28,6 +28,12 @@ def numbers(postings: bytes) -> "array[int]":
     if sys.byteorder == "big":
         found.byteswap()
     return found
+
+
+def without(postings: bytes, seqs: Container[int]) -> bytes:
+    """`postings`, less those of these messages."""
+    kept = [posting for posting in numbers(postings) if posting >> 8 not in seqs]
+    return struct.pack(f"<{len(kept)}I", *kept)
 
 
 def write_pairs(postings: Mapping[int, Sequence[int]]) -> bytes:

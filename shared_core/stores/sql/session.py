@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shared_core.messages import Message, digest, evolve
 from shared_core.records import Entry, Head
-from shared_core.stores.base import numbered, truncated
+from shared_core.stores.base import numbered, repinned, thinned, truncated
 from shared_core.stores.codec import entry_from_json, entry_to_json, head_to_json
 from shared_core.stores.sql import index
 from shared_core.stores.sql.blobs import dump, load, seal, unseal
@@ -36,8 +36,7 @@ class Draft(NamedTuple):
     @classmethod
     def of(cls, entry: Entry) -> "Draft":
         message = entry.message
-        bare = entry if message.seq is None else entry._replace(message=evolve(message, seq=None))
-        return cls(entry, dump(entry_to_json(bare)), terms_of(message), _mark(message))
+        return cls(entry, _record(entry), terms_of(message), _mark(message))
 
 
 @dataclass
@@ -110,15 +109,47 @@ class Session:
             CHECKPOINTS.remove(scope, checkpoint + 1, self.head.checkpoint)
         self.head = truncated(self.head, removed, self._newest(after), checkpoint)
 
-    def add_checkpoint(self, data: bytes, event: bytes) -> None:
+    def remove(self, seqs: Collection[int], checkpoint: int) -> None:
+        """Delete these messages with all that came of them, and the checkpoints above one."""
+        scope, removed = self.scope, self.fetch(seqs)
+        if removed:
+            gone = [entry.seq for entry in removed]
+            MESSAGES.rewrite(scope, dict.fromkeys(gone, b""))
+            index.discard(scope, gone)
+            marks = [(mark, entry.seq) for entry in removed if (mark := _mark(entry.message))]
+            scope.run_many(f"DELETE FROM ids WHERE {MINE} AND mark = ? AND seq = ?", marks)
+            scope.run_many(f"DELETE FROM vectors WHERE {MINE} AND seq = ?", [(seq,) for seq in gone])
+            self._count(self._plain())
+        if checkpoint < self.head.checkpoint:
+            CHECKPOINTS.remove(scope, checkpoint + 1, self.head.checkpoint)
+        self.head = thinned(self.head, removed, self._newest(self.head.seq), checkpoint)
+
+    def set_pinned(self, seq: int, pinned: bool) -> None:
+        for entry in self.fetch([seq]):
+            self.head, changed = repinned(self.head, entry, pinned)
+            MESSAGES.rewrite(self.scope, {seq: _record(changed)})
+            self._count(self._plain())
+
+    def existing(self, seqs: Collection[int]) -> list[int]:
+        """Those of `seqs` that are in the log."""
+        inside = [seq for seq in seqs if 0 < seq <= self.head.seq]
+        if self.head.messages == self.head.seq:
+            return inside
+        return [seq for seq, _ in MESSAGES.fetch(self.scope, inside)]
+
+    def add_events(self, events: Sequence[bytes]) -> None:
+        newest = self.scope.run(f"SELECT MAX(seq) FROM events WHERE {MINE}")[0][0] or 0
+        self.scope.run_many(
+            "INSERT INTO events VALUES (?, ?, ?, ?)", enumerate(map(seal, events), newest + 1)
+        )
+
+    def add_checkpoint(self, data: bytes) -> None:
         scope, number = self.scope, self.head.checkpoint + 1
         if number % _PLAIN_CHECKPOINTS == 1:
             rows = scope.run(f"SELECT seq, data FROM checkpoints WHERE {MINE} ORDER BY seq")
             if rows:
                 CHECKPOINTS.pack(scope, [(seq, unseal(blob)) for seq, blob in rows])
         scope.run("INSERT INTO checkpoints VALUES (?, ?, ?, ?)", number, seal(data))
-        newest = scope.run(f"SELECT MAX(seq) FROM events WHERE {MINE}")[0][0] or 0
-        scope.run("INSERT INTO events VALUES (?, ?, ?, ?)", newest + 1, seal(event))
         self.head = self.head._replace(checkpoint=number)
 
     def state(self) -> tuple[bytes, int, int]:
@@ -152,6 +183,12 @@ class Session:
             if seq := self.scope.run(f"SELECT MAX({column}) FROM {table} WHERE {MINE}")[0][0]:
                 return self.read(seq, upto)[-1]
         return None
+
+
+def _record(entry: Entry) -> bytes:
+    message = entry.message
+    bare = entry if message.seq is None else entry._replace(message=evolve(message, seq=None))
+    return dump(entry_to_json(bare))
 
 
 def _entries(records: Sequence[Record]) -> list[Entry]:

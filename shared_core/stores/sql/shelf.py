@@ -1,10 +1,10 @@
 """Numbered records: the recent ones as plain rows, the older ones in compressed blocks."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from shared_core.stores.sql.blobs import pack, unpack, unseal
+from shared_core.stores.sql.blobs import pack, seal, unpack, unseal
 from shared_core.stores.sql.scope import MINE, Scope
 
 Record = tuple[int, bytes]
@@ -41,12 +41,7 @@ class Shelf:
         )
         found = [(seq, unseal(data)) for seq, data in plain]
         if rest := sorted(set(seqs).difference(seq for seq, _ in plain)):
-            for first, last, block in scope.run_among(
-                rest,
-                f"SELECT first_seq, last_seq, data FROM {self.blocks} WHERE {MINE} AND last_seq IN (SELECT"
-                f" (SELECT MIN(last_seq) FROM {self.blocks} WHERE {MINE} AND last_seq >= n) FROM wanted)",
-                *scope.key,
-            ):
+            for first, last, block in self._blocks_at(scope, rest):
                 if inside := rest[bisect_left(rest, first) : bisect_right(rest, last)]:
                     found += _records(first, last, block, inside)
         return sorted(found)
@@ -64,6 +59,27 @@ class Shelf:
             kept = [seq for seq in range(first, last + 1) if not start <= seq <= stop]
             scope.run(f"DELETE FROM {self.blocks} WHERE {MINE} AND last_seq = ?", last)
             self._write(scope, _records(first, last, block, kept))
+
+    def rewrite(self, scope: Scope, records: Mapping[int, bytes]) -> None:
+        """Put `records` in the place of those with their numbers, which exist. An empty one deletes."""
+        where = f"WHERE {MINE} AND seq = ?"
+        scope.run_many(f"DELETE FROM {self.rows} {where}", [(n,) for n, data in records.items() if not data])
+        for seq, data in records.items():
+            if data:
+                scope.db.run(f"UPDATE {self.rows} SET data = ? {where}", (seal(data), *scope.key, seq))
+        for first, last, block in self._blocks_at(scope, records):
+            old = _records(first, last, block, range(first, last + 1))
+            scope.run(f"DELETE FROM {self.blocks} WHERE {MINE} AND last_seq = ?", last)
+            self._write(scope, [(seq, new) for seq, data in old if (new := records.get(seq, data))])
+
+    def _blocks_at(self, scope: Scope, seqs: Collection[int]) -> list[tuple[int, int, bytes]]:
+        """The blocks that hold `seqs`. For a number in a gap between blocks, the next one."""
+        return scope.run_among(
+            seqs,
+            f"SELECT first_seq, last_seq, data FROM {self.blocks} WHERE {MINE} AND last_seq IN (SELECT"
+            f" (SELECT MIN(last_seq) FROM {self.blocks} WHERE {MINE} AND last_seq >= n) FROM wanted)",
+            *scope.key,
+        )
 
     def _blocks(self, scope: Scope, start: int, stop: int) -> list[tuple[int, int, bytes]]:
         return scope.run(

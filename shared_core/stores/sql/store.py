@@ -5,10 +5,11 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
+from types import EllipsisType
 
 from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
 from shared_core.stores import codec
-from shared_core.stores.base import Matches
+from shared_core.stores.base import Contents, Matches, SessionInfo, listing, new_epoch, unbroken
 from shared_core.stores.sql import index
 from shared_core.stores.sql.blobs import dump, load, unseal
 from shared_core.stores.sql.scope import MINE, Row, Scope, Transaction
@@ -18,6 +19,18 @@ from shared_core.text.postings import MAX_SEQ
 _USER = "owner = ? AND user_id = ?"
 _SESSION = f"{_USER} AND session_id = ?"
 _COLUMNS = "owner, session, head, plain_rows, plain_bytes"
+_TABLES = (
+    "messages",
+    "message_blocks",
+    "ids",
+    "checkpoints",
+    "checkpoint_blocks",
+    "events",
+    "segments",
+    "postings",
+    "vectors",
+    "sessions",
+)
 
 
 class SQLStore(ABC):
@@ -30,6 +43,13 @@ class SQLStore(ABC):
     @abstractmethod
     def _writing(self, key: SessionKey) -> AbstractContextManager[Transaction]:
         """An all-or-nothing transaction that shuts out other writers of `key`, even of a new session."""
+
+    def _writing_user(self, user_id: str) -> AbstractContextManager[Transaction]:
+        """Like `_writing`, for all of a user's sessions. Override it if `_writing` locks less than a user."""
+        return self._writing(SessionKey(user_id, ""))
+
+    def _erased(self) -> None:  # noqa: B027
+        """Called once a deletion is committed, for a backend that can scrub what it left behind."""
 
     def head(self, key: SessionKey) -> Head:
         with self._reading() as db:
@@ -56,9 +76,77 @@ class SQLStore(ABC):
                 return False
             session = session or _create(db, key)
             session.truncate(after, checkpoint)
+            deleted = session.head.messages < expected.messages or checkpoint < expected.checkpoint
             session.extend(drafts)
             _save(session, key)
+        if deleted:
+            self._erased()
         return True
+
+    def remove(self, key: SessionKey, expected: Head, seqs: Collection[int], *, checkpoint: int) -> bool:
+        with self._writing(key) as db:
+            session = _find(db, key)
+            if not session or session.head != expected:
+                return not session and expected == Head()
+            session.remove(set(seqs), checkpoint)
+            _save(session, key)
+        self._erased()
+        return True
+
+    def set_pinned(self, key: SessionKey, expected: Head, seq: int, pinned: bool) -> bool:
+        with self._writing(key) as db:
+            session = _find(db, key)
+            if not session or session.head != expected:
+                return not session and expected == Head()
+            session.set_pinned(seq, pinned)
+            _save(session, key)
+        return True
+
+    def restore(self, key: SessionKey, contents: Contents, *, overwrite: bool = False) -> bool:
+        drafts = [Draft.of(entry) for entry in contents.entries]
+        checkpoints = [dump(codec.checkpoint_to_json(checkpoint)) for checkpoint in contents.checkpoints]
+        events = [dump(codec.compaction_to_json(event)) for event in contents.events]
+        with self._writing(key) as db:
+            if not overwrite and _find(db, key):
+                return False
+            deleted = _drop(db, _SESSION, _names(key))
+            session = _create(db, key)
+            for stretch in unbroken(contents.entries):
+                session.head = session.head._replace(seq=contents.entries[stretch.start].seq - 1)
+                session.extend(drafts[stretch])
+            for record in checkpoints:
+                session.add_checkpoint(record)
+            session.add_events(events)
+            session.head = session.head._replace(seq=contents.seq, epoch=new_epoch())
+            _save(session, key)
+        if deleted:
+            self._erased()
+        return True
+
+    def drop(self, key: SessionKey) -> bool:
+        with self._writing(key) as db:
+            dropped = _drop(db, _SESSION, _names(key))
+        # Even if nothing was there, so that calling again finishes a scrub which was cut short.
+        self._erased()
+        return bool(dropped)
+
+    def drop_user(self, user_id: str) -> int:
+        with self._writing_user(user_id) as db:
+            dropped = _drop(db, _USER, _user_names(user_id))
+        self._erased()
+        return dropped
+
+    def sessions(self, user_id: str | EllipsisType | None = ...) -> list[SessionInfo]:
+        sql = "SELECT user_id, session_id, head FROM sessions"
+        with self._reading() as db:
+            if isinstance(user_id, EllipsisType):
+                rows = db.run(sql, ())
+            else:
+                rows = db.run(f"{sql} WHERE {_USER}", _user_names(user_id))
+        return listing(
+            (SessionKey(_text(user[1:]) if user else None, _text(name)), _head(head))
+            for user, name, head in rows
+        )
 
     def read(self, key: SessionKey, start: int = 1, stop: int | None = None) -> list[Entry]:
         with self._reading() as db:
@@ -89,7 +177,8 @@ class SQLStore(ABC):
             session = _find(db, key)
             if not session or (session.head.epoch, session.head.checkpoint + 1) != (epoch, checkpoint.number):
                 return False
-            session.add_checkpoint(record, event)
+            session.add_checkpoint(record)
+            session.add_events([event])
             _save(session, key)
         return True
 
@@ -102,14 +191,13 @@ class SQLStore(ABC):
     def lookup(
         self, key: SessionKey, terms: Collection[int], *, whole_user: bool = False
     ) -> dict[str, Matches]:
-        where, names = (_USER, _names(key)[:2]) if whole_user else (_SESSION, _names(key))
+        where, names = (_USER, _user_names(key.user_id)) if whole_user else (_SESSION, _names(key))
         found = {}
         with self._reading() as db:
             for row in db.run(f"SELECT session_id, {_COLUMNS} FROM sessions WHERE {where}", names):
                 session = _session(db, row[1:])
                 if session.head.messages:
-                    name = row[0].decode("utf-8", "surrogatepass")
-                    found[name] = Matches(session.head.seq, index.lookup(session.scope, terms))
+                    found[_text(row[0])] = Matches(session.head.seq, index.lookup(session.scope, terms))
         return found
 
     def put_vectors(
@@ -118,11 +206,10 @@ class SQLStore(ABC):
         with self._writing(key) as db:
             session = _find(db, key)
             if session and epoch in (None, session.head.epoch):
-                name, newest = _bytes(model), session.head.seq
                 session.scope.run_many(
                     "INSERT INTO vectors VALUES (?, ?, ?, ?, ?)"
                     " ON CONFLICT (owner, session, seq, model) DO UPDATE SET data = excluded.data",
-                    [(seq, name, bytes(data)) for seq, data in vectors.items() if 0 < seq <= newest],
+                    [(seq, _bytes(model), bytes(vectors[seq])) for seq in session.existing(vectors)],
                 )
 
     def vectors(self, key: SessionKey, model: str, after: int = 0) -> dict[int, bytes]:
@@ -137,16 +224,29 @@ def _bytes(name: str) -> bytes:
     return name.encode("utf-8", "surrogatepass")
 
 
+def _text(name: bytes) -> str:
+    return name.decode("utf-8", "surrogatepass")
+
+
+def _user_names(user_id: str | None) -> tuple[int, bytes]:
+    """`owner` and `user_id`. The prefix keeps every user apart from no user."""
+    user = b"" if user_id is None else b":" + _bytes(user_id)
+    return zlib.crc32(user) >> 1, user
+
+
 def _names(key: SessionKey) -> tuple[int, bytes, bytes]:
-    """`owner`, `user_id` and `session_id`. The prefix keeps every user apart from no user."""
-    user = b"" if key.user_id is None else b":" + _bytes(key.user_id)
-    return zlib.crc32(user) >> 1, user, _bytes(key.session_id)
+    """`owner`, `user_id` and `session_id`."""
+    return *_user_names(key.user_id), _bytes(key.session_id)
+
+
+def _head(blob: object) -> Head:
+    return codec.head_from_json(load(unseal(blob)))
 
 
 def _session(db: Transaction, row: Row) -> Session:
     owner, number, head, plain_rows, plain_bytes = row
     scope = Scope(db, (owner, number))
-    return Session(scope, codec.head_from_json(load(unseal(head))), plain_rows, plain_bytes)
+    return Session(scope, _head(head), plain_rows, plain_bytes)
 
 
 def _find(db: Transaction, key: SessionKey) -> Session | None:
@@ -161,6 +261,14 @@ def _create(db: Transaction, key: SessionKey) -> Session:
     session = Session(Scope(db, (names[0], number)))
     db.run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", (*names, number, *session.state()))
     return session
+
+
+def _drop(db: Transaction, where: str, names: Row) -> int:
+    """Delete the sessions that match. No record is decoded, so a damaged session can go too."""
+    keys = db.run(f"SELECT owner, session FROM sessions WHERE {where}", names)
+    for table in _TABLES if keys else ():
+        db.run_many(f"DELETE FROM {table} WHERE {MINE}", keys)
+    return len(keys)
 
 
 def _save(session: Session, key: SessionKey) -> None:
