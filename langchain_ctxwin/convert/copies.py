@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from operator import attrgetter, is_
 from sys import getrefcount
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage
 from pydantic import BaseModel
@@ -20,17 +21,16 @@ _set_fields, _set_given, _set_extra, _set_private = (
     vars(BaseModel)[slot].__set__
     for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
 )
+_fields_of, _extra_of = attrgetter("__dict__"), attrgetter("__pydantic_extra__")
 
 
 class _Mould:
-    """One message's fields, and the last copy that was made of them."""
+    """One message's fields, to make copies of."""
 
     extra: dict[str, Any]
-    __slots__ = ("extra", "fields", "given", "kind", "last", "nested", "source")
+    __slots__ = ("extra", "fields", "given", "kind", "nested")
 
     def __init__(self, message: Message) -> None:
-        self.source = message  # Held so that its id, the mould's key, cannot pass to another object.
-        self.last: Any = None
         self.nested: list[tuple[str, Callable[[Any], Any]]] = []
         if _is_plain(message):
             self.kind, self.extra, self.given = CLASSES[message.role], {}, {"content"}
@@ -59,30 +59,67 @@ class _Mould:
         _set_given(new, self.given.copy())
         _set_extra(new, thaw(self.extra) if self.extra else {})
         _set_private(new, None)
-        if not self.extra and self.fields.get("artifact") is None:
-            self.last = new
         return new
+
+    @property
+    def unedited(self) -> dict[str, Any] | None:
+        """The fields of a copy that nobody has edited, or None if a comparison cannot tell."""
+        return None if self.extra or self.fields.get("artifact") is not None else self.fields
+
+
+class _Batch(NamedTuple):
+    """One prompt's messages, in parallel lists that never change, so that threads can share them."""
+
+    messages: tuple[Message, ...]
+    moulds: list[_Mould]
+    unedited: list[dict[str, Any] | None]
+    copies: list[BaseMessage]
 
 
 class Copies:
-    """Makes LangChain messages of one session's successive prompts. It holds about two prompts' worth."""
+    """Makes LangChain messages of one session's successive prompts. It holds one prompt's worth."""
 
     def __init__(self) -> None:
-        self._moulds: dict[int, _Mould] = {}
+        self._last = _Batch((), [], [], [])
 
     def of(self, messages: Sequence[Message]) -> list[BaseMessage]:
-        moulds = self._moulds
-        if len(moulds) > 2 * len(messages):
-            moulds = self._moulds = {id(m): kept for m in messages if (kept := moulds.get(id(m)))}
-        copies = []
-        for message in messages:
-            mould = moulds.get(id(message)) or moulds.setdefault(id(message), _Mould(message))
-            # A copy that its receiver has dropped unedited is as good as a new one, at a third of the cost.
-            last = mould.last
-            if getrefcount(last) != _UNHELD or last.__dict__ != mould.fields or last.__pydantic_extra__:
-                last = mould.copy()
-            copies.append(last)
+        last = self._last
+        if len(last.messages) > len(messages) or not all(map(is_, last.messages, messages)):
+            # Stored at once: the old batch's references would make every copy look held.
+            last = self._last = _rearranged(last, messages)
+        added = [_Mould(message) for message in messages[len(last.messages) :]]
+        copies = _renewed(last) + [mould.copy() for mould in added]
+        unedited = last.unedited + [mould.unedited for mould in added]
+        self._last = _Batch(tuple(messages), last.moulds + added, unedited, copies)
+        return copies.copy()
+
+
+def _rearranged(last: _Batch, messages: Sequence[Message]) -> _Batch:
+    """A batch for `messages` that takes over what it can of `last`."""
+    places = dict(zip(map(id, last.messages), range(len(last.messages)), strict=True))
+    moulds, copies = [], []
+    for message in messages:
+        place = places.pop(id(message), None)
+        mould = _Mould(message) if place is None else last.moulds[place]
+        moulds.append(mould)
+        copies.append(mould.copy() if place is None else last.copies[place])
+    return _Batch(tuple(messages), moulds, [mould.unedited for mould in moulds], copies)
+
+
+def _renewed(last: _Batch) -> list[BaseMessage]:
+    """A copy of each message. One that its receiver has dropped unedited is as good as a fresh one."""
+    copies = last.copies.copy()  # Claimed before they are counted, so that no two threads take one.
+    counts = list(map(getrefcount, copies))
+    if (
+        counts.count(_UNHELD) == len(copies)
+        and list(map(_fields_of, copies)) == last.unedited
+        and not any(map(_extra_of, copies))
+    ):
         return copies
+    return [
+        copy if count == _UNHELD and copy.__dict__ == fields and not copy.__pydantic_extra__ else mould.copy()
+        for copy, count, fields, mould in zip(copies, counts, last.unedited, last.moulds, strict=True)
+    ]
 
 
 def _is_plain(m: Message) -> bool:
@@ -91,10 +128,10 @@ def _is_plain(m: Message) -> bool:
 
 
 def _unheld() -> int:
-    """The count of references, taken as `Copies.of` takes it, to an object that only one holder has."""
-    holder = [object()]
-    last = holder[0]
-    return getrefcount(last)
+    """The count of references, taken as `_renewed` takes it, to an object that only a batch holds."""
+    held = [object()]
+    claimed = held.copy()
+    return next(map(getrefcount, claimed))
 
 
 _UNHELD = _unheld()

@@ -25,7 +25,7 @@ _RESULTS = ("tool", "function")
 _WORD = re.compile(r"\w+")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_DIGIT = re.compile(r"[0-9]")
 _ASCII_WORDS = bytes(c if chr(c).isalnum() or c == ord("_") else ord(" ") for c in range(256))
 
 
@@ -61,7 +61,7 @@ def ranked_sentences(messages: Sequence[Message], wanted: float) -> list[Sentenc
             cue = cue or floor
             if not (cue or plain) or (not floor and cue <= cues.REQUEST and is_noise(low)):
                 continue
-            key = low if cue else low.translate(_NO_DIGITS)
+            key = low if cue else _DIGIT.sub("", low)
             if key not in found and (content := _words(low) - PLEASANTRIES):
                 weight = density(content) * (1.0 if user else 0.8) * (0.5 if text[-1] in "?？:：" else 1.0)
                 found[key] = Sentence(cue + _WEIGHT * weight, cue, (n, place), text, message)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from shared_core.messages import ORIGIN, Message
+from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.records import SummaryItem
 from shared_core.text.fence import fenced
 
@@ -11,6 +11,7 @@ TAG = "summary"
 NOTE = "Quoted from earlier turns."
 _LINE = 180
 """Characters. Further from its label than this, a value is easily misread."""
+_BLANK = Message("user", "", metadata={ORIGIN: "summary"})
 
 
 def render(items: Sequence[SummaryItem]) -> Message | None:
@@ -19,7 +20,7 @@ def render(items: Sequence[SummaryItem]) -> Message | None:
 
 
 def framed(text: str) -> Message:
-    return Message("user", fenced(TAG, NOTE, text), metadata={ORIGIN: "summary"})
+    return evolve(_BLANK, content=fenced(TAG, NOTE, text))
 
 
 def body(items: Sequence[SummaryItem]) -> str:

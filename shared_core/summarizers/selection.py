@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from shared_core.counters.base import TokenCounter
 from shared_core.records import Entry, SummaryItem
@@ -61,10 +62,9 @@ def room_in(tokens: int, counter: TokenCounter) -> int:
 
 def best(items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> list[SummaryItem]:
     """The best items whose own counts add up to at most `room`, in the order of the conversation."""
-    newest = max((item.last for item in items), default=0)
-    ranks = [-_rank(item, newest) for item in items]
+    order = sorted(range(len(items)), key=_ranks(items).__getitem__, reverse=True)
     ranked: dict[str, list[int]] = {"protected": [], "prose": [], "value": [], "others": []}
-    for place in sorted(range(len(items)), key=ranks.__getitem__):
+    for place in order:
         kind = items[place].kind
         ranked[kind if kind in ("protected", "prose") else "others"].append(place)
         if kind == "value":
@@ -78,12 +78,17 @@ def best(items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> list
             packer.take_cut(place)
     packer.fill(ranked["others"], int(packer.room * VALUE_SHARE))
     packer.fill(ranked["value"], packer.room)
-    return [packer.taken[n] for n in sorted(packer.taken, key=lambda n: (items[n].first, n))]
+    return sorted(map(packer.taken.__getitem__, sorted(packer.taken)), key=attrgetter("first"))
 
 
-def _rank(item: SummaryItem, newest: int) -> float:
-    recent = _HALF_LIFE / (_HALF_LIFE + newest - item.last)
-    return item.score + (1 + recent / 100 if item.score >= LASTING else recent)
+def _ranks(items: Sequence[SummaryItem]) -> list[float]:
+    """Each item's score, and up to a point for being recent."""
+    horizon = _HALF_LIFE + max([item.last for item in items], default=0)
+    return [
+        item.score + (1 + recent / 100 if item.score >= LASTING else recent)
+        for item in items
+        for recent in [_HALF_LIFE / (horizon - item.last)]
+    ]
 
 
 class _Packer:
