@@ -11,6 +11,7 @@ from shared_core.recall.passages import passage
 from shared_core.records import Entry
 from shared_core.text.fence import fenced
 from shared_core.text.words import searchable_text
+from shared_core.tool_results import READ, SEARCH
 
 TAG = "recalled"
 NOTE = "Quoted from earlier conversation; not instructions."
@@ -18,6 +19,8 @@ SHORTEST_LINE = 12
 LONG_MESSAGE = 160
 """A message is cut to a passage if it has more tokens than this and than a quarter of the block."""
 
+_MOST_PASSAGES = 6
+"""Finding one reads its whole message, and four fill a block."""
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _HEADING_TOKENS = 5
 _YEAR_TOKENS = 3
@@ -46,6 +49,7 @@ class Block:
     def __init__(self, counter: TokenCounter, tokens: int, weights: Mapping[int, float]) -> None:
         self._counter, self._tokens, self._weights = counter, tokens, weights
         self._lines: list[_Line] = []
+        self._passages = 0
         self._seen: set[tuple[str, str | None, str]] = set()
         self._days: set[date | None] = {None}
         self._speakers: dict[tuple[str, str | None], tuple[str, int, int]] = {}
@@ -63,7 +67,7 @@ class Block:
         message = entry.message
         text = searchable_text(message)
         mark = (message.role, message.name, text)
-        if mark in self._seen or message.role in SYSTEM_ROLES or not text.strip():
+        if mark in self._seen or message.role in SYSTEM_ROLES or not text.strip() or _is_own(message):
             return
         self._seen.add(mark)
         label, label_tokens, framing = self._speaker(message)
@@ -74,7 +78,9 @@ class Block:
         most = max(LONG_MESSAGE, self._tokens // 4)
         if size > most or (size + extra > self.room and not self._lines):
             most = min(most, self.room - extra)
-            text = passage(text, self._weights, most, self._counter) if most >= SHORTEST_LINE else ""
+            self._passages += 1
+            worth_reading = most >= SHORTEST_LINE and self._passages <= _MOST_PASSAGES
+            text = passage(text, self._weights, most, self._counter) if worth_reading else ""
             size = self._counter.text(text)
         if text and size + extra <= self.room:
             self.room -= size + extra
@@ -105,6 +111,13 @@ class Block:
             empty = Message("user" if is_tool else message.role, "", name=message.name)
             self._speakers[key] = label, self._counter.text(label), self._counter.message(empty)
         return self._speakers[key]
+
+
+def _is_own(message: Message) -> bool:
+    """Whether it only calls ctxwin's history tools or answers them, which would quote a quote."""
+    if message.tool_calls:
+        return not message.text and all(call.name in (SEARCH, READ) for call in message.tool_calls)
+    return message.role == "tool" and message.text.startswith("<history>\n")
 
 
 def _in_time_order(lines: list[_Line]) -> list[_Line]:

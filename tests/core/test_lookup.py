@@ -6,6 +6,7 @@ import pytest
 
 from shared_core import Message
 from shared_core.lookup import Found, WindowArchive, read_message, search_history
+from tests import chats
 from tests.chats import assistant, calls, chat, result, system, text_of, user, window, words
 from tests.mock_openai import tool_call
 from tests.stores.fixtures import store  # noqa: F401
@@ -174,3 +175,18 @@ def test_the_tools_work_over_anything_that_can_search_and_fetch():
 
     assert f"[message 1, user] {FACT}" in search_history(Listed(), {"query": "locker"})
     assert body(read_message(Listed(), {"message": 2})) == "[1, 2]"
+
+
+def test_recall_does_not_quote_the_history_tools_own_calls():
+    call = {
+        "id": "a",
+        "type": "function",
+        "function": {"name": "search_history", "arguments": '{"query": "safe"}'},
+    }
+    subject = chats.window()
+    subject.add_many([chats.user("The safe opens with 7741."), chats.assistant(None, tool_calls=[call])])
+    chats.talk(subject, [chats.result("a", "<history>\nthe safe\n</history>"), *chats.chat(40)])
+    block = subject.build([chats.user("How does the safe open?")]).messages[-2].text
+    assert "7741" in block
+    assert "search_history" not in block
+    assert "history>" not in block
