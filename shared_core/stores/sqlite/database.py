@@ -5,15 +5,15 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from shared_core.errors import StoreError
+from shared_core.errors import StoreError, warn
 from shared_core.stores.sql.scope import Row, Transaction
-from shared_core.stores.sqlite import schema
+from shared_core.stores.sqlite import demand, schema, upkeep
 
-_JOURNAL_BYTES = 8 << 20
+_PAUSE = 0.002
 _CAUSES = {
     "locked": "is locked by another connection. Try again, or raise SQLiteStore's timeout",
     "not a database": "is not a ctxwin store, or any SQLite file. Give another path",
@@ -29,6 +29,7 @@ _CAUSES = {
 class Settings(NamedTuple):
     timeout: float
     durable: bool
+    scrub: bool
 
 
 class _Transaction:
@@ -53,25 +54,36 @@ class Database:
     def __init__(self, path: str) -> None:
         self.path = path
         self.lock = threading.RLock()
+        self.kept = False
+        """Whether a thread holds the connection open between requests."""
         self._users: weakref.WeakSet[object] = weakref.WeakSet()
         self._connection: sqlite3.Connection | None = None
         self._closer: Any = None
         self._settings: Settings | None = None
         self._file: tuple[int, int] | None = None
+        self._joined = False
+        self._stale_journal = False
 
     def join(self, user: object, settings: Settings) -> None:
         """Count `user` in, and check that the file can be used."""
+        self._joined = True
+        if self._connection and self._file == _identity(self.path):
+            # Without the lock, because async hosts make their windows on the event loop.
+            self._users.add(user)
+            return
         with self.lock:
-            if self._connection and self._file != _identity(self.path):
+            if self._file != _identity(self.path):
                 self.disconnect()  # The file was deleted or replaced.
-            with self.transaction(user, settings, write=False):
-                pass
+        with self.transaction(user, settings, write=False):
+            if demand.in_demand(self.path) and not self.kept:
+                threading.Thread(target=self._keep, name="ctxwin-sqlite", daemon=True).start()
+                self.kept = True
 
     def leave(self, user: object) -> None:
         with self.lock:
             self._users.discard(user)
-            if self._connection and not self._users:
-                _tidy(self._connection)
+            if self._connection and not self._users and not self.kept:
+                upkeep.tidy(self._connection)
                 self.disconnect()
 
     def disconnect(self) -> None:
@@ -81,31 +93,81 @@ class Database:
 
     @contextmanager
     def transaction(self, user: object, settings: Settings, *, write: bool) -> Iterator[Transaction]:
-        with self.lock:
+        try:
+            connection = self._acquire(user, settings, _begin_writing if write else _begin_reading)
             try:
-                connection = self._connection or self._connect(settings.timeout)
+                # Another process may have upgraded the file since this one connected.
+                schema.check_format(connection, self.path)
+                yield _Transaction(connection)
+                connection.execute("COMMIT")
+                if write and self._stale_journal:
+                    self._stale_journal = not upkeep.empty_journal_if_free(connection)
+            finally:
+                self._release(connection)
+        except (sqlite3.Error, OverflowError) as error:
+            raise StoreError(self._explain(error)) from error
+
+    def erase(self, user: object, settings: Settings) -> None:
+        """Take what was deleted out of the file's and the journal's bytes. The deletion itself stands."""
+        failure = None
+        for step in (upkeep.rewrite, upkeep.empty_journal) if settings.scrub else (upkeep.empty_journal,):
+            try:
+                self._release(self._acquire(user, settings, step))
+            except sqlite3.Error as error:
+                failure = failure or self._explain(error)
+        if failure:
+            self._stale_journal = True
+            warn(f"The deletion is stored, but its text may stay on the disk for now: {failure}")
+
+    def _acquire(
+        self, user: object, settings: Settings, step: Callable[[sqlite3.Connection], None]
+    ) -> sqlite3.Connection:
+        """Take the lock and run `step`. While another process is in its way, other threads get their turn."""
+        deadline = time.monotonic() + settings.timeout
+        while True:
+            self.lock.acquire()
+            try:
+                connection = self._connection or self._connect()
                 self._users.add(user)
                 if settings != self._settings:
-                    connection.execute(f"PRAGMA busy_timeout = {round(settings.timeout * 1000)}")
                     connection.execute(f"PRAGMA synchronous = {'FULL' if settings.durable else 'NORMAL'}")
                     connection.execute(f"PRAGMA fullfsync = {int(settings.durable)}")
                     self._settings = settings
-                try:
-                    connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                    yield _Transaction(connection)
-                    connection.execute("COMMIT")
-                finally:
-                    if connection.in_transaction:
-                        connection.execute("ROLLBACK")
-            except (sqlite3.Error, OverflowError) as error:
-                text = str(error).lower()
-                cause = next((cause for sign, cause in _CAUSES.items() if sign in text), "cannot be used")
-                raise StoreError(f"{self.path} {cause}. (SQLite: {error})") from error
+                step(connection)
+                return connection
+            except BaseException as error:
+                self._release(self._connection)
+                if not _is_lock(error) or time.monotonic() >= deadline:
+                    raise
+            # SQLite's own waits grow to 100 ms, so a busy writer would starve those that waited longest.
+            time.sleep(_PAUSE)
 
-    def _connect(self, timeout: float) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout, isolation_level=None, check_same_thread=False)
+    def _release(self, connection: sqlite3.Connection | None) -> None:
         try:
-            _prepare(connection, self.path, timeout)
+            if connection and connection.in_transaction:
+                connection.execute("ROLLBACK")
+        finally:
+            self.lock.release()
+
+    def _keep(self) -> None:
+        # Opening and closing flush the disk several times, which takes far longer than a turn.
+        while True:
+            self._joined = False
+            time.sleep(demand.QUIET)
+            with self.lock:
+                if not self._joined:
+                    self.kept = False
+                    return self.leave(self)
+
+    def _explain(self, error: Exception) -> str:
+        text = str(error).lower()
+        cause = next((cause for sign, cause in _CAUSES.items() if sign in text), "cannot be used")
+        return f"{self.path} {cause}. (SQLite: {error})"
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, 0, isolation_level=None, check_same_thread=False)
+        try:
+            upkeep.prepare(connection, self.path)
         except BaseException:
             connection.close()
             raise
@@ -114,36 +176,18 @@ class Database:
         return connection
 
 
-def _prepare(connection: sqlite3.Connection, path: str, timeout: float) -> None:
-    version = schema.format_of(connection, path)
-    # Packing deletes rows all the time, and a copy left in free space would outlive a later deletion.
-    connection.execute("PRAGMA secure_delete = ON")
-    connection.execute(f"PRAGMA journal_size_limit = {_JOURNAL_BYTES}")
-    if version == 0:
-        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-    deadline = time.monotonic() + timeout
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            if "readonly" in str(error):
-                break
-            # SQLite does not wait for this lock by itself.
-            if "locked" not in str(error) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.005)
-    if version < len(schema.MIGRATIONS):
-        schema.migrate(connection, path)
+def _begin_writing(connection: sqlite3.Connection) -> None:
+    connection.execute("BEGIN IMMEDIATE")
 
 
-def _tidy(connection: sqlite3.Connection) -> None:
-    """Give back free pages and the journal. All is saved already, so this neither waits nor fails."""
-    with suppress(sqlite3.Error):
-        connection.execute("PRAGMA busy_timeout = 0")
-        if connection.execute("PRAGMA freelist_count").fetchall()[0][0]:
-            connection.executescript("PRAGMA incremental_vacuum")
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+def _begin_reading(connection: sqlite3.Connection) -> None:
+    connection.execute("BEGIN")
+    # The first read takes the snapshot, and is the only one that can meet a lock.
+    connection.execute("PRAGMA user_version").fetchall()
+
+
+def _is_lock(error: BaseException) -> bool:
+    return isinstance(error, sqlite3.OperationalError) and "locked" in str(error)
 
 
 def _close(connection: sqlite3.Connection, lock: threading.RLock) -> None:
@@ -186,5 +230,11 @@ def _after_fork() -> None:
     _registry.release()
 
 
+def _after_fork_in_child() -> None:
+    for database in _paused:
+        database.kept = False  # Threads stay with the parent.
+    _after_fork()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork_in_child)

@@ -90,12 +90,20 @@ def format_of(connection: sqlite3.Connection, path: str) -> int:
     ).fetchall()[0]
     if application != APPLICATION_ID and (application or version or used):
         raise StoreError(f"{path} is another program's database, not a ctxwin store. Give another path.")
+    return _readable(version, path)
+
+
+def check_format(connection: sqlite3.Connection, path: str) -> None:
+    _readable(connection.execute("PRAGMA user_version").fetchall()[0][0], path)
+
+
+def _readable(version: int, path: str) -> int:
     if version > len(MIGRATIONS):
         raise StoreError(
             f"{path} is in format {version}, and this ctxwin reads up to format {len(MIGRATIONS)}."
             " Upgrade ctxwin."
         )
-    return int(version)
+    return version
 
 
 def migrate(connection: sqlite3.Connection, path: str) -> None:

@@ -19,9 +19,17 @@ class SQLiteStore(SQLStore):
 
     `timeout` is how many seconds a write waits for another process's. A finished write survives a crash of
     the process; with `durable=True` it also survives a power cut, at the cost of a disk flush.
+    A deletion rewrites the file, so that no byte of the text stays; `scrub=False` only overwrites its rows.
     """
 
-    def __init__(self, path: str | os.PathLike[str], *, timeout: float = 30.0, durable: bool = False) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        timeout: float = 30.0,
+        durable: bool = False,
+        scrub: bool = True,
+    ) -> None:
         if not isinstance(path, str | os.PathLike):
             raise InvalidOptionError(f"path must be a string or a Path, not {type(path).__name__}.")
         name = os.fsdecode(path)
@@ -29,10 +37,11 @@ class SQLiteStore(SQLStore):
             raise InvalidOptionError("A SQLite store needs the path of a file, such as 'chat.db'.")
         if type(timeout) not in (int, float) or not 0 <= timeout <= _MAX_TIMEOUT:
             raise InvalidOptionError(f"timeout must be from 0 to {_MAX_TIMEOUT:,} seconds, not {timeout!r}.")
-        if not isinstance(durable, bool):
-            raise InvalidOptionError(f"durable must be True or False, not {durable!r}.")
+        for option, value in (("durable", durable), ("scrub", scrub)):
+            if not isinstance(value, bool):
+                raise InvalidOptionError(f"{option} must be True or False, not {value!r}.")
         self.path = os.path.realpath(os.path.expanduser(name))
-        self._settings = Settings(timeout, durable)
+        self._settings = Settings(timeout, durable, scrub)
         self._database = database_at(self.path)
         self._database.join(self, self._settings)
 
@@ -57,3 +66,6 @@ class SQLiteStore(SQLStore):
 
     def _writing(self, key: SessionKey) -> AbstractContextManager[Transaction]:
         return self._database.transaction(self, self._settings, write=True)
+
+    def _erased(self) -> None:
+        self._database.erase(self, self._settings)

@@ -1,0 +1,62 @@
+"""Work on the file as a whole, outside any transaction. A lock makes it fail, and the caller tries again."""
+
+import sqlite3
+from contextlib import suppress
+
+from shared_core.stores.sqlite import schema
+
+_JOURNAL_BYTES = 8 << 20
+_DRAIN_MILLISECONDS = 20
+
+
+def prepare(connection: sqlite3.Connection, path: str) -> None:
+    version = schema.format_of(connection, path)
+    # Packing deletes rows all the time, and a copy left in free space would outlive a later deletion.
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.execute(f"PRAGMA journal_size_limit = {_JOURNAL_BYTES}")
+    if version == 0:
+        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+    try:
+        connection.execute("PRAGMA journal_mode = WAL")
+    except sqlite3.OperationalError as error:
+        if "readonly" not in str(error):
+            raise
+    if version < len(schema.MIGRATIONS):
+        schema.migrate(connection, path)
+
+
+def rewrite(connection: sqlite3.Connection) -> None:
+    # When SQLite moves rows between pages it leaves copies in the unused middle of a page, and
+    # secure_delete never reaches those. Only writing every page afresh does.
+    connection.execute("VACUUM")
+
+
+def empty_journal(connection: sqlite3.Connection) -> None:
+    # While it waits, it holds writers back. Otherwise a busy file might never be free of them all at once.
+    connection.execute(f"PRAGMA busy_timeout = {_DRAIN_MILLISECONDS}")
+    try:
+        emptied = _truncate(connection)
+    finally:
+        connection.execute("PRAGMA busy_timeout = 0")
+    if not emptied:
+        raise sqlite3.OperationalError("the journal is locked by a reader or a writer")
+
+
+def empty_journal_if_free(connection: sqlite3.Connection) -> bool:
+    try:
+        return _truncate(connection)
+    except sqlite3.Error:
+        return False
+
+
+def tidy(connection: sqlite3.Connection) -> None:
+    """Give back free pages and the journal. All is saved already, so this never fails."""
+    with suppress(sqlite3.Error):
+        if connection.execute("PRAGMA freelist_count").fetchall()[0][0]:
+            connection.executescript("PRAGMA incremental_vacuum")
+        _truncate(connection)
+
+
+def _truncate(connection: sqlite3.Connection) -> bool:
+    blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0]
+    return not blocked
