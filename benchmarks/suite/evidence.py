@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from statistics import fmean
 
 from benchmarks import judge
@@ -60,18 +60,7 @@ def _semantic_curve(chats: Sequence[Chat]) -> list[float]:
     with warnings.catch_warnings():
         # A failing encoder only warns, and the row would then show words alone under MiniLM's name.
         warnings.simplefilter("error", CtxwinWarning)
-        return _curve(partial(Ctxwin, embeddings=_Remembering(LocalEmbeddings(ENCODER))), chats)
-
-
-class _Remembering:
-    """Encodes each text once, since every budget replays the same chats."""
-
-    def __init__(self, encoder: LocalEmbeddings) -> None:
-        self.embed_query = cache(encoder.embed_query)
-        self._document = cache(lambda text: encoder.embed_documents([text])[0])
-
-    def embed_documents(self, texts: Sequence[str]) -> list[list[float]]:
-        return [self._document(text) for text in texts]
+        return _curve(partial(Ctxwin, embeddings=LocalEmbeddings(ENCODER)), chats)
 
 
 def _one_line(text: str) -> str:
