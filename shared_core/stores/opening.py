@@ -6,20 +6,23 @@ import re
 from shared_core.errors import InvalidOptionError
 from shared_core.stores.base import Store
 from shared_core.stores.memory import MemoryStore
+from shared_core.stores.postgres.store import SCHEME, PostgresStore
 from shared_core.stores.sqlite.store import SQLiteStore
 
 # Two letters at least, because one is a Windows drive. Path() turns a URL's two slashes into one.
 _URL = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.-]+):/")
 _SQLITE = "sqlite:///"
-_CHOICES = "None, a file's path, a sqlite:///path URL or a store object"
+_CHOICES = "None, a file's path, a sqlite:/// or postgresql:// URL, or a store object"
 
 
 def open_store(store: Store | str | os.PathLike[str] | None) -> Store:
-    """A new MemoryStore for None, a SQLiteStore for a path or a `sqlite:///` URL, and a store itself."""
+    """A new MemoryStore for None, the store that a path or a URL names, and a store itself."""
     if store is None:
         return MemoryStore()
-    if isinstance(store, MemoryStore | SQLiteStore):
+    if isinstance(store, MemoryStore | SQLiteStore | PostgresStore):
         return store
+    if isinstance(store, str) and SCHEME.match(store):
+        return PostgresStore(store)
     if isinstance(store, str | os.PathLike):
         return _open_path(os.fsdecode(store))
     if isinstance(store, type):

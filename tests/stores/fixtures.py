@@ -6,15 +6,19 @@ import pytest
 
 from shared_core.messages import Message
 from shared_core.records import Checkpoint, Compaction, Entry, SessionKey, SummaryItem
-from shared_core.stores import MemoryStore, SQLiteStore
+from shared_core.stores import MemoryStore, PostgresStore, SQLiteStore
+from tests.postgres_server import fresh_name
 
 KEY = SessionKey("ada", "trip")
 START = datetime(2025, 3, 1, 9, tzinfo=timezone.utc)
 
 
-@pytest.fixture(params=["memory", "sqlite"])
+@pytest.fixture(params=["memory", "sqlite", "postgres"])
 def store(request, tmp_path):
-    opened = MemoryStore() if request.param == "memory" else SQLiteStore(tmp_path / "store.db")
+    if request.param == "postgres":
+        opened = PostgresStore(request.getfixturevalue("postgres").url(), schema=fresh_name())
+    else:
+        opened = MemoryStore() if request.param == "memory" else SQLiteStore(tmp_path / "store.db")
     yield opened
     opened.close()
 

@@ -1,0 +1,65 @@
+"""One schema of one database, and transactions on it."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from shared_core.stores.postgres import schema
+from shared_core.stores.postgres.address import Address
+from shared_core.stores.postgres.failures import Failure
+from shared_core.stores.postgres.pool import pool_at
+from shared_core.stores.postgres.transaction import Pipeline, Settings
+
+
+@dataclass(frozen=True)
+class Database:
+    address: Address
+    settings: Settings
+
+    @property
+    def location(self) -> str:
+        return f"{self.address}#{self.settings.schema}"
+
+    def prepare(self) -> None:
+        """Create or migrate the tables, unless this process has seen that they are current."""
+        name, ready = self.settings.schema, pool_at(self.address).ready
+        if name in ready:
+            return
+        with self._pipeline() as db:
+            version = schema.format_of(db, name)
+        if version < len(schema.MIGRATIONS):
+            with self._pipeline("format") as db:
+                schema.migrate(db, name)
+        ready.add(name)
+
+    @contextmanager
+    def transaction(self, *locks: str) -> Iterator[Pipeline]:
+        """One that writes under the named `locks`, as `Pipeline` takes them, or with none one that reads."""
+        self.prepare()
+        with self._pipeline(*locks) as db:
+            schema.require_current(db)
+            yield db
+
+    def disconnect(self) -> None:
+        pool = pool_at(self.address)
+        pool.ready.clear()
+        pool.close_idle()
+
+    @contextmanager
+    def _pipeline(self, *locks: str) -> Iterator[Pipeline]:
+        pool, name = pool_at(self.address), self.settings.schema
+        db = Pipeline(pool, self.settings, [_number(f"{name} {lock}") for lock in locks])
+        try:
+            yield db
+            db.commit()
+        except Failure as failure:
+            pool.ready.discard(name)
+            raise failure.at(self.location) from None
+        finally:
+            db.abandon()
+
+
+def _number(name: str) -> int:
+    digest = hashlib.blake2b(name.encode("utf-8", "surrogatepass"), digest_size=8, person=b"ctxwin").digest()
+    return int.from_bytes(digest, "big", signed=True)
