@@ -29,9 +29,10 @@ class Connection:
 
     def __init__(self, address: Address) -> None:
         options: dict[str, Any] = {**_DEFAULTS, **dict(address.public + address.secrets)}
+        options["client_encoding"] = "UTF8"
         detail = None
         try:
-            self._owner = psycopg.connect(**options | {"client_encoding": "UTF8"}, autocommit=True)
+            self._owner = psycopg.connect(**options, autocommit=True)
         except (psycopg.Error, UnicodeError) as error:
             detail = str(error)
         if detail is not None:
