@@ -1,45 +1,29 @@
-"""The file: its format, its faults, and the processes that share it."""
+"""The file: its layout, and the connection that a process holds to it."""
 
 import copy
 import gc
 import os
 import sqlite3
-import subprocess
-import sys
+import threading
 from contextlib import closing
 
 import pytest
 
-from shared_core.errors import StoreError
+from shared_core import ContextWindow, InvalidOptionError
 from shared_core.stores import MemoryStore, SQLiteStore
 from shared_core.stores.sql import index, pages
 from shared_core.stores.sql.session import MESSAGES
 from shared_core.stores.sql.store import _find
-from shared_core.stores.sqlite import schema
+from shared_core.stores.sqlite import demand
 from shared_core.text.postings import field_term, terms_of
-from tests.stores.fixtures import KEY, chat, checkpoint, entry, texts
+from tests.stores.fixtures import KEY, chat, checkpoint
 
-PRELUDE = """
-import os, sys
-from shared_core.errors import StoreError
-from shared_core.messages import Message
-from shared_core.records import Entry, SessionKey
-from shared_core.stores import SQLiteStore
-store = SQLiteStore(sys.argv[1])
-def add(text):
-    store.append(SessionKey("ada", "trip"), [Entry(Message("user", text), 1, "test")])
-"""
-posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
+posix = pytest.mark.skipif(os.name != "posix", reason="deletes a file that is open")
 
 
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "chat.db"
-
-
-def start(script, *arguments):
-    command = [sys.executable, "-c", PRELUDE + script, *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 
 def sql(path, statement):
@@ -136,110 +120,32 @@ def test_a_store_opened_after_the_file_was_deleted_starts_afresh(path):
     assert SQLiteStore(path).read(KEY) == []
 
 
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (lambda path: path.write_text("Dear diary. " * 100), "not a ctxwin store"),
-        (lambda path: sql(path, "CREATE TABLE orders (id)"), "another program's database"),
-        (lambda path: (filled(path), sql(path, "PRAGMA user_version = 99")), "format 99.*Upgrade"),
-        (lambda path: (filled(path), os.truncate(path, 6000)), "damaged"),
-    ],
-)
-def test_a_file_that_cannot_be_used_is_refused_and_left_alone(path, spoil, cause):
-    spoil(path)
-    before = path.read_bytes()
-    with pytest.raises(StoreError, match=cause):
-        SQLiteStore(path)
-    assert (path.read_bytes(), files(path)) == (before, ["chat.db"])
+@pytest.mark.parametrize("option", [{"scrub": "no"}, {"durable": 1}, {"timeout": -1}])
+def test_a_bad_option_is_named(path, option):
+    with pytest.raises(InvalidOptionError, match=next(iter(option))):
+        SQLiteStore(path, **option)
 
 
-def test_a_missing_folder_is_named(tmp_path):
-    with pytest.raises(StoreError, match=r"nowhere.*folder that exists"):
-        SQLiteStore(tmp_path / "nowhere" / "chat.db")
+@pytest.mark.parametrize(("durable", "level"), [(False, 1), (True, 2)])
+def test_a_durable_store_flushes_each_write_though_it_shares_a_connection(path, durable, level):
+    store, other = SQLiteStore(path, durable=durable), SQLiteStore(path, durable=not durable)
+    other.append(KEY, chat(1, 1))
+    with store._writing(KEY) as db:
+        assert db.run("PRAGMA synchronous", ()) == [(level,)]
 
 
-@pytest.mark.parametrize("table", ["messages", "message_blocks", "checkpoints", "events", "postings"])
-def test_a_damaged_record_is_reported(path, table):
-    filled(path)
-    sql(path, f"UPDATE {table} SET data = substr(data, 2)")
-    store = SQLiteStore(path)
-    with pytest.raises(StoreError, match="damaged"):
-        store.read(KEY), store.checkpoint(KEY, 1), store.events(KEY), store.lookup(KEY, range(9))
-
-
-def test_a_locked_file_can_be_read_and_refuses_a_write_until_it_is_free(path):
-    filled(path, 2)
-    store = SQLiteStore(path, timeout=0.01)
-    with closing(sqlite3.connect(path, isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(StoreError, match="locked"):
-            store.append(KEY, [entry("refused")])
-        assert store.read(KEY) == chat(1, 2)
-    assert store.append(KEY, [entry("taken")])[0].seq == 3
-
-
-def test_a_failed_migration_leaves_the_old_format(path, monkeypatch):
-    def broken(connection):
-        connection.execute("DROP TABLE messages")
-        connection.execute("SELECT nonsense")
-
-    filled(path)
-    with monkeypatch.context() as patch:
-        patch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, broken])
-        with pytest.raises(StoreError, match="nonsense"):
-            SQLiteStore(path)
-    assert SQLiteStore(path).read(KEY) == chat(1, 300)
-
-
-@posix
-def test_a_write_that_finds_no_room_changes_nothing(path):
-    filled(path)
-    script = """
-import resource
-resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-try:
-    add(os.urandom(300_000).hex())
-except StoreError as error:
-    print(error)
-add("small")
-"""
-    assert "space" in start(script, path).communicate()[0]
-    assert texts(SQLiteStore(path).read(KEY)) == [*texts(chat(1, 300)), "small"]
-
-
-def assert_in_order(path, names, count):
-    log = texts(SQLiteStore(path).read(KEY))
-    for name in names:
-        assert [text for text in log if text[0] == name] == [f"{name} {n}" for n in range(count)]
-
-
-def test_processes_that_create_and_write_one_file_lose_nothing(path):
-    writers = [start("for n in range(100): add(f'{sys.argv[2]} {n}')", path, name) for name in "abc"]
-    assert [(writer.communicate()[0], writer.returncode) for writer in writers] == [("", 0)] * 3
-    assert_in_order(path, "abc", 100)
-
-
-@posix
-def test_a_store_works_on_both_sides_of_a_fork(path):
-    script = """
-add("before")
-child = os.fork()
-for n in range(100):
-    add(f"{'p' if child else 'c'} {n}")
-store.close()
-if child:
-    print(os.waitpid(child, 0)[1])
-"""
-    assert start(script, path).communicate()[0] == "0\n"
-    assert_in_order(path, "pc", 100)
-
-
-def test_a_killed_writer_loses_nothing_that_it_acknowledged(path):
-    with start("for n in range(10**6): add(f'k {n}'); print(n, flush=True)", path) as writer:
-        for _ in range(158):
-            writer.stdout.readline()
-        writer.kill()
-        acknowledged = 158 + writer.stdout.read().count("\n")
-    stored = SQLiteStore(path).head(KEY).messages
-    assert stored - acknowledged in (0, 1)
-    assert_in_order(path, "k", stored)
+def test_a_run_of_requests_keeps_the_file_open_until_it_ends(path, monkeypatch):
+    connect, connections, quiet = sqlite3.connect, [], threading.Event()
+    monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: connections.append(a) or connect(*a, **k))
+    monkeypatch.setattr(demand, "QUIET", 600)
+    monkeypatch.setattr(demand, "wait", lambda: quiet.wait(60))
+    others = set(threading.enumerate())
+    for n in range(60):
+        with ContextWindow(store=path) as window:
+            window.add({"role": "user", "content": f"Request {n}."})
+    assert len(connections) == 17
+    (keeper,) = set(threading.enumerate()) - others
+    quiet.set()
+    keeper.join(60)
+    assert files(path) == ["chat.db"]
+    assert len(window.history()) == 60

@@ -153,7 +153,7 @@ class Database:
         # Opening and closing flush the disk several times, which takes far longer than a turn.
         while True:
             self._joined = False
-            time.sleep(demand.QUIET)
+            demand.wait()
             with self.lock:
                 if not self._joined:
                     self.kept = False

@@ -18,3 +18,8 @@ def in_demand(path: str) -> bool:
         _runs.clear()
     _runs[path] = count, now
     return count > _RUN
+
+
+def wait() -> None:
+    """Let the time pass that would end a run."""
+    time.sleep(QUIET)
