@@ -25,15 +25,16 @@ class Fields:
             return default
         value = self._decoded(name, value_from_json, 'holds a {"$": ...} value that is not valid')
         if not isinstance(value, kind) or (isinstance(value, bool) and kind not in (bool, object)):
-            raise self._error(
-                name, f"must be {wanted}, not {type(value).__name__.removeprefix('Frozen').lower()}"
-            )
+            found = "null" if value is None else type(value).__name__.removeprefix("Frozen").lower()
+            raise self._error(name, f"must be {wanted}, not {found}")
         return value
 
     def text(self, name: str, default: Any = _REQUIRED) -> Any:
         return self.value(name, str, "a string", default)
 
     def count(self, name: str, least: int = 0, most: int = _MAX_COUNT) -> int:
+        if type(given := self._data.get(name)) is float and given.is_integer():
+            self._data[name] = int(given)  # Some tools write every number with a point.
         value: int = self.value(name, int, "a whole number")
         if not least <= value <= most:
             raise self._error(name, f"must be from {least} to {most:,}")

@@ -41,8 +41,8 @@ def test_exports_can_be_joined_end_to_end():
     assert restored(b"".join(parts)) == TEXT
 
 
-def test_a_long_line_and_a_time_in_z_are_read():
-    text = edited(5, content="é" * 300_000, created_at="2025-03-01T09:01:00Z")
+def test_a_long_line_a_time_in_z_and_a_count_with_a_point_are_read():
+    text = edited(5, content="é" * 300_000, created_at="2025-03-01T09:01:00Z", tokens=7.0)
     assert restored(text.encode()) == TEXT.replace("parcel 1 ", "é" * 300_000)
 
 
@@ -57,6 +57,7 @@ def test_a_long_line_and_a_time_in_z_are_read():
         (4, {"user_id": None, "session_id": "solo"}, "also on line 2"),
         (5, {"role": "robot"}, "role must be one of"),
         (5, {"content": 7}, "content must be"),
+        (5, {"counter": None}, "counter must be a string, not null"),
         (5, {"tokens": -1}, "tokens must be from 0"),
         (5, {"tokens": True}, "tokens must be a whole number, not bool"),
         (5, {"created_at": "01/02/2024"}, "created_at must be an ISO 8601"),
