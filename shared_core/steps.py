@@ -64,7 +64,7 @@ def runs_of(entries: Iterable[Entry]) -> list[list[Entry]]:
             runs[-1].append(entry)
         else:
             runs.append([entry])
-        waiting = [call.id for call in message.tool_calls]
+        waiting = [call.id for call in message.tool_calls] if message.tool_calls else []
     return runs
 
 

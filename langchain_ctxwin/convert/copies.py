@@ -21,7 +21,7 @@ _set_fields, _set_given, _set_extra, _set_private = (
     vars(BaseModel)[slot].__set__
     for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
 )
-_fields_of, _extra_of = attrgetter("__dict__"), attrgetter("__pydantic_extra__")
+_fields_of, _extra_of = attrgetter("__dict__"), vars(BaseModel)["__pydantic_extra__"].__get__
 
 
 class _Mould:
@@ -87,10 +87,13 @@ class Copies:
         if len(last.messages) > len(messages) or not all(map(is_, last.messages, messages)):
             # Stored at once: the old batch's references would make every copy look held.
             last = self._last = _rearranged(last, messages)
-        added = [_Mould(message) for message in messages[len(last.messages) :]]
-        copies = _renewed(last) + [mould.copy() for mould in added]
-        unedited = last.unedited + [mould.unedited for mould in added]
-        self._last = _Batch(tuple(messages), last.moulds + added, unedited, copies)
+        moulds, unedited, copies = last.moulds.copy(), last.unedited.copy(), _renewed(last)
+        for message in messages[len(moulds) :]:
+            mould = _Mould(message)
+            moulds.append(mould)
+            unedited.append(mould.unedited)
+            copies.append(mould.copy())
+        self._last = _Batch(tuple(messages), moulds, unedited, copies)
         return copies.copy()
 
 

@@ -20,6 +20,7 @@ _SENT_KWARGS = (*REASONING_FIELDS, "function_call", "refusal")
 _LANGCHAIN_KEYS = ("type", "additional_kwargs", "response_metadata", "artifact", "status", ORIGIN)
 _PLAIN_ROLES: dict[type, str] = {CLASSES[role]: role for role in ("user", "assistant")}
 _NO_TEXT = {"content": "", "id": None}
+_MADE_UP_LENGTH = len("lc_") + 36
 _RUN_IDS = ("lc_run-", "run-")
 _CONVERTED = frozenset(
     {"content", "additional_kwargs", "type", "name", "id", "role", "tool_call_id"}
@@ -69,16 +70,17 @@ def to_message(value: Any, *, to_store: bool = True) -> Message:
 
 def _is_plain(given: BaseMessage) -> bool:
     """Whether it is text and nothing else, as most messages are."""
+    fields = given.__dict__  # Reading a pydantic model's attributes is slow.
     return (
-        type(given.content) is str
-        and (given.id is None or _is_made_up(given.id))
-        and given.__dict__ | _NO_TEXT == BLANKS[type(given)]
+        type(fields.get("content")) is str
+        and (fields.get("id") is None or _is_made_up(fields["id"]))
+        and fields | _NO_TEXT == BLANKS[type(given)]
         and not given.__pydantic_extra__
     )
 
 
 def _is_made_up(message_id: object) -> bool:
-    return type(message_id) is str and len(message_id) == len("lc_") + 36 and message_id.startswith("lc_")
+    return type(message_id) is str and len(message_id) == _MADE_UP_LENGTH and message_id.startswith("lc_")
 
 
 def _split(given: BaseMessage) -> tuple[Message, dict[str, Any]]:

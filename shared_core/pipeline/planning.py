@@ -105,6 +105,9 @@ class _Choice:
         return self._tokens + step.tokens <= room and self._size + len(step.entries) <= self._most
 
     def _move(self, step: Step, sign: int) -> None:
-        self._kept ^= {step}
+        if sign > 0:
+            self._kept.add(step)
+        else:
+            self._kept.remove(step)
         self._tokens += sign * step.tokens
         self._size += sign * len(step.entries)

@@ -103,19 +103,21 @@ def extended(view: View, head: Head, entries: Sequence[Entry], settings: Setting
         steps, messages, tokens = steps[:-1], messages[: -len(last.sent)], tokens - last.tokens
         body[:0] = last.entries
     new = steps_of(body, settings, view.edits)
+    sent = []
     for step in new:
         tokens += step.tokens
+        for entry in step.sent:
+            sent.append(entry.message)
         if step.role != "user" and step.uses_tools:
             tool_seq = max(tool_seq, step.entries[-1].seq or head.seq)
-    messages += tuple([entry.message for step in new for entry in step.sent])
     return View(
         head,
         view.checkpoint,
         systems,
         view.items,
         view.summary,
-        (*steps, *new),
-        messages,
+        steps + tuple(new),
+        messages + tuple(sent),
         tokens,
         stored,
         tool_seq,

@@ -124,14 +124,15 @@ def _by_word(scores: tuple[float, ...]) -> dict[str, list[Cue]]:
 
 
 _USERS, _OTHERS = _by_word(tuple(_ROWS)), _by_word((KNOWLEDGE,))
+_USERS_WORDS, _OTHERS_WORDS = frozenset(_USERS), frozenset(_OTHERS)
 
 
 def cues_in(lowered: str, words: set[str], *, user: bool) -> list[Cue]:
     """The cues in a message. Only a user's words tell who the user is and what they want."""
-    table = _USERS if user else _OTHERS
-    triggers = table.keys() & words
+    triggers = words & (_USERS_WORDS if user else _OTHERS_WORDS)
     if not triggers:
         return []
+    table = _USERS if user else _OTHERS
     text = ". " + lowered.replace("\n", ". ")
     return [cue for word in triggers for cue in table[word] if cue.pattern.search(text)]
 

@@ -45,7 +45,9 @@ def _identity(label: str, text: str) -> tuple[str, str]:
 
 
 def _scored(message: Message, before: str) -> Iterator[tuple[Value, float]]:
-    texts = [(message.role, message.text), *(("call", call.arguments) for call in message.tool_calls)]
+    texts = [(message.role, message.text)]
+    if message.tool_calls:
+        texts += [("call", call.arguments) for call in message.tool_calls]
     for source, text in texts:
         if len(text) > 2 * _PROSE and not text.lstrip().startswith(("{", "[")):
             text = redact(text)

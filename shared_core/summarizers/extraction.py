@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import chain
 from math import log, sqrt
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from shared_core.messages import Message
@@ -43,13 +45,14 @@ def ranked_sentences(messages: Sequence[Message], wanted: float) -> list[Sentenc
     Messages are ranked before sentences are, so that most of them never have to be split.
     """
     texts = [_readable(message) for message in messages]
-    lowered = [_lowered(text) for text in texts]
-    words = [_words(text) for text in lowered]
+    lowered = list(map(_lowered, texts))
+    words = list(map(_words, lowered))
     density = _density(words)
+    densities = list(map(density, words))
     found: dict[str, Sentence] = {}
-    for n in sorted(range(len(messages)), key=lambda n: -density(words[n])):
-        message, user = messages[n], messages[n].role in _USERS
-        floor = cues.ERROR if message.role in _RESULTS else 0.0
+    for n in sorted(range(len(messages)), key=densities.__getitem__, reverse=True):
+        message = messages[n]
+        user, floor = message.role in _USERS, cues.ERROR if message.role in _RESULTS else 0.0
         own = cues.cues_in(lowered[n], words[n], user=user)
         named = user and cues.introduces(texts[n])
         if not (wanted > 0 or own or named or (floor and texts[n])):
@@ -66,7 +69,7 @@ def ranked_sentences(messages: Sequence[Message], wanted: float) -> list[Sentenc
                 weight = density(content) * (1.0 if user else 0.8) * (0.5 if text[-1] in "?？:：" else 1.0)
                 found[key] = Sentence(cue + _WEIGHT * weight, cue, (n, place), text, message)
                 wanted -= len(text)
-    return sorted(found.values(), key=lambda sentence: -sentence.score)
+    return sorted(found.values(), key=attrgetter("score"), reverse=True)
 
 
 def tidy(text: str) -> str:
@@ -95,16 +98,24 @@ def _readable(message: Message) -> str:
 def _density(documents: Sequence[set[str]]) -> Callable[[set[str]], float]:
     """From a text's words to their summed IDF over the root of their number, scaled to under 1."""
     spread = Counter(chain.from_iterable(documents))
-    # Whole numbers, so that a sum does not depend on the order in which a set happens to hold its words.
-    rarity = [0] + [
-        int(1000 * log(1 + len(documents) / n, 1 + len(documents))) for n in range(1, len(documents) + 1)
-    ]
+    rarity = _rarity(len(documents))
 
     def density(words: set[str]) -> float:
-        total = sum(map(rarity.__getitem__, map(spread.__getitem__, words))) / sqrt(len(words) + 4)
+        if len(words) > 1:  # Only then does itemgetter give a tuple.
+            rarities = itemgetter(*itemgetter(*words)(spread))(rarity)
+        else:
+            rarities = [rarity[spread[word]] for word in words]
+        total: float = sum(rarities) / sqrt(len(words) + 4)
         return total / (total + 2000)
 
     return density
+
+
+@lru_cache(maxsize=32)
+def _rarity(documents: int) -> tuple[int, ...]:
+    """A word's IDF, by the number of documents that have it."""
+    # Whole numbers, so that a sum does not depend on the order in which a set happens to hold its words.
+    return (0, *[int(1000 * log(1 + documents / n, 1 + documents)) for n in range(1, documents + 1)])
 
 
 def _lowered(text: str) -> str:

@@ -46,7 +46,7 @@ class ExtractiveSummarizer:
     def _sentences(
         self, messages: Sequence[Message], kept: Sequence[SummaryItem], tokens: int
     ) -> list[SummaryItem]:
-        share = self.ratio * sum(len(message.text) for message in messages)
+        share = self.ratio * sum([len(message.text) for message in messages])
         known = {item.text for item in kept}
         chosen: list[tuple[tuple[int, int], SummaryItem]] = []
         size = 0

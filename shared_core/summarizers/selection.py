@@ -91,6 +91,13 @@ def _ranks(items: Sequence[SummaryItem]) -> list[float]:
     ]
 
 
+def _counted(item: SummaryItem, tokens: int) -> SummaryItem:
+    """`replace(item, tokens=tokens)`, without a frozen dataclass's slow constructor."""
+    copy = object.__new__(SummaryItem)
+    vars(copy).update(vars(item), tokens=tokens)
+    return copy
+
+
 class _Packer:
     """Takes items while there is room, and counts an item only when it has a chance."""
 
@@ -112,22 +119,19 @@ class _Packer:
     def take(self, place: int) -> int:
         """Take the item if it fits, and return what it cost."""
         item = self.items[place]
-        if place in self.taken or (item.tokens or len(item.text) // 6) > self.room:
+        tokens, label = item.tokens, item.label
+        if (tokens or len(item.text) // 6) > self.room or place in self.taken:
             return 0
-        tokens = item.tokens or self.count(f" {item.text}")
-        if item.label not in self._labels:
-            self._labels[item.label] = self.count(item.label) + 1
+        tokens = tokens or self.count(f" {item.text}")
+        naming = self._labels.get(label) or self._labels.setdefault(label, self.count(label) + 1)
         if item.kind == "value":
-            cost = tokens + 1 + (0 if item.label in self._shown else self._labels[item.label])
-        else:
-            cost = tokens + self._labels[item.label]
+            naming = 1 if label in self._shown else 1 + naming
+        cost = tokens + naming
         if cost > self.room:
             return 0
-        if not item.tokens:
-            item = SummaryItem(**{**vars(item), "tokens": tokens})
-        self.taken[place] = item
+        self.taken[place] = item if item.tokens else _counted(item, tokens)
         self.room -= cost
-        self._shown.add(item.label)
+        self._shown.add(label)
         return cost
 
     def take_cut(self, place: int) -> None:

@@ -6,7 +6,8 @@ CUT = "…"
 
 # Substring tests are many times cheaper than the patterns, and most text has no credential.
 _HINTS = (
-    *("pass", "pwd", "secret", "token", "key", "bearer ", "basic ", "://", "pin ", "cvv", "credential"),
+    *("passw", "passphrase", "passcode", "_pass", "de passe", "pin:", "pin="),
+    *("pwd", "secret", "token", "key", "bearer ", "basic ", "://", "pin ", "cvv", "credential"),
     *("sk-", "k_live_", "k_test_", "ghp_", "gho_", "ghs_", "ghu_", "_pat_", "glpat-", "xox", "akia", "asia"),
     *("aiza", "eyj", "hf_", "npm_", "密", "令牌", "口令", "パスワード", "비밀번호", "contraseña"),
 )
