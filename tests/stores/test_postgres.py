@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
@@ -15,6 +16,7 @@ from shared_core import Message, StoreError
 from shared_core.records import SessionKey
 from shared_core.stores import PostgresStore, open_store
 from shared_core.stores.postgres import schema
+from shared_core.text.postings import terms_of
 from tests import chats
 from tests.postgres_server import fresh_name
 from tests.stores.fixtures import KEY, START, chat, entry, texts
@@ -199,3 +201,17 @@ def test_a_deep_copy_keeps_the_password_and_a_pickle_does_not(postgres, name, mo
 def test_importing_the_package_does_not_import_psycopg():
     code = "import sys, shared_core.stores; print('psycopg' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_finding_an_old_message_reads_few_rows_of_a_long_session(store, monkeypatch):
+    store.append(KEY, chat(1, 3000))
+    counted = "SELECT sum(seq_tup_read + idx_tup_fetch)::bigint FROM pg_stat_xact_user_tables"
+    # Inside one transaction, the server's counters are exact.
+    with store._reading() as db:
+        monkeypatch.setattr(store, "_reading", lambda: nullcontext(db))
+        before = db.run(counted, ())[0][0]
+        assert texts(store.fetch(KEY, [7])) == ["parcel 7 "]
+        found = store.lookup(KEY, terms_of(Message("user", "walrus")))[KEY.session_id]
+        assert [len(postings) for postings in found.postings.values()] == [1000]
+        rows = db.run(counted, ())[0][0] - before
+        assert rows - db.run("SELECT count(*) FROM messages", ())[0][0] < 10

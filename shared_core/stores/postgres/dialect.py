@@ -1,26 +1,27 @@
-"""From the SQL that the stores share to PostgreSQL's."""
+"""From the SQL that the stores share to PostgreSQL's.
+
+The planner takes every session to be of average size, and for a small one it would as soon read all the
+rows as seek a few. The rewrites leave it only the plan that is also quick for a very long session.
+"""
 
 import re
 from functools import lru_cache
 from itertools import count
 
-_AMONG = " IN (SELECT "
+_EXTREME = re.compile(r"SELECT (MIN|MAX)\((\w+)\) (FROM \w+ WHERE [^()]*)(?=\)|$)")
+_AMONG = re.compile(r"FROM (\w+) (WHERE [^()]* AND \w+) IN \((SELECT .* FROM wanted)\)")
+_EACH = r"FROM (SELECT DISTINCT * FROM (\3) k) k(k), LATERAL (SELECT * FROM \1 \2 = k OFFSET 0) \1"
+"""One seek for each wanted number. OFFSET stops the planner from turning this back into a join."""
 
 
 @lru_cache(maxsize=1024)
 def translate(sql: str, schema: str) -> str:
     """`sql` with numbered parameters. The comment gives each schema a prepared statement of its own."""
     numbers = count(1)
-    return re.sub(r"\?", lambda _: f"${next(numbers)}", _with_arrays(sql)) + f" -- {schema}"
+    sql = re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
+    return f"{_AMONG.sub(_EACH, _EXTREME.sub(_first_row, sql))} -- {schema}"
 
 
-def _with_arrays(sql: str) -> str:
-    # As a join, `IN (SELECT …)` may be planned to read the whole session. An array is an index condition.
-    before, found, rest = sql.partition(_AMONG)
-    if not found or before.endswith(" NOT"):
-        return sql
-    depth, end = 1, 0
-    while depth:
-        depth += {"(": 1, ")": -1}.get(rest[end], 0)
-        end += 1
-    return f"{before} = ANY(ARRAY(SELECT {rest[:end]}){_with_arrays(rest[end:])}"
+def _first_row(match: re.Match[str]) -> str:
+    extreme, column, source = match.groups()
+    return f"SELECT (SELECT {column} {source} ORDER BY {column}{' DESC' * (extreme == 'MAX')} LIMIT 1)"
