@@ -11,12 +11,14 @@ from shared_core.errors import (
     StoreError,
 )
 from shared_core.messages import Message, ToolCall
+from shared_core.overflow import is_overflow
 from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy
 from shared_core.prompt import Prompt
 from shared_core.recall import Hit
 from shared_core.records import Compaction, SummaryItem
+from shared_core.sessions import SessionFileError, SessionInfo, Sessions
 from shared_core.stats import Stats
-from shared_core.stores import MemoryStore, SQLiteStore
+from shared_core.stores import MemoryStore, PostgresStore, SQLiteStore
 from shared_core.summarizers import ExtractiveSummarizer, LLMSummarizer, SummaryRequest
 from shared_core.window import ContextWindow
 
@@ -36,8 +38,12 @@ __all__ = [
     "LocalEmbeddings",
     "MemoryStore",
     "Message",
+    "PostgresStore",
     "Prompt",
     "SQLiteStore",
+    "SessionFileError",
+    "SessionInfo",
+    "Sessions",
     "Stats",
     "StoreError",
     "SummaryItem",
@@ -45,4 +51,5 @@ __all__ = [
     "SummaryRequest",
     "ToolCall",
     "count_tokens",
+    "is_overflow",
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from shared_core.calibration import Correction
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.errors import BudgetError
 from shared_core.policies import Policy
@@ -15,8 +16,6 @@ class Frame(NamedTuple):
     """What one request leaves for the conversation."""
 
     budget: int
-    margin: int
-    """Held back because the count is an estimate."""
     request: int
     """The tools' schemas and the request's own framing."""
     tools: int
@@ -40,13 +39,19 @@ class Limits(NamedTuple):
     recall: int
 
 
-def frame_for(budget: int, counter: TokenCounter, system: int, tools: Sequence[Tool] = ()) -> Frame:
+def frame_for(
+    budget: int,
+    counter: TokenCounter,
+    system: int,
+    tools: Sequence[Tool] = (),
+    correction: Correction | None = None,
+) -> Frame:
     """The frame of a request whose system prompt takes `system` tokens."""
-    margin = budget - int(budget / (1 + counter.margin))
+    margin = budget - (correction or Correction(counter.margin)).usable(budget)
     request = counter.request(tools, system=system > 0)
     room = budget - margin - request - system
     if room >= LEAST_ROOM:
-        return Frame(budget, margin, request, len(tools), room)
+        return Frame(budget, request, len(tools), room)
     parts = [f"the system prompt ({system:,} tokens)"] if system else []
     if tools:
         parts.append(f"{len(tools)} tool{'s' * (len(tools) > 1)} ({request:,} tokens)")

@@ -15,6 +15,7 @@ from shared_core.options import WindowOptions, settings_from
 from shared_core.pipeline.engine import Engine
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.rewriting import common_prefix, valid_checkpoint
+from shared_core.pipeline.usage import report_usage
 from shared_core.prompt import Prompt
 from shared_core.records import SessionKey
 from shared_core.steps import counted
@@ -83,6 +84,9 @@ class Fitter:
         self, messages: Iterable[MessageLike], tools: Sequence[Tool] = (), reserved_tokens: int = 0
     ) -> Prompt:
         return await off_loop(self.fit, messages, tools, reserved_tokens)
+
+    def report_usage(self, sent: Sequence[Message], prompt_tokens: int, tools: Sequence[Tool] = ()) -> None:
+        report_usage(self._settings, sent, prompt_tokens, tools, whole=True)
 
     def _take(self, messages: list[Message], lead: int) -> _Lane:
         with self._lock:

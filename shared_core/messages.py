@@ -23,7 +23,7 @@ ORIGIN = "ctxwin"
 """The metadata key that marks a prompt message which ctxwin wrote or changed."""
 
 _set_fields = object.__setattr__
-_OWN_KEYS = ("name", "tool_call_id", "id", "created_at", "pinned", "metadata")
+_OWN_KEYS = ("name", "tool_call_id", "id", "created_at", "pinned", "metadata", "reasoning_tokens")
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,8 @@ class Message:
     """The provider's other fields. Stored and sent."""
     native: Mapping[str, Any] = field(default_factory=lambda: EMPTY)
     """What an adapter needs to rebuild its framework's message, under the framework's name."""
+    reasoning_tokens: int | None = None
+    """What the provider reported for this reply's reasoning, which cannot be counted from its text."""
     seq: int | None = field(default=None, compare=False)
     """The message's number in its session, from 1. Set when it is stored."""
 
@@ -110,6 +112,8 @@ class Message:
                 _expect(name, fields[name], str, "a string")
         if self.created_at is not None:
             fields["created_at"] = _time(self.created_at)
+        if self.reasoning_tokens is not None and (type(n := self.reasoning_tokens) is not int or n < 0):
+            raise InvalidMessageError(f"reasoning_tokens must be a whole number, not {n!r:.60}.")
         if self.pinned is not False:
             _expect("pinned", self.pinned, bool, "True or False")
         for name in ("metadata", "extra", "native"):
@@ -156,7 +160,7 @@ class Message:
         own = {key: extra.pop(key) for key in _OWN_KEYS if extra.get(key) is not None}
         if extra.get("tool_calls") is not None:
             own["tool_calls"] = extra.pop("tool_calls")
-        for key in ("id", "created_at", "pinned", "metadata"):
+        for key in _OWN_KEYS[2:]:
             extra.pop(key, None)
         return cls(role, content, extra=extra or EMPTY, **own)
 

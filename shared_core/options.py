@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any, Literal, TypedDict
 
+from shared_core.calibration import Calibration, calibration_for
 from shared_core.counters import counter_for, window_of
 from shared_core.counters.base import TokenCounter
 from shared_core.embeddings import Embedder, embedder_for
@@ -28,7 +29,7 @@ REPLY_TOKENS = 4096
 class WindowOptions(TypedDict, total=False):
     """The keywords of `ContextWindow`, which describes them."""
 
-    max_tokens: int | None
+    max_tokens: int | float | None
     reserved_tokens: int
     policy: str | Policy
     model: str | None
@@ -59,6 +60,7 @@ class Settings:
     policy: Policy
     strategy: Strategy
     counter: TokenCounter
+    calibration: Calibration | None
     system: Entry | None
     summarizer: Summarizer
     background: bool
@@ -91,6 +93,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         policy=policy,
         strategy=TokenBudget(),
         counter=counter,
+        calibration=calibration_for(counter, model),
         system=counted(Message("system", system, metadata={ORIGIN: "system"}), counter) if system else None,
         summarizer=summarizer_for(options.get("summarizer")),
         background=bool(_typed(options, "background", bool, "True or False")),
@@ -115,6 +118,13 @@ def _budget(max_tokens: object, reserved_tokens: object, model: str | None) -> i
     if max_tokens is None:
         window = (window_of(model) if model else None) or DEFAULT_WINDOW
         max_tokens = window - min(REPLY_TOKENS, window // 2)
+    elif isinstance(max_tokens, float) and 0 < max_tokens <= 1:
+        if not (known := window_of(model)):
+            raise InvalidOptionError(
+                f"max_tokens={max_tokens} is a share of the model's window, but that of {model!r:.60} is "
+                "unknown. Give a number of tokens, or register the model."
+            )
+        max_tokens = int(known * max_tokens)
     most, reserved = (
         whole_number("max_tokens", max_tokens),
         whole_number("reserved_tokens", reserved_tokens, 0),

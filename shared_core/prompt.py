@@ -14,7 +14,8 @@ class Line:
     """One entry in a prompt's account of its tokens and of the log."""
 
     fate: str
-    """Sent: `system`, `summary`, `kept`, `shortened`, `pending`, `recalled`, `placeholder` or `request`.
+    """Sent: `system`, `summary`, `kept`, `shortened`, `pending`, `recalled`, `placeholder`, `request` or
+    `correction`.
     Not sent: `summarised`, `left out`, `margin` or `free`."""
     tokens: int
     """Its share of the budget. Those of all lines sum to the budget."""
@@ -30,7 +31,7 @@ class Prompt:
 
     messages: tuple[Message, ...]
     tokens: int
-    """The whole request as counted: messages, tools and framing."""
+    """The expected bill of the whole request: messages, tools and framing. It holds no margin."""
     budget: int
     compacted: Compaction | None
     """The compaction that building it caused."""

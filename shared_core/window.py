@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent import futures
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message, MessageLike, as_message, as_messages
 from shared_core.options import Settings, WindowOptions, session_key, settings_from
+from shared_core.overflow import Recovery
 from shared_core.pipeline import background, forgetting, past
 from shared_core.pipeline.engine import Engine
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import slide
 from shared_core.pipeline.rewriting import replace_history
+from shared_core.pipeline.usage import report_usage
 from shared_core.policies import Policy
 from shared_core.prompt import Prompt
 from shared_core.recall import Hit
@@ -27,6 +29,8 @@ from shared_core.threads import twin
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
+T = TypeVar("T")
+
 
 class ContextWindow:
     """One conversation: a log that keeps everything, and prompts from it that fit.
@@ -34,7 +38,8 @@ class ContextWindow:
     It is thread-safe, and each method that can wait has an async twin whose name starts with `a`.
 
     Args:
-        max_tokens: The most that a prompt may take. Default: the model's window (or 128,000) less 4,096.
+        max_tokens: The most that a prompt may take, or as a float a share of the model's window.
+            Default: that window (or 128,000) less 4,096.
         reserved_tokens: Taken off that, for what ctxwin cannot see: a reply, or text that the host adds.
         policy: `"buffer"`, `"summary"`, `"hybrid"` (the default), or a policy object.
         model: The model's name, which picks the counter. With none, tokens are estimated with a margin.
@@ -130,6 +135,52 @@ class ContextWindow:
         unsent = as_messages(pending, "pending") if pending != () else ()
         reserved = whole_number("reserved_tokens", reserved_tokens, 0)
         return self._engine.build(unsent, query, tool_list(tools), reserved)
+
+    def send(
+        self,
+        call: Callable[[Prompt], T],
+        pending: Iterable[MessageLike] = (),
+        query: str | None = None,
+        tools: Sequence[Tool] = (),
+    ) -> T:
+        """`call(prompt)`, tried again with a smaller prompt while the provider refuses it as too long."""
+        recovery, unsent = Recovery(), as_messages(pending, "pending")
+        while True:
+            prompt = self.build(unsent, query, tools, reserved_tokens=recovery.reserved)
+            try:
+                return call(prompt)
+            except Exception as error:
+                recovery.after(error, prompt)
+
+    async def asend(
+        self,
+        call: Callable[[Prompt], Awaitable[T]],
+        pending: Iterable[MessageLike] = (),
+        query: str | None = None,
+        tools: Sequence[Tool] = (),
+    ) -> T:
+        recovery, unsent = Recovery(), as_messages(pending, "pending")
+        while True:
+            prompt = await self.abuild(unsent, query, tools, reserved_tokens=recovery.reserved)
+            try:
+                return await call(prompt)
+            except Exception as error:
+                recovery.after(error, prompt)
+
+    def report_usage(
+        self,
+        sent: Prompt | Iterable[MessageLike],
+        prompt_tokens: int,
+        tools: Sequence[Tool] = (),
+        *,
+        whole: bool = True,
+    ) -> None:
+        """Correct an estimate with the prompt tokens, cached ones included, that `sent` was billed.
+
+        If the request also held text of a steady size that is not in `sent`, `whole` is False.
+        """
+        messages = sent.messages if isinstance(sent, Prompt) else as_messages(sent, "sent")
+        report_usage(self._log.settings, messages, prompt_tokens, tool_list(tools), whole=whole)
 
     def history(self) -> list[Message]:
         """Every message, as it was given."""

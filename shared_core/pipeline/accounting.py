@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from shared_core.budget import Frame
+from shared_core.calibration import Correction
 from shared_core.messages import ORIGIN, SYSTEM_ROLES
 from shared_core.options import Settings
 from shared_core.pipeline.results import treatment
@@ -19,6 +20,7 @@ def ledger_of(
     head: Sequence[Entry],
     block: Recalled | None,
     turn: int,
+    correction: Correction,
     settings: Settings,
     key: SessionKey,
 ) -> list[Line]:
@@ -34,10 +36,13 @@ def ledger_of(
             lines += _step_lines(step, view, settings)
     tools = f"{frame.tools} tool schema{'s' * (frame.tools > 1)} and " if frame.tools else ""
     lines.append(Line("request", frame.request, f"{tools}the request's framing"))
-    if frame.margin:
-        lines.append(
-            Line("margin", frame.margin, f"held back: {settings.counter.name} is not an exact count")
-        )
+    count = sum(line.tokens for line in lines)
+    if correction.reports:
+        why = f"learnt from {correction.reports} usage report{'s' * (correction.reports > 1)}"
+        lines.append(Line("correction", correction.expected(count) - count, why))
+    if correction.margin:
+        why = f"{correction.margin:.0%} held back: the count is an estimate ({settings.counter.name})"
+        lines.append(Line("margin", frame.budget - round(frame.budget / (1 + correction.margin)), why))
     free = frame.budget - sum(line.tokens for line in lines)
     return [*lines, Line("free", free, "room to grow before the next compaction")]
 

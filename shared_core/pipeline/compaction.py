@@ -139,6 +139,7 @@ def _checkpointed(
     )
     state: dict[str, Any] = {
         "budget": settings.budget,
+        "room": limits.room,
         "lead": max((entry.seq for entry in kept.systems.leading), default=0),
         "summarised": settings.policy.summarizes,
         "summary_cap": summary.cap,

@@ -1,13 +1,13 @@
 """The path from a session's log to a prompt."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from shared_core.budget import Frame, frame_for
+from shared_core.calibration import Correction
 from shared_core.counters.base import Tool
 from shared_core.messages import Message, evolve
 from shared_core.pipeline import background
-from shared_core.pipeline.accounting import ledger_of
+from shared_core.pipeline.assembly import Draft, draft_of, prompt_of
 from shared_core.pipeline.compaction import cause_of, evicted_from, limits_of, settle
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import plan, slide
@@ -43,18 +43,48 @@ class Engine:
         lead: Sequence[Entry] | None = None,
     ) -> Prompt:
         """The next prompt. `lead` stands in for the log's leading system messages."""
-        settings, counter = self.settings, self.settings.counter
+        settings, counter, calibration = self.settings, self.settings.counter, self.settings.calibration
+        budget, unsent = settings.budget - reserved, self._counted(pending) if pending else ()
         view = self._led(self.log.view(), lead)
-        frame = frame_for(settings.budget - reserved, counter, view.systems.fixed, tools)
-        fixed = view.systems.fixed
+        if calibration is None or not calibration.informative:
+            correction = Correction(counter.margin)
+            draft, event = self._draft(view, unsent, query, tools, budget, lead, correction)
+            return prompt_of(self.log, draft, correction, event)
+        schemas = counter.request(tools) - counter.request()
+        whole = extended(view, view.head, unsent, settings)
+        draft = draft_of(self.log, whole, Frame(budget, counter.request(tools), len(tools), 0))
+        assumed, first = calibration.correction(draft.messages, draft.count, schemas), None
+        while True:
+            draft, event = self._draft(view, unsent, query, tools, budget, lead, assumed)
+            # Evicting and recalling change the mix of scripts, and with it the correction.
+            correction, first = calibration.correction(draft.messages, draft.count, schemas), first or event
+            if draft.count <= correction.usable(budget):
+                return prompt_of(self.log, draft, correction, first)
+            assumed = correction._replace(margin=correction.margin + 0.03)
+            view = self._led(self.log.view(), lead)
+
+    def _counted(self, pending: Sequence[Message]) -> list[Entry]:
+        self.settings.limits.check(pending)
+        return [counted(evolve(m, seq=None) if m.seq else m, self.settings.counter) for m in pending]
+
+    def _draft(
+        self,
+        view: View,
+        pending: Sequence[Entry],
+        query: str | None,
+        tools: Sequence[Tool],
+        budget: int,
+        lead: Sequence[Entry] | None,
+        correction: Correction,
+    ) -> tuple[Draft, Compaction | None]:
+        settings, counter, fixed = self.settings, self.settings.counter, view.systems.fixed
+        frame = frame_for(budget, counter, fixed, tools, correction)
         view, event = self._settled(view, frame)
         stored = view = self._led(view, lead)
         if pending:
-            settings.limits.check(pending)
-            entries = [counted(evolve(m, seq=None) if m.seq else m, counter) for m in pending]
-            view = extended(view, view.head, entries, settings)
+            view = extended(view, view.head, pending, settings)
         if view.systems.fixed != fixed:
-            frame = frame_for(frame.budget, counter, view.systems.fixed, tools)
+            frame = frame_for(budget, counter, view.systems.fixed, tools, correction)
         if most := settings.policy.counts.sent:
             view = slide(view, most)
         if excess(view, frame.room, counter) > 0:
@@ -63,7 +93,7 @@ class Engine:
         if settings.policy.recalls and (view.omits or settings.long_term):
             turn = open_turn(view)
             view, block = self._remembering(view, stored, frame, turn, query)
-        return self._prompt(view, frame, block, turn, event)
+        return draft_of(self.log, view, frame, block, turn), event
 
     def compact(self) -> Compaction | None:
         view = self.log.view()
@@ -73,7 +103,7 @@ class Engine:
     def shown(self, view: View) -> Prompt:
         """`view` as it is, with nothing recalled, evicted or cut."""
         frame = frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
-        return self._prompt(view, frame, None, len(view.steps), None)
+        return prompt_of(self.log, draft_of(self.log, view, frame), Correction(self.settings.counter.margin))
 
     def _settled(self, view: View, frame: Frame) -> tuple[View, Compaction | None]:
         cause = cause_of(view, frame, self.settings)
@@ -126,22 +156,6 @@ class Engine:
             older = older_steps(self.log, stored, tokens)
             self._older = ((view.head.epoch, view.head.checkpoint), older)
         return with_older(view, older, room), None
-
-    def _prompt(
-        self, view: View, frame: Frame, block: Recalled | None, turn: int, event: Compaction | None
-    ) -> Prompt:
-        counter = self.settings.counter
-        head = [entry for entry in (view.systems.sent, view.summary or opener(view, counter)) if entry]
-        body = view.messages
-        if block:
-            place = len(body) - sum([len(step.sent) for step in view.steps[turn:]])
-            body = (*body[:place], block.message, *body[place:])
-        tokens = (
-            frame.request + sum([e.tokens for e in head]) + view.step_tokens + (block.tokens if block else 0)
-        )
-        ledger = partial(ledger_of, view, frame, head, block, turn, self.settings, self.log.key)
-        messages = tuple([entry.message for entry in head]) + body
-        return Prompt(messages, tokens, frame.budget, event, ledger)
 
 
 def _cut_originals(view: View, end: int) -> list[Message]:

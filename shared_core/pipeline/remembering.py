@@ -33,7 +33,9 @@ def recalled(
     before = (question.seq if question else None) or view.head.seq + 1
     used = max([view.state.get("tool_seq", 0), *(s.entries[-1].seq for s in steps[:turn] if s.uses_tools)])
     tool_work = used > 0 and before - used <= TOOL_WORK_REACH
-    limits = limits_for(settings.policy, room, compacted=True, tool_work=tool_work, in_loop=False)
+    # The room moves with each usage report, and the block must not.
+    steady = min(view.state.get("room", room), 2 * room)
+    limits = limits_for(settings.policy, steady, compacted=True, tool_work=tool_work, in_loop=False)
     start = view.tokens - tokens_of(steps[turn + 1 :])
     spare = max(0, limits.trigger - start)
     tokens = min(limits.recall + spare, settings.policy.recall_cap, room - start)

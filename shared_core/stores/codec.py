@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _ROLES = {role: role for role in ROLES}
 _BLANK = dict(Message("assistant").__dict__)
-_SCALAR_FIELDS = ("content", "tool_call_id", "name", "id", "seq")
+_SCALAR_FIELDS = ("content", "tool_call_id", "name", "id", "reasoning_tokens", "seq")
 _TRUTHY_FIELDS = ("pinned", "metadata", "extra", "native")
 _PLAIN_FIELDS = frozenset(_SCALAR_FIELDS + _TRUTHY_FIELDS)
 _ITEM_FIELDS = ("text", "kind", "first", "last", "label", "score", "tokens", "expires")

@@ -1,0 +1,43 @@
+"""The chosen parts, put together as a prompt."""
+
+from functools import partial
+from typing import NamedTuple
+
+from shared_core.budget import Frame
+from shared_core.calibration import Correction
+from shared_core.messages import Message
+from shared_core.pipeline.accounting import ledger_of
+from shared_core.pipeline.log import Log
+from shared_core.pipeline.squeezing import opener
+from shared_core.pipeline.view import View
+from shared_core.prompt import Prompt
+from shared_core.recall import Recalled
+from shared_core.records import Compaction, Entry
+
+
+class Draft(NamedTuple):
+    view: View
+    frame: Frame
+    head: list[Entry]
+    """The system message, and the summary or a stand-in for the user."""
+    block: Recalled | None
+    turn: int
+    """The step that the block goes before."""
+    messages: tuple[Message, ...]
+    count: int
+    """The whole request, by the counter."""
+
+
+def draft_of(log: Log, view: View, frame: Frame, block: Recalled | None = None, turn: int = 0) -> Draft:
+    head = [e for e in (view.systems.sent, view.summary or opener(view, log.settings.counter)) if e]
+    body, count = view.messages, frame.request + view.step_tokens + sum([entry.tokens for entry in head])
+    if block:
+        place = len(body) - sum([len(step.sent) for step in view.steps[turn:]])
+        body, count = (*body[:place], block.message, *body[place:]), count + block.tokens
+    return Draft(view, frame, head, block, turn, tuple([entry.message for entry in head]) + body, count)
+
+
+def prompt_of(log: Log, draft: Draft, correction: Correction, event: Compaction | None = None) -> Prompt:
+    view, frame, head, block, turn, messages, count = draft
+    ledger = partial(ledger_of, view, frame, head, block, turn, correction, log.settings, log.key)
+    return Prompt(messages, correction.expected(count), frame.budget, event, ledger)
