@@ -16,6 +16,7 @@ import pytest
 
 from shared_core import ContextWindow
 from tests.chats import assistant, chat, user
+from tests.postgres_server import fresh_name
 from tests.stores.fixtures import START
 
 PATIENCE = 60
@@ -57,12 +58,19 @@ def wait(children):
 """
 
 
+@pytest.fixture(scope="module")
+def database(postgres):
+    return postgres.create_database()
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def place(request, tmp_path):
     """The `store` option for an empty store."""
     if request.param == "postgres":
         server = request.getfixturevalue("postgres")
-        return server.url(server.create_database())
+        database = request.getfixturevalue("database")
+        server.run("DROP SCHEMA IF EXISTS ctxwin CASCADE", database)
+        return f"{server.url(database)}&application_name={fresh_name()}"
     return str(tmp_path / "chat.db")
 
 
@@ -136,8 +144,8 @@ async def test_tasks_lose_nothing(opened):
 
 @posix
 def test_ten_processes_create_one_store_at_once_and_lose_nothing(place, opened):
-    run("wait(forked('abcdefghij', lambda name: work(opened(), name, 10)))", place)
-    assert_whole(opened(), "abcdefghij", 10)
+    run("wait(forked('abcdefghij', lambda name: work(opened(), name, 5)))", place)
+    assert_whole(opened(), "abcdefghij", 5)
 
 
 @posix

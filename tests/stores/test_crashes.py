@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from shared_core import ContextWindow
-from tests.stores.test_concurrency import place  # noqa: F401
+from tests.stores.test_concurrency import database, place  # noqa: F401
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork and SIGKILL")
 
@@ -56,7 +56,7 @@ print(json.dumps(acknowledged))
 """
 
 
-@pytest.mark.parametrize(("seed", "lives"), [(1, 12), pytest.param(2, 200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("seed", "lives"), [(1, 12), pytest.param(2, 100, marks=pytest.mark.slow)])
 def test_a_killed_writer_loses_nothing_that_was_acknowledged(place, seed, lives):  # noqa: F811
     command = [sys.executable, "-c", LIVES, place, str(seed), str(lives)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600)

@@ -106,12 +106,12 @@ def test_a_forgotten_user_leaves_neither_id(store):
 
 def test_no_copy_stays_in_pages_that_many_sessions_shared(store):
     # Interleaved writes make SQLite move rows between pages, and it does not wipe where they were.
-    dice = random.Random(1)
-    for _ in range(3000):
-        n = dice.randrange(200)
-        text = f"{SECRET}{n % 2} " * dice.randint(1, 30)
-        store.append(SessionKey("gone" if n % 2 == 0 else "kept", str(n)), [entry(text)])
-    Sessions(store).forget_user("gone")
+    dice, hasty = random.Random(1), SQLiteStore(store.path, scrub=False)
+    for _ in range(1000):
+        n = dice.randrange(60)
+        store.append(SessionKey(f"u{n}", "chat"), [entry(f"{SECRET}{n % 2} " * dice.randint(1, 30))])
+    for n in range(0, 60, 2):
+        Sessions(hasty if n < 58 else store).forget_user(f"u{n}")
     assert set(re.findall(rf"{SECRET}(\d) ", on_disk(store))) == {"1"}
 
 
