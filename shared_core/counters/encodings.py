@@ -36,7 +36,9 @@ _PATTERNS = {
         f"{_LEAD}{_UPPER}+{_LOWER}*{_SUFFIX}?",
         r"\p{N}{1,3}",
         r" ?[^\s\p{L}\p{N}]+[\r\n/]*",
-        r"\s*[\r\n]+|\s+(?!\S)|\s+",
+        # OpenAI's has \s+(?!\S) between these two. Any look-ahead puts the whole pattern on a slower engine,
+        # so _at_indents does its work.
+        r"\s*[\r\n]+|\s+",
     ),
 }
 
@@ -44,6 +46,9 @@ _PATTERNS = {
 _SLICE = 8192
 # No token of either encoding spans these places, so a cut here leaves the count exact.
 _SEAM = re.compile(r"(?<=\S) |(?<=[^\W_])[\n\",，。]")
+# Unicode's white space, less \r and \n. Python's \s has four characters more.
+_BLANKS = r"\t\v\f \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+_INDENT = re.compile(rf"[{_BLANKS}](?=[{_BLANKS}][^{_BLANKS}\r\n])")
 
 _lock = threading.Lock()
 _loaded: dict[str, Callable[[str], int] | None] = {}
@@ -78,12 +83,26 @@ def _counting(encoding: str, vocabulary: bytes) -> Callable[[str], int]:
         encoding, pat_str="|".join(_PATTERNS[encoding]), mergeable_ranks=ranks(vocabulary), special_tokens={}
     ).encode_ordinary
 
+    cuts_indents = encoding == "o200k_base"
+
     def count(text: str) -> int:
-        if len(text) <= _SLICE:
-            return len(encode(text))
-        return sum(len(encode(piece)) for piece in _slices(text))
+        if len(text) > _SLICE:
+            return sum(map(count, _slices(text)))
+        # A space is the only printable blank.
+        if cuts_indents and ("  " in text or not text.replace("\n", "").isprintable()):
+            return sum(map(len, map(encode, _at_indents(text))))
+        return len(encode(text))
 
     return count
+
+
+def _at_indents(text: str) -> Iterator[str]:
+    """`text` cut before the last of several blanks, which belongs to the word that follows."""
+    start = 0
+    for match in _INDENT.finditer(text):
+        yield text[start : match.end()]
+        start = match.end()
+    yield text[start:]
 
 
 def _slices(text: str) -> Iterator[str]:
