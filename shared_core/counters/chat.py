@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 from shared_core.counters.base import Tool
-from shared_core.counters.models import Model
-from shared_core.counters.parts import UNSEEN_AUDIO, PartPricer
-from shared_core.counters.tools import definitions, serialized
+from shared_core.counters.catalog import Model
+from shared_core.counters.parts import UNSEEN_AUDIO, PartPricer, is_signed
+from shared_core.counters.tools import definitions, is_schema, serialized
 from shared_core.errors import InvalidOptionError
-from shared_core.messages import REASONING_FIELDS, TEXT_PARTS, Message
+from shared_core.messages import REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message
 
 _REVISION = 2
 """Part of every name. Raise it when a formula changes, so that stored counts are made afresh."""
@@ -44,18 +44,33 @@ class ChatCounter:
             tokens += max(0, self._text(message.name) + (-1 if message.role == "function" else 1))
         if message.extra:
             tokens += self._extra(message.extra)
-        return tokens + self._family.per_message
+        if message.role == "assistant":
+            return tokens + self._reasoning(message) + self._family.per_message
+        return tokens + (
+            self._family.per_system if message.role in SYSTEM_ROLES else self._family.per_message
+        )
 
     def request(self, tools: Sequence[Tool] = (), *, system: bool = False) -> int:
         family = self._family
         if tools is None or tools == () or tools == []:
             return family.per_request
-        framing = family.per_request + family.with_tools + (family.tools_in_system if system else 0)
-        return framing + self._tools(serialized(tools))
+        functions, schema = self._tools(serialized(tools))
+        tokens = family.per_request
+        if functions is not None:
+            tokens += functions + family.with_tools + (family.tools_in_system if system else 0)
+        if schema is not None:
+            tokens += schema + family.with_schema[int(system) if functions is None else 2]
+        return tokens
 
-    def _count_tools(self, tools: str) -> int:
+    def _count_tools(self, tools: str) -> tuple[int | None, int | None]:
+        """The text of the functions and that of the response schema, each None if there is none."""
         try:
-            return self._text(self._family.render_tools(definitions(tools)))
+            listed = definitions(tools)
+            functions, schemas = [t for t in listed if not is_schema(t)], [t for t in listed if is_schema(t)]
+            return (
+                self._text(self._family.render_tools(functions)) if functions else None,
+                self._text(self._family.render_schema(schemas)) if schemas else None,
+            )
         except RecursionError:
             raise InvalidOptionError("tools holds a schema that is nested too deeply. Flatten it.") from None
 
@@ -65,6 +80,8 @@ class ChatCounter:
         for part in () if isinstance(message.content, str) else message.content or ():
             if part["type"] in TEXT_PARTS:
                 texts.append(part["text"])
+            elif part["type"] in REASONING_PARTS and message.role == "assistant":
+                continue
             # LangChain lists a call both in the content and in tool_calls, and sends it once.
             elif part["type"] not in _CALL_PARTS or part.get("call_id", part.get("id")) not in called:
                 tokens += self._parts.part(part)
@@ -74,16 +91,28 @@ class ChatCounter:
         return tokens + sum(map(self._text, texts))
 
     def _calls(self, message: Message) -> int:
-        tokens = self._family.parallel_calls if len(message.tool_calls) > 1 else 0
+        family = self._family
+        tokens = family.parallel_calls if len(message.tool_calls) > 1 else 0
         for call in message.tool_calls:
-            # The result is billed for the function's name too, but only the call is sure to know it.
-            billed = 2 * self._text(call.name) + self._text(call.arguments) + self._family.per_call
+            billed = (
+                family.names_a_call * self._text(call.name) + self._text(call.arguments) + family.per_call
+            )
             # Text can take more tokens joined than apart.
             tokens += max(billed, self._text(f"\n{call.name} {call.arguments}"))
         return tokens
 
+    def _reasoning(self, message: Message) -> int:
+        if type(message.content) is str and not (message.extra or message.tool_calls):
+            return 0
+        carried = message.reasoning
+        # What can be read is at most a summary, so only the reply's usage tells the whole.
+        reported = message.reasoning_tokens or 0
+        if reported and not (self._family.bills_signatures and (carried or is_signed(message))):
+            reported = 0
+        return max(reported, self._parts.reasoning(carried))
+
     def _extra(self, extra: Mapping[str, object]) -> int:
-        tokens = sum(self._parts.reasoning(extra.get(name)) for name in (*REASONING_FIELDS, "refusal"))
+        tokens = self._parts.reasoning(extra.get("refusal"))
         call = extra.get("function_call")
         if isinstance(call, Mapping):
             tokens += self._family.per_call

@@ -1,10 +1,11 @@
-"""Makes a user's function into a count of text."""
+"""Makes a function into a count of text."""
 
 import hashlib
 import math
 from collections.abc import Callable, Coroutine, Mapping, Sized
 from numbers import Real
 
+from shared_core.counters.estimate import estimate_tokens
 from shared_core.errors import InvalidOptionError
 
 TextFunction = Callable[[str], int | float | Sized]
@@ -38,6 +39,18 @@ def checked(function: TextFunction) -> Callable[[str], int]:
         )
 
     return count
+
+
+def scaled(count: Callable[[str], int], ratio: float, *, english: bool) -> Callable[[str], int]:
+    """`count` times `ratio`. If that holds for `english` only, other scripts get at least the estimate."""
+
+    def scaled_count(text: str) -> int:
+        tokens = round(ratio * count(text))
+        if english and not text.isascii() and len(text.encode(errors="replace")) > 1.2 * len(text):
+            return max(tokens, estimate_tokens(text))
+        return tokens
+
+    return scaled_count
 
 
 def label(function: TextFunction) -> str:

@@ -63,6 +63,29 @@ class Patches:
         return min(self.budget, ceil(round(across * shrink, 6)) * ceil(round(down * shrink, 6)))
 
 
+@dataclass(frozen=True)
+class Crops:
+    """A price for each 768-pixel crop."""
+
+    per_crop: int
+
+    def tokens(self, size: Size | None, detail: object) -> int:
+        width, height = size or UNSEEN
+        return self.per_crop * ceil(width / 768) * ceil(height / 768)
+
+
+@dataclass(frozen=True)
+class Flat:
+    """One price for each level of detail, whatever the size."""
+
+    price: int
+    low: int
+    medium: int
+
+    def tokens(self, size: Size | None, detail: object) -> int:
+        return self.low if detail == "low" else self.medium if detail == "medium" else self.price
+
+
 def _within(size: Size, side: int | None) -> Size:
     longest = max(size)
     if side is None or longest <= side:

@@ -1,136 +1,97 @@
-"""What is known about each model. This is the one place for such facts."""
+"""Finds a model's facts from its name, in any of the forms that hosts and frameworks give it."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import threading
+from dataclasses import replace
 from functools import lru_cache
 
-from shared_core.counters.base import Tool
-from shared_core.counters.images import ImageRule, Patches, Tiles
-from shared_core.counters.tools import as_json, as_multiline_typescript, as_typescript
+from shared_core.counters.catalog import GPT, MODELS, UNKNOWN, Model
+from shared_core.counters.families import RESPONSES
 from shared_core.errors import InvalidOptionError
 
+__all__ = ["UNKNOWN", "Model", "add", "model_info", "model_named", "on_responses", "window_of"]
 
-@dataclass(frozen=True, kw_only=True)
-class Family:
-    """How a group of models lays out a request. Each number is tokens, on top of the text's own."""
-
-    name: str
-    encoding: str | None
-    """The tiktoken encoding, if the models use one."""
-    render_tools: Callable[[list[Tool]], str]
-    per_request: int = 3
-    per_message: int = 4
-    per_call: int = 5
-    parallel_calls: int = 18
-    """Once for a message that makes several calls."""
-    with_tools: int = 9
-    tools_in_system: int = -4
-    """Tools are written into the leading system message, if there is one, and share its framing."""
+_VENDORS = "ai21|amazon|anthropic|cohere|deepseek|google|meta|minimax|mistral|moonshot(?:ai)?|openai|qwen|zai"
+_BEDROCK = re.compile(rf"(?:^|[/:.])(?:{_VENDORS})\.(?=[a-z])|^(?:arn:aws[\w-]*:)?bedrock")
+_LOCAL = re.compile(r"(?:ollama|ollama_chat|hosted_vllm|lm_studio|huggingface)[/:]")
+_RESPONSES = re.compile(r"(?:^|/)responses/")
+_START = re.compile(rf"[/:]|\b(?:{_VENDORS}|open)-")
+_BREAK = re.compile(r"[._ ]|(?<=[a-z])(?=\d)")
+_LONGEST_NAME = 500
 
 
-@dataclass(frozen=True)
-class Model:
-    family: Family
-    window: int | None
-    """The most that a prompt may take: the input limit, where that is below the whole window."""
-    images: ImageRule
+def _spelled(name: str) -> str:
+    """One spelling for `Llama-3.1`, `llama3.1` and `llama3-1`."""
+    return _BREAK.sub("-", name.strip().lower().replace("gpt-35", "gpt-3.5"))
 
 
-LEGACY = Family(name="gpt-4", encoding="cl100k_base", render_tools=as_typescript, per_call=3)
-OMNI = Family(name="gpt-4o", encoding="o200k_base", render_tools=as_typescript)
-REASONING = Family(
-    name="gpt-5",
-    encoding="o200k_base",
-    render_tools=as_multiline_typescript,
-    per_request=2,
-    per_call=11,
-    with_tools=90,
-    tools_in_system=0,
-)
-# Most chat templates write tools out as JSON, which is also the longer form.
-GENERIC = Family(name="generic", encoding=None, render_tools=as_json, tools_in_system=0)
-
-UNKNOWN = Model(GENERIC, None, Patches(1.0, 1568, side=1568, patch=28))
-
-_TILES = Tiles(85, 170)
-_GPT_5 = Model(REASONING, 272_000, Tiles(70, 140))
-_GPT_5_2 = Model(REASONING, 272_000, Patches(1.2, 6144))
-_GPT_5_4 = Model(REASONING, 922_000, Patches(1.2, 2500, low=Patches(1.2, 6144)))
-_LOW = Patches(1.2, 256, side=512)
-_GPT_5_5 = Model(REASONING, 922_000, Patches(1.2, 10_000, side=6000, low=_LOW, high=Patches(1.2, 2500)))
-_UNSCALED = Patches(1.2, 30_000, side=None, low=_LOW, high=Patches(1.2, 2500))
-_O_SERIES = Model(REASONING, 200_000, Tiles(75, 150))
-
-MODELS: dict[str, Model] = {
-    "gpt-3.5": Model(LEGACY, 16_385, _TILES),
-    "gpt-3.5-turbo-0301": Model(LEGACY, 4096, _TILES),
-    "gpt-3.5-turbo-0613": Model(LEGACY, 4096, _TILES),
-    "gpt-3.5-turbo-instruct": Model(LEGACY, 4096, _TILES),
-    "gpt-4": Model(LEGACY, 8192, _TILES),
-    "gpt-4-32k": Model(LEGACY, 32_768, _TILES),
-    "gpt-4-0125": Model(LEGACY, 128_000, _TILES),
-    "gpt-4-1106": Model(LEGACY, 128_000, _TILES),
-    "gpt-4-turbo": Model(LEGACY, 128_000, _TILES),
-    "gpt-4-vision": Model(LEGACY, 128_000, _TILES),
-    "gpt-4o": Model(OMNI, 128_000, _TILES),
-    "gpt-4o-mini": Model(OMNI, 128_000, Tiles(2833, 5667)),
-    "chatgpt-4o": Model(OMNI, 128_000, _TILES),
-    "gpt-4.1": Model(OMNI, 1_047_576, _TILES),
-    "gpt-4.1-mini": Model(OMNI, 1_047_576, Patches(1.62, 6144)),
-    "gpt-4.1-nano": Model(OMNI, 1_047_576, Patches(2.46, 1536)),
-    "gpt-4.5": Model(OMNI, 128_000, _TILES),
-    "gpt-5": _GPT_5,
-    "gpt-5-chat": replace(_GPT_5, window=128_000),
-    "gpt-5-mini": replace(_GPT_5, images=Patches(1.2, 1536)),
-    "gpt-5-nano": replace(_GPT_5, images=Patches(1.5, 1536)),
-    "gpt-5.1": _GPT_5,
-    "gpt-5.1-chat": replace(_GPT_5, window=128_000),
-    "gpt-5.2": _GPT_5_2,
-    "gpt-5.2-chat": replace(_GPT_5_2, window=128_000),
-    "gpt-5.3": _GPT_5_2,
-    "gpt-5.3-chat": replace(_GPT_5_2, window=128_000),
-    "gpt-5.4": _GPT_5_4,
-    "gpt-5.4-chat": replace(_GPT_5_4, window=128_000),
-    "gpt-5.4-mini": replace(_GPT_5_4, window=272_000),
-    "gpt-5.4-nano": replace(_GPT_5_4, window=272_000),
-    "gpt-5.5": _GPT_5_5,
-    "gpt-5.6": replace(_GPT_5_5, images=_UNSCALED),
-    "gpt-6": replace(_GPT_5_5, images=replace(_UNSCALED, high=Patches(1.2, 2500, side=None))),
-    "o1": _O_SERIES,
-    "o1-mini": replace(_O_SERIES, window=128_000),
-    "o1-preview": replace(_O_SERIES, window=128_000),
-    "o3": _O_SERIES,
-    "o4-mini": replace(_O_SERIES, images=Patches(1.72, 1536)),
-}
-
-_PREFIX_END = re.compile(r"[/:]")
+_lock = threading.Lock()
+_models = {_spelled(name): model for name, model in MODELS.items()}
+_added: set[str] = set()
+_edition = 0
+"""Part of the cache's key, so that a look-up which overlaps a registration cannot outlive it."""
 
 
 def model_named(name: str | None) -> Model:
-    """The facts for `name`, or `UNKNOWN`."""
-    if name is None:
-        return UNKNOWN
-    if not isinstance(name, str) or not name.strip():
-        raise InvalidOptionError(
-            f"model must be a model's name, such as 'gpt-4o', or None, not {name!r:.60}."
-        )
-    return _match(name)
+    """The facts for `name`. For a name that is not known, `provider` is `unknown`."""
+    return UNKNOWN if name is None else _match(_checked(name), _edition)
+
+
+def model_info(name: str) -> Model | None:
+    """What is known about the model `name`, or None."""
+    return model_named(name) if _lookup(_checked(name)) else None
 
 
 def window_of(model: str | None) -> int | None:
-    """The most tokens that a prompt to `model` may take, or None if the model is unknown."""
+    """The most tokens that a prompt to `model` may take, or None if that is not known."""
     return model_named(model).window
 
 
+def add(name: str, model: Model) -> None:
+    global _edition
+    key = _spelled(_checked(name))
+    with _lock:
+        _models[key] = model
+        _added.add(key)
+        _edition += 1
+
+
+@lru_cache(maxsize=64)
+def on_responses(model: Model) -> Model:
+    """`model` as OpenAI's Responses API lays it out. Other makers' models have one layout."""
+    return replace(model, family=RESPONSES[model.family]) if model.family in RESPONSES else model
+
+
+def _checked(name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise InvalidOptionError(f"model must be a model's name, such as 'gpt-4o', not {name!r:.60}.")
+    return name
+
+
 @lru_cache(maxsize=256)
-def _match(name: str) -> Model:
-    # The first piece that matches decides: in "ft:gpt-4o:acme:gpt-4-turbo-clone" the rest is the owner's.
-    for piece in _PREFIX_END.split(name.lower().replace("gpt-35", "gpt-3.5")):
-        if keys := [key for key in MODELS if _starts(piece.strip(), key)]:
-            return MODELS[max(keys, key=len)]
-    return UNKNOWN
+def _match(name: str, _edition: int) -> Model:
+    model, lower = _lookup(name) or UNKNOWN, name.strip().lower()
+    if not model.alternates and (_BEDROCK.search(lower) or _LOCAL.match(lower)):
+        model = replace(model, alternates=True)
+    return on_responses(model) if _RESPONSES.search(lower) else model
 
 
-def _starts(name: str, key: str) -> bool:
-    return name.startswith(key) and not name[len(key) : len(key) + 1].isalnum()
+def _lookup(name: str) -> Model | None:
+    spelled = _spelled(name[:_LONGEST_NAME])
+    found = GPT if spelled == "gpt" else None
+    starts = {0, *(match.end() for match in _START.finditer(spelled))}
+    starts |= {match.start() for match in _START.finditer(spelled)}
+    for start in sorted(starts):
+        if (key := _longest(spelled[start:])) is None:
+            continue
+        found = _models[key]
+        # The first match decides, as the rest of "ft:gpt-4o:acme:gpt-4-clone" is the owner's; but a bare
+        # family, as in "deepseek/deepseek-chat", may be only the host.
+        if found.window is not None or key in _added:
+            break
+    return found
+
+
+def _longest(name: str) -> str | None:
+    ends = (end for end in range(len(name), 0, -1) if not name[end : end + 1].isalnum())
+    return next((name[:end] for end in ends if name[:end] in _models), None)

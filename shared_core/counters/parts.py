@@ -8,7 +8,7 @@ from typing import Any
 
 from shared_core.counters.headers import Inline, image_size, wav_seconds
 from shared_core.counters.images import ImageRule
-from shared_core.messages import REASONING_PARTS, TEXT_PARTS, Part
+from shared_core.messages import REASONING_PARTS, TEXT_PARTS, Message, Part
 
 AUDIO_TOKENS_A_SECOND = 32
 COMPRESSED_AUDIO_BYTES_A_SECOND = 4000
@@ -91,6 +91,20 @@ class PartPricer:
         if isinstance(value, Mapping) and isinstance(value.get("type"), str):
             return self.part(value)
         return self._unknown(value)
+
+
+def is_signed(message: Message) -> bool:
+    """Whether the message, one of its parts or one of its calls carries a signature of reasoning."""
+    return _signed([message.extra, message.content, *(call.extra for call in message.tool_calls)])
+
+
+def _signed(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return any(
+            (item and "signature" in str(key).lower()) or (key not in ("input", "args") and _signed(item))
+            for key, item in value.items()
+        )
+    return isinstance(value, list | tuple) and any(map(_signed, value))
 
 
 def _is_billed(key: object, value: object) -> bool:

@@ -8,6 +8,7 @@ from shared_core.counters.base import Tool
 from shared_core.errors import InvalidOptionError
 
 _SHAPE = '{"type": "function", "function": {"name": ..., "description": ..., "parameters": {...}}}'
+_SCHEMA = '{"type": "json_schema", "json_schema": {"name": ..., "schema": {...}}}'
 _SCALARS = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean", "null": "null"}
 # Definitions that each use the next one twice would otherwise be inlined an exponential number of times.
 _MOST_REFERENCES = 10_000
@@ -33,16 +34,63 @@ def as_json(tools: list[Tool]) -> str:
     return "\n".join(map(_literal, wrapped))
 
 
-def as_typescript(tools: list[Tool], *, multiline: bool = False) -> str:
-    """OpenAI's form. Every space and line break here changes the count."""
+def as_bare_json(tools: list[Tool]) -> str:
+    return "\n".join(_literal(tool.get("schema", {}) if is_schema(tool) else tool) for tool in tools)
+
+
+def as_outline(schemas: list[Tool]) -> str:
+    """Response schemas as OpenAI shows them to a model, without the keywords that decoding enforces."""
+    return "\n".join(
+        f"{schema.get('name') or ''}{' ' * bool(schema.get('description'))}{schema.get('description') or ''}"
+        + json.dumps(_unconstrained(schema.get("schema", {})), ensure_ascii=False, separators=(",", ":"))
+        for schema in schemas
+    )
+
+
+def as_typescript(
+    tools: list[Tool], *, multiline: bool = False, described: bool = False, titles: bool = False
+) -> str:
+    """OpenAI's form. Every space and line break here changes the count.
+
+    `described` shows the description of the parameters as a whole, and `titles` each one's title.
+    """
     entries = (
-        _Function(tool, multiline).declaration() if _is_function(tool) else as_json([tool]) for tool in tools
+        _Function(tool, multiline, titles).declaration(described) if _is_function(tool) else as_json([tool])
+        for tool in tools
     )
     return "namespace functions {\n\n" + "\n\n".join(entries) + "\n\n} // namespace functions"
 
 
-def as_multiline_typescript(tools: list[Tool]) -> str:
-    return as_typescript(tools, multiline=True)
+def is_schema(tool: Tool) -> bool:
+    """Whether this entry of a tool list is the schema of the response."""
+    return tool.get("type") == "json_schema"
+
+
+def with_response_format(tools: Sequence[Tool], response_format: Any) -> Sequence[Tool]:
+    """`tools`, and the schema in `response_format` (a dict, or a Pydantic class) if it has one."""
+    if isinstance(response_format, type) and hasattr(response_format, "model_json_schema"):
+        body = {"name": response_format.__name__, "schema": response_format.model_json_schema()}
+        response_format = {"type": "json_schema", "json_schema": body}
+    kind = response_format.get("type") if isinstance(response_format, Mapping) else None
+    if response_format is None or kind in ("text", "json_object"):
+        return tools
+    if kind != "json_schema":
+        raise InvalidOptionError(
+            f"response_format must be a Pydantic class or a dict like {_SCHEMA}, not {response_format!r:.60}."
+        )
+    return [*json.loads(serialized(tools or ())), response_format]
+
+
+def _unconstrained(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return list(map(_unconstrained, schema))
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _unconstrained(value)
+        for key, value in schema.items()
+        if key not in ("required", "additionalProperties") or isinstance(value, dict)
+    }
 
 
 def _as_dict(value: object) -> dict[Any, Any]:
@@ -59,7 +107,12 @@ def _definition(where: str, tool: Any) -> Tool:
     if not isinstance(tool, dict):
         raise InvalidOptionError(f"{where} must be a dict like {_SHAPE}, not {type(tool).__name__}.")
     kind = tool.get("type", "function")
-    if kind != "function":
+    if kind == "json_schema":
+        body = tool.get("json_schema", tool)
+        if not isinstance(body, dict) or not isinstance(body.get("schema", {}), dict):
+            raise InvalidOptionError(f"{where} holds no response schema. Give a dict like {_SCHEMA}.")
+        return {**body, "type": kind}
+    if kind != "function" and "input_schema" not in tool:
         if not isinstance(kind, str) or kind == "object":
             raise InvalidOptionError(f"{where}.type is {kind!r:.60}. Give a dict like {_SHAPE}.")
         return tool
@@ -79,16 +132,17 @@ def _definition(where: str, tool: Any) -> Tool:
 
 
 class _Function:
-    def __init__(self, tool: Tool, multiline: bool) -> None:
+    def __init__(self, tool: Tool, multiline: bool, titles: bool) -> None:
         self._tool = tool
         self._root = tool.get("parameters", {})
         self._multiline = multiline
+        self._titles = titles
         self._open: list[str] = []
         self._references = 0
 
-    def declaration(self) -> str:
+    def declaration(self, described: bool) -> str:
         kind = self._type(self._root)
-        argument = "" if kind in ("object", "any") else f"_: {kind}"
+        argument = "" if kind in ("object", "any") else f"_: {_comment(self._root) * described}{kind}"
         return f"{_comment(self._tool)}type {self._tool['name']} = ({argument}) => any;"
 
     def _type(self, schema: Any) -> str:
@@ -120,7 +174,7 @@ class _Function:
         required = required if isinstance(required, list) else []
         fields = [
             (
-                _comment(value),
+                _comment(value, "title") * self._titles + _comment(value),
                 f"{name}{'' if name in required else '?'}: {self._type(value)}",
                 _default(value),
             )
@@ -145,8 +199,8 @@ class _Function:
         return kind
 
 
-def _comment(schema: Any) -> str:
-    text = schema.get("description") if isinstance(schema, dict) else None
+def _comment(schema: Any, key: str = "description") -> str:
+    text = schema.get(key) if isinstance(schema, dict) else None
     return "".join(f"// {line.strip()}\n" for line in str(text or "").split("\n") if line.strip())
 
 
