@@ -21,7 +21,7 @@ def plan(view: View, limits: Limits, settings: Settings) -> View:
         ceiling -= settings.counter.message(OPENER)
     target = max(0, min(limits.target - systems.extra, ceiling))
     choice = _Choice(steps, counts.kept)
-    choice.add_newest(counts.wanted, ceiling)
+    choice.add_newest(max(counts.wanted, 0 if view.tool_work else counts.thread), ceiling, counts.least)
     choice.add(_wished(settings, steps, target), target)
     choice.anchor(target, ceiling)
     return with_steps(view, choice.steps, systems)
@@ -68,12 +68,16 @@ class _Choice:
     def steps(self) -> list[Step]:
         return [step for step in self._all if step in self._kept]
 
-    def add_newest(self, messages: int, room: int) -> None:
+    def add_newest(self, messages: int, room: int, least: int = 0) -> None:
+        """Add the newest `messages`, and then more until there are `least` in all."""
         start, size = len(self._all), 0
         while start and size < messages:
             start -= 1
             size += len(self._all[start].entries)
         self.add(self._all[start:], room)
+        while start and self._size < least and self._kept.issuperset(self._all[start:]):
+            start -= 1
+            self.add(self._all[start : start + 1], room)
         self._wanted = set(self._kept)
 
     def add(self, steps: Sequence[Step], room: int) -> None:

@@ -9,6 +9,7 @@ from shared_core.steps import Step, newest_user, tokens_of
 
 _LEAST = 32
 """A block needs about this much for its fence and one line."""
+_LEAST_IN_TOOL_WORK = 150
 
 
 def open_turn(view: View) -> int:
@@ -38,6 +39,9 @@ def recalled(
     limits = limits_for(settings.policy, steady, compacted=True, tool_work=tool_work, in_loop=False)
     start = view.tokens - tokens_of(steps[turn + 1 :])
     spare = max(0, limits.trigger - start)
+    if tool_work:
+        # The turn's own steps will want that room, and a block that has to shrink forfeits the cache.
+        spare = min(spare, max(0, _LEAST_IN_TOOL_WORK - limits.recall))
     tokens = min(limits.recall + spare, settings.policy.recall_cap, room - start)
     shown = {entry.seq for step in steps for entry in step.entries}
     now = (question.created_at if question else None) or log.now()

@@ -10,8 +10,12 @@ from shared_core.errors import InvalidOptionError, fraction
 class Counts(NamedTuple):
     """A policy's limits in messages. System messages are not counted."""
 
-    wanted: int = 3
+    wanted: int = 2
     """The newest messages that outlast a compaction if there is room at all."""
+    least: int = 3
+    """Likewise, the fewest messages in all."""
+    thread: int = 0
+    """Takes the place of `wanted` outside tool work, where steps are small."""
     kept: int | None = None
     """The most that outlast a compaction."""
     due: int | None = None

@@ -9,7 +9,7 @@ from shared_core.policies.base import Counts, Policy
 
 # An agent cannot act without its ids, so in tool work they may take much of a small window.
 _VALUES_SHARE = 0.55
-_VALUES_TOKENS = 700
+_VALUES_TOKENS = 500
 # In tool work, recall gets nothing set aside until the steps and the values have this much.
 _WORK_TOKENS = 1000
 
@@ -90,7 +90,7 @@ class HybridPolicy(SummaryPolicy):
     @cached_property
     def counts(self) -> Counts:
         # Recall must not crowd out the thread: three exchanges and the question.
-        return super().counts if self.keep_messages else Counts(wanted=7)
+        return super().counts if self.keep_messages else Counts(thread=7)
 
     @property
     def recall_cap(self) -> int:
