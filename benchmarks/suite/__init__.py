@@ -1,11 +1,12 @@
 """One benchmark a file. Each also has a line here and a marked section in docs/figures.md."""
 
-from benchmarks.suite import agents, cost, evidence, speed, storage, workers
+from benchmarks.suite import agents, cost, count, evidence, speed, storage, workers
 
 BENCHMARKS = {
     "evidence": evidence.BENCHMARK,
     "agents": agents.BENCHMARK,
     "cost": cost.BENCHMARK,
+    "count": count.BENCHMARK,
     "speed": speed.BENCHMARK,
     "storage": storage.BENCHMARK,
     "workers": workers.BENCHMARK,

@@ -1,7 +1,21 @@
-"""Token counters."""
+"""Token counters, and what is known about models."""
 
 from shared_core.counters.base import TokenCounter
+from shared_core.counters.breakdown import count_texts, token_breakdown
+from shared_core.counters.characters import CharCounter
 from shared_core.counters.choice import count_tokens, counter_for, register_model
 from shared_core.counters.models import model_info, window_of
+from shared_core.counters.template import TemplateCounter
 
-__all__ = ["TokenCounter", "count_tokens", "counter_for", "model_info", "register_model", "window_of"]
+__all__ = [
+    "CharCounter",
+    "TemplateCounter",
+    "TokenCounter",
+    "count_texts",
+    "count_tokens",
+    "counter_for",
+    "model_info",
+    "register_model",
+    "token_breakdown",
+    "window_of",
+]

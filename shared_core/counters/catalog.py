@@ -27,6 +27,8 @@ class Model:
     """A thinking block is valid only while everything before it is sent unchanged."""
     counter: TokenCounter | TextFunction | None = field(default=None, repr=False)
     """The counter that the model was registered with."""
+    host_may_alternate: bool = field(default=True, repr=False)
+    """False once `alternates` has been registered, which a host's rule then leaves alone."""
 
     @property
     def accuracy(self) -> f.Accuracy | None:

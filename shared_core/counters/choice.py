@@ -90,6 +90,8 @@ def register_model(
             changes[flag] = value
         elif value is not None:
             raise InvalidOptionError(f"{flag} must be True or False, not {value!r:.60}.")
+    if alternates is not None:
+        changes["host_may_alternate"] = False
     models.add(name, replace(base, **changes))
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from shared_core.counters import estimate
 from shared_core.counters.base import Tool
-from shared_core.counters.tools import as_bare_json, as_json, as_outline, as_typescript
+from shared_core.counters.tools import as_bare_json, as_compact_json, as_json, as_outline, as_typescript
 
 Accuracy = Literal["exact", "fitted", "guessed"]
 
@@ -101,17 +101,16 @@ GEMINI = Family(
     accuracy="fitted",
     ratio=1.05,
     margin=0.25,
-    render_tools=as_bare_json,
+    render_tools=as_compact_json,
     per_request=0,
     per_message=1,
     per_system=1,
     parallel_calls=0,
     with_tools=0,
     tools_in_system=0,
-    render_schema=as_outline,
-    with_schema=(0, 0, 0),
+    with_schema=(0, 0, 0),  # From Gemini 3 on, Vertex bills a schema's text; the Gemini API does not.
 )
-GEMINI_2 = replace(GEMINI, name="gemini-2", bills_signatures=False)
+GEMINI_2 = replace(GEMINI, name="gemini-2", render_schema=lambda _: "", bills_signatures=False)
 
 # Most chat templates write tools out as JSON, which is also the longer form.
 GENERIC = Family(

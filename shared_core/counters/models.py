@@ -71,7 +71,7 @@ def _checked(name: object) -> str:
 @lru_cache(maxsize=256)
 def _match(name: str, _edition: int) -> Model:
     model, lower = _lookup(name) or UNKNOWN, name.strip().lower()
-    if not model.alternates and (_BEDROCK.search(lower) or _LOCAL.match(lower)):
+    if model.host_may_alternate and not model.alternates and (_BEDROCK.search(lower) or _LOCAL.match(lower)):
         model = replace(model, alternates=True)
     return on_responses(model) if _RESPONSES.search(lower) else model
 

@@ -38,6 +38,10 @@ def as_bare_json(tools: list[Tool]) -> str:
     return "\n".join(_literal(tool.get("schema", {}) if is_schema(tool) else tool) for tool in tools)
 
 
+def as_compact_json(tools: list[Tool]) -> str:
+    return json.dumps(tools, ensure_ascii=False, separators=(",", ":"))
+
+
 def as_outline(schemas: list[Tool]) -> str:
     """Response schemas as OpenAI shows them to a model, without the keywords that decoding enforces."""
     return "\n".join(
