@@ -1,4 +1,4 @@
-"""What a chain adds to a request besides the conversation: its prompt template and its tools."""
+"""What a chain adds to a request besides the conversation: its prompt template and its schemas."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,9 +15,9 @@ from langchain_core.runnables import (
 )
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.configurable import DynamicRunnable
-from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from langchain_ctxwin.convert import to_messages
+from langchain_ctxwin.schemas import request_schemas
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.errors import warn
 from shared_core.messages import SYSTEM_ROLES, Message
@@ -47,17 +47,6 @@ def parts_of(runnable: Runnable[Any, Any]) -> Iterator[Runnable[Any, Any]]:
         yield from parts_of(part)
 
 
-def tool_schemas(tools: Sequence[Any] | None) -> list[Tool]:
-    """Tools in any form that `bind_tools` takes or makes, in OpenAI's."""
-    schemas: list[Tool] = []
-    for tool in tools or ():
-        try:
-            schemas.append(convert_to_openai_tool(tool))
-        except ValueError:
-            schemas.append(tool)  # a provider's built-in tool, which the core counts or refuses
-    return schemas
-
-
 class Overhead:
     """A chain's templates and tools. Of several, each is taken for a request of its own."""
 
@@ -66,8 +55,14 @@ class Overhead:
         templates = [part for part in parts if isinstance(part, BasePromptTemplate)]
         self._key = messages_key
         self._templates = [t for t in templates if messages_key in _variables(t)] or templates
-        bound = [tool_schemas(p.kwargs.get("tools")) for p in parts if isinstance(p, RunnableBindingBase)]
-        self.tools: list[Tool] = max(bound, key=lambda tools: len(str(tools)), default=[])
+        self._arguments: Mapping[str, Any] = max(
+            map(_arguments, parts), key=lambda arguments: len(str(request_schemas(arguments)))
+        )
+        self.tools: list[Tool] = request_schemas(self._arguments)
+
+    def schemas(self, arguments: Mapping[str, Any]) -> list[Tool]:
+        """The tools and response schema of a call whose keyword arguments override the bound ones."""
+        return request_schemas({**self._arguments, **arguments}) if arguments else self.tools
 
     def template_tokens(
         self, counter: TokenCounter, input: Any, question_key: str | None, question: Sequence[Message]
@@ -106,6 +101,14 @@ class Overhead:
                 "Set reserved_tokens to its size."
             )
             return []
+
+
+def _arguments(part: Runnable[Any, Any]) -> dict[str, Any]:
+    """What `part` passes to its model with each call."""
+    if isinstance(part, RunnableBindingBase):
+        return {**_arguments(part.bound), **part.kwargs}
+    own = getattr(part, "model_kwargs", None)
+    return dict(own) if isinstance(own, Mapping) else {}
 
 
 def _placeholders(template: Template) -> set[str]:

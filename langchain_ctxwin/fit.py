@@ -1,6 +1,6 @@
 """`fit_messages`: a window on a list of messages that the caller keeps."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, overload
 
@@ -8,10 +8,11 @@ from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableLambda
 
-from langchain_ctxwin.chain import tool_schemas
 from langchain_ctxwin.convert import as_list, to_messages, to_send
 from langchain_ctxwin.convert.kinds import NATIVE
 from langchain_ctxwin.models import core_options, unobserved
+from langchain_ctxwin.schemas import tool_schemas
+from langchain_ctxwin.usage import Replies
 from shared_core.counters.base import Tool
 from shared_core.fitting import Fitter
 from shared_core.frozen import EMPTY
@@ -37,11 +38,11 @@ def fit_messages(
     """
     schemas = tool_schemas(tools)
     if messages is not None:
-        return _fit(_shared_fitter(_Options(options)), messages, schemas)
-    fitter = Fitter(**core_options(options))
+        return _shared_fitter(_Options(options)).fit(messages, schemas)
+    fitter = _ListFitter(options)
 
     def fit(messages: Messages) -> list[BaseMessage]:
-        return _fit(fitter, messages, schemas)
+        return fitter.fit(messages, schemas)
 
     async def afit(messages: Messages) -> list[BaseMessage]:
         return await off_loop(fit, messages)
@@ -49,14 +50,26 @@ def fit_messages(
     return RunnableLambda(fit, afit, name="fit_messages")
 
 
-def _fit(fitter: Fitter, messages: Messages, tools: Sequence[Tool]) -> list[BaseMessage]:
-    # A model takes bare text, so the step before a model should too.
-    given = as_list([messages] if isinstance(messages, str) else messages)
-    converted = to_messages(given, to_store=False)
-    with unobserved():
-        # The fitter keeps what it is given, and the notes refer to the caller's live objects.
-        prompt = fitter.fit([_without_notes(message) for message in converted], tools)
-    return [_handed_out(message, given, converted) for message in prompt.messages]
+class _ListFitter:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        options = core_options(options)
+        self._fitter = Fitter(**options)
+        # Reserved tokens may stand for text that is added later, and then a bill is not this prompt's.
+        learns = self._fitter.counter.margin and not options.get("reserved_tokens")
+        self._replies = Replies(self._fitter, options.get("model")) if learns else None
+
+    def fit(self, messages: Messages, tools: Sequence[Tool]) -> list[BaseMessage]:
+        # A model takes bare text, so the step before a model should too.
+        given = as_list([messages] if isinstance(messages, str) else messages)
+        converted = to_messages(given, to_store=False)
+        if self._replies:
+            self._replies.report(given, converted)
+        with unobserved():
+            # The fitter keeps what it is given, and the notes refer to the caller's live objects.
+            prompt = self._fitter.fit([_without_notes(message) for message in converted], tools)
+        if self._replies:
+            self._replies.expect(converted, prompt.messages, tools)
+        return [_handed_out(message, given, converted) for message in prompt.messages]
 
 
 def _without_notes(message: Message) -> Message:
@@ -99,5 +112,5 @@ def _key(value: Any) -> Hashable:
 
 
 @lru_cache(_CACHED_OPTION_SETS)
-def _shared_fitter(key: _Options) -> Fitter:
-    return Fitter(**core_options(key.options))
+def _shared_fitter(key: _Options) -> _ListFitter:
+    return _ListFitter(key.options)

@@ -10,7 +10,7 @@ from langchain_core.runnables.utils import get_unique_config_specs
 from pydantic import BaseModel, RootModel, create_model
 
 from langchain_ctxwin.chain import Overhead
-from langchain_ctxwin.models import core_options
+from langchain_ctxwin.models import billed_name, core_options
 from langchain_ctxwin.sessions import Sessions
 from langchain_ctxwin.shapes import Keys, joined
 from langchain_ctxwin.turn import Turn
@@ -50,7 +50,9 @@ class MemoryRunnable(Runnable[Any, Any]):
         self.name = "with_memory"
         self._runnable, self._keys = runnable, keys
         self._overhead = Overhead(runnable, keys.messages_key)
-        self._sessions = Sessions(core_options(options, runnable))
+        options = core_options(options, runnable)
+        self._sessions = Sessions(options)
+        self._model = billed_name(options.get("model"), runnable)
 
     def window(self, session_id: str | None = None, user_id: str | None = None) -> ContextWindow:
         """The core object of one session, for its history, search, statistics or clearing."""
@@ -79,7 +81,10 @@ class MemoryRunnable(Runnable[Any, Any]):
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         def run(input: Any, config: RunnableConfig) -> Any:
             turn = self._turn(input, config, kwargs)
-            output = self._runnable.invoke(turn.prepare(), config, **kwargs)
+            while not turn.answered:
+                prepared = turn.prepare()
+                with turn.attempt(config) as watched:
+                    output = self._runnable.invoke(prepared, watched, **kwargs)
             turn.finish(output)
             return output
 
@@ -88,7 +93,10 @@ class MemoryRunnable(Runnable[Any, Any]):
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         async def run(input: Any, config: RunnableConfig) -> Any:
             turn = self._turn(input, config, kwargs)
-            output = await self._runnable.ainvoke(await off_loop(turn.prepare), config, **kwargs)
+            while not turn.answered:
+                prepared = await off_loop(turn.prepare)
+                with turn.attempt(config) as watched:
+                    output = await self._runnable.ainvoke(prepared, watched, **kwargs)
             await off_loop(turn.finish, output)
             return output
 
@@ -97,9 +105,13 @@ class MemoryRunnable(Runnable[Any, Any]):
     def stream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Any]:
         def run(_: Iterator[Any], config: RunnableConfig) -> Iterator[Any]:
             turn, chunks = self._turn(input, config, kwargs), []
-            for chunk in self._runnable.stream(turn.prepare(), config, **kwargs):
-                chunks.append(chunk)
-                yield chunk
+            while not turn.answered:
+                prepared = turn.prepare()
+                with turn.attempt(config) as watched:
+                    for chunk in self._runnable.stream(prepared, watched, **kwargs):
+                        turn.streamed()
+                        chunks.append(chunk)
+                        yield chunk
             turn.finish(joined(chunks))
 
         yield from self._transform_stream_with_config(iter([input]), run, config)  # type: ignore[arg-type]
@@ -112,9 +124,13 @@ class MemoryRunnable(Runnable[Any, Any]):
 
         async def run(_: AsyncIterator[Any], config: RunnableConfig) -> AsyncIterator[Any]:
             turn, chunks = self._turn(input, config, kwargs), []
-            async for chunk in self._runnable.astream(await off_loop(turn.prepare), config, **kwargs):
-                chunks.append(chunk)
-                yield chunk
+            while not turn.answered:
+                prepared = await off_loop(turn.prepare)
+                with turn.attempt(config) as watched:
+                    async for chunk in self._runnable.astream(prepared, watched, **kwargs):
+                        turn.streamed()
+                        chunks.append(chunk)
+                        yield chunk
             await off_loop(turn.finish, joined(chunks))
 
         async for chunk in self._atransform_stream_with_config(inputs(), run, config):  # type: ignore[arg-type]
@@ -123,4 +139,4 @@ class MemoryRunnable(Runnable[Any, Any]):
     def _turn(self, input: Any, config: RunnableConfig, kwargs: Mapping[str, Any]) -> Turn:
         ids = config.get("configurable", {})
         session = self._sessions.get(ids.get("session_id"), ids.get("user_id"))
-        return Turn(session, self._keys, self._overhead, input, kwargs.get("tools"))
+        return Turn(session, self._keys, self._overhead, input, kwargs, self._model)

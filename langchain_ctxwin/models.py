@@ -4,29 +4,40 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from langchain_core.language_models import BaseLanguageModel
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
 
-from langchain_ctxwin.chain import parts_of
 from langchain_ctxwin.convert import to_message
+from langchain_ctxwin.facts import Facts, facts_of
 from shared_core import LLMSummarizer
-from shared_core.counters import window_of
+from shared_core.counters.models import model_info, window_of
+from shared_core.options import REPLY_TOKENS
 
 
 def core_options(options: Mapping[str, Any], chain: Runnable[Any, Any] | None = None) -> dict[str, Any]:
-    """`options` with LangChain's objects translated. With no model or counter, `chain` names the model."""
-    options = dict(options)
-    if isinstance(options.get("model"), Runnable):
-        options["model"] = _name(_model_in(options["model"]))
-    elif chain is not None and options.get("model") is None and options.get("counter") is None:
-        options["model"] = _known_name(_model_in(chain))
+    """`options` with LangChain's objects translated. With no model among them, `chain` has it."""
+    options, given = dict(options), options.get("model")
+    if isinstance(given, Runnable):
+        facts = facts_of(given)
+        options["model"] = _known_name(facts) or facts.name
+    else:
+        facts = Facts() if chain is None else facts_of(chain)
+        if given is None and options.get("counter") is None:
+            options["model"] = _known_name(facts)
+    if facts.name or facts.served or facts.listed:
+        options["max_tokens"] = _most(options.get("max_tokens"), options.get("model") or facts.name, facts)
     if isinstance(options.get("summarizer"), Runnable):
         options["summarizer"] = _summarizer(options["summarizer"])
     if isinstance(options.get("system"), BaseMessage):
         options["system"] = to_message(options["system"]).text
     return options
+
+
+def billed_name(model: str | None, chain: Runnable[Any, Any]) -> str | None:
+    """What `chain` calls the model that the core knows as `model`. A deployment has a name of its own."""
+    name = facts_of(chain).name
+    return name if name and not (model and model_info(name)) else model
 
 
 @contextmanager
@@ -50,27 +61,30 @@ def _summarizer(runnable: Runnable[Any, Any]) -> LLMSummarizer:
         with unobserved():
             return _text(await runnable.ainvoke(prompt, config))
 
-    model = _model_in(runnable)
-    window = (getattr(model, "profile", None) or {}).get("max_input_tokens")
-    return LLMSummarizer(summarize, max_tokens=window, model=_known_name(model), async_function=asummarize)
+    facts = facts_of(runnable)
+    window = facts.served or facts.listed
+    return LLMSummarizer(summarize, max_tokens=window, model=_known_name(facts), async_function=asummarize)
 
 
 def _text(output: Any) -> Any:
     return to_message(output, to_store=False).text if isinstance(output, BaseMessage) else output
 
 
-def _model_in(runnable: Runnable[Any, Any]) -> object:
-    """The model behind bindings and retries. Of several in a chain, the last one gives the answer."""
-    models = [part for part in parts_of(runnable) if isinstance(part, BaseLanguageModel)]
-    return models[-1] if models else None
+def _most(max_tokens: Any, name: str | None, facts: Facts) -> Any:
+    """`max_tokens` as a number, if it is a share or missing and the window is known."""
+    share = isinstance(max_tokens, float) and 0 < max_tokens <= 1
+    if not (share or max_tokens is None):
+        return max_tokens
+    registered = window_of(name)
+    if (window := facts.served or registered or facts.listed) is None:
+        return max_tokens
+    if share:
+        return int(window * max_tokens)
+    # The registry gives input limits; the other figures may have to hold the reply too.
+    reply = REPLY_TOKENS if window == registered else max(REPLY_TOKENS, facts.reply or 0)
+    return window - min(reply, window // 2)
 
 
-def _name(model: object) -> str | None:
-    names = (getattr(model, field, None) for field in ("model_name", "model", "model_id"))
-    return next((name for name in names if name and isinstance(name, str)), None)
-
-
-def _known_name(model: object) -> str | None:
+def _known_name(facts: Facts) -> str | None:
     """A name that nobody asked us to look up should cause no warning about an unknown model."""
-    name = _name(model)
-    return name if name and window_of(name) else None
+    return facts.route + facts.name if facts.name and model_info(facts.name) else None

@@ -10,8 +10,9 @@ from llama_index.core.storage.chat_store import BaseChatStore
 from pydantic import PrivateAttr
 
 from llamaindex_ctxwin.chat_store import SessionChatStore
-from llamaindex_ctxwin.options import window_options
+from llamaindex_ctxwin.options import billed_names, window_options
 from llamaindex_ctxwin.session import Session
+from llamaindex_ctxwin.usage import Reporter, note_read
 from shared_core import ContextWindow
 from shared_core.errors import CtxwinError, InvalidOptionError
 from shared_core.threads import off_loop
@@ -26,6 +27,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
     """
 
     _session: Session = PrivateAttr()
+    _reporter: Reporter | None = PrivateAttr()
 
     def __init__(
         self,
@@ -34,7 +36,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
         llm: LLM | None = None,
         chat_store: BaseChatStore | None = None,
         chat_store_key: str | None = None,
-        token_limit: int | None = None,
+        token_limit: float | None = None,
         tokenizer_fn: Callable[[str], list[Any]] | None = None,
         **options: Any,
     ) -> None:
@@ -44,6 +46,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
                 "Keep the log with store='chat.db', and bring old messages in once with "
                 "chat_history=chat_store.get_messages(key)."
             )
+        model = options.get("model") if llm is None else llm
         options = window_options(
             options,
             llm=llm,
@@ -61,6 +64,8 @@ class ContextWindowMemory(ChatMemoryBuffer):
             chat_store_key=window.session_id,
         )
         self._session = session
+        names = billed_names(options.get("model"), model)
+        self._reporter = Reporter(window, names) if window.counter.margin else None
         if chat_history is not None:
             try:
                 session.set(chat_history)
@@ -75,7 +80,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
         llm: LLM | None = None,
         chat_store: BaseChatStore | None = None,
         chat_store_key: str | None = None,
-        token_limit: int | None = None,
+        token_limit: float | None = None,
         tokenizer_fn: Callable[[str], list[Any]] | None = None,
         **options: Any,
     ) -> "ContextWindowMemory":
@@ -104,7 +109,12 @@ class ContextWindowMemory(ChatMemoryBuffer):
 
         `input` is the question to recall for. If it is not in the log yet, room is left for it too.
         """
-        return self._session.prompt(None if input is None else str(input), initial_token_count)
+        question, reporter = None if input is None else str(input), self._reporter
+        chats = self._session.prompt(question, initial_token_count)
+        if reporter:
+            reporter.serve(chats, question)
+        note_read(reporter)
+        return chats
 
     def get_all(self) -> list[ChatMessage]:
         """The whole log."""
@@ -127,6 +137,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
     async def aget(
         self, input: str | None = None, initial_token_count: int = 0, **kwargs: Any
     ) -> list[ChatMessage]:
+        note_read(self._reporter)  # What `get` notes stays on its thread.
         return await off_loop(self.get, input, initial_token_count, **kwargs)
 
     async def aget_all(self) -> list[ChatMessage]:

@@ -60,6 +60,8 @@ def to_message(chat: ChatMessage) -> Message:
         native["no_id"] = True
     sent = [key for key in kwargs if key in _PROVIDER_FIELDS or (all_sent and key != "tool_calls")]
     fields["extra"] = {key: kwargs.pop(key) for key in sent}
+    if role == "assistant":
+        fields["reasoning_tokens"] = _reasoning_tokens(layout)
     if kwargs:
         native["kwargs"] = kwargs
     native = {NATIVE: native} if native else {}
@@ -115,6 +117,12 @@ def _settings(given: Any) -> dict[str, Any]:
             f"not {given!r:.60}."
         )
     return {name: value for name, value in given.items() if value is not None}
+
+
+def _reasoning_tokens(layout: Iterable[Mapping[str, Any]]) -> int | None:
+    # OpenAI's client writes the reply's total on every thinking block.
+    sizes = {slot.get("num_tokens") or 0 for slot in layout}
+    return sum(size for size in sizes if size > 0) or None
 
 
 def _take_listed_calls(kwargs: dict[str, Any], contents: Contents) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from llama_index.core.memory.chat_memory_buffer import DEFAULT_TOKEN_LIMIT, DEFA
 from llama_index.core.memory.types import DEFAULT_CHAT_STORE_KEY
 
 from shared_core import LLMSummarizer
-from shared_core.counters import window_of
+from shared_core.counters.models import model_info, window_of
 from shared_core.errors import InvalidOptionError, whole_number
 
 
@@ -18,12 +18,12 @@ def window_options(
     *,
     llm: BaseLLM | None,
     chat_store_key: str | None,
-    token_limit: int | None,
+    token_limit: float | None,
     tokenizer_fn: Callable[[str], Any] | None,
 ) -> dict[str, Any]:
     """The arguments for `ContextWindow`. What is not named here passes through."""
     options = dict(options)
-    if token_limit is not None:
+    if token_limit is not None and not _is_share(token_limit):
         whole_number("token_limit", token_limit)
     _alias(options, "max_tokens", "token_limit", token_limit)
     _alias(options, "session_id", "chat_store_key", chat_store_key)
@@ -36,15 +36,34 @@ def window_options(
             f"llm must be a LlamaIndex LLM, not {type(llm).__name__}. Give a model's name as model=."
         )
     if llm is not None and options.get("model") is None:
-        options["model"] = _name(llm)
-    if options.get("max_tokens") is None:
-        size = _size(llm) if llm is not None else None
-        if size is None and isinstance(options.get("model"), str):
-            size = window_of(options["model"])
-        options["max_tokens"] = int(size * DEFAULT_TOKEN_LIMIT_RATIO) if size else DEFAULT_TOKEN_LIMIT
+        options["model"] = _routed_name(llm)
+    most = options.get("max_tokens")
+    if most is None or _is_share(most):
+        size = _window(options.get("model"), llm)
+        options["max_tokens"] = (
+            int(size * (most or DEFAULT_TOKEN_LIMIT_RATIO)) if size else most or DEFAULT_TOKEN_LIMIT
+        )
     if isinstance(options.get("summarizer"), BaseLLM):
         options["summarizer"] = _summarizer(options["summarizer"])
     return options
+
+
+def billed_names(model: str | None, llm: object) -> list[str]:
+    """What a call may name the model that the core knows as `model`. A deployment has a name of its own."""
+    name = _name(llm) if isinstance(llm, BaseLLM) else None
+    alias = name if name and not model_info(name) else None
+    return [known for known in (model, alias) if known]
+
+
+def _is_share(value: object) -> bool:
+    return isinstance(value, float) and 0 < value <= 1
+
+
+def _window(model: object, llm: BaseLLM | None) -> int | None:
+    # Metadata may give the whole window where the input limit is lower, or less than the model could take
+    # where a local server was told so. The smaller figure is right both times.
+    sizes = (window_of(model) if isinstance(model, str) else None, None if llm is None else _size(llm))
+    return min(filter(None, sizes), default=None)
 
 
 def _alias(options: dict[str, Any], name: str, alias: str, value: object) -> None:
@@ -70,6 +89,13 @@ def _name(llm: BaseLLM) -> str | None:
     if not isinstance(name, str):
         name = llm.metadata.model_name
     return None if name == "unknown" else name
+
+
+def _routed_name(llm: BaseLLM) -> str | None:
+    """With the prefix by which the core knows how the model is reached."""
+    name, client = _name(llm), type(llm).__name__
+    route = "responses/" if client.endswith("Responses") else "ollama/" if client == "Ollama" else ""
+    return route + name if name and model_info(name) else name
 
 
 def _size(llm: BaseLLM) -> int | None:

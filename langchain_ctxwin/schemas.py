@@ -1,0 +1,48 @@
+"""The schemas that a request carries: its tools, and the format of its reply."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel
+
+from shared_core.counters.base import Tool
+
+_FORMAT_KEYS = ("response_format", "output_format", "response_json_schema", "response_schema")
+_FORMAT_HOLDERS = ("output_config", "text")
+
+
+def request_schemas(arguments: Mapping[str, Any]) -> list[Tool]:
+    """What the core counts as `tools`, for a model that is called with these keyword arguments."""
+    holders = [holder for key in _FORMAT_HOLDERS if isinstance(holder := arguments.get(key), Mapping)]
+    formats = [*map(arguments.get, _FORMAT_KEYS), *(holder.get("format") for holder in holders)]
+    body = next(filter(None, map(_format_body, formats)), None)
+    tools = tool_schemas(arguments.get("tools"))
+    return [*tools, {"type": "json_schema", "json_schema": body}] if body else tools
+
+
+def tool_schemas(tools: Sequence[Any] | None) -> list[Tool]:
+    """Tools in any form that `bind_tools` takes or makes, in OpenAI's."""
+    return [_tool_schema(tool) for tool in tools or ()]
+
+
+def _tool_schema(tool: Any) -> Tool:
+    try:
+        return convert_to_openai_tool(tool)
+    except ValueError:
+        built_in: Tool = tool  # a provider's own tool, which the core counts or refuses
+        return built_in
+
+
+def _format_body(given: Any) -> Mapping[str, Any] | None:
+    if isinstance(given, type) and issubclass(given, BaseModel):
+        return {"name": given.__name__, "schema": given.model_json_schema()}
+    if isinstance(given, type):
+        function = convert_to_openai_tool(given)["function"]
+        return {"name": function["name"], "schema": function["parameters"]}
+    if not isinstance(given, Mapping) or given.get("type") in ("text", "json_object"):
+        return None
+    body = given.get("json_schema", given)
+    if "schema" in body:
+        return {"name": "", **{key: value for key, value in body.items() if key != "type"}}
+    return {"name": body.get("title", ""), "schema": body}

@@ -1,0 +1,101 @@
+"""Passing the usage on a model's replies to the core, which corrects its estimate with it."""
+
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from langchain_ctxwin.convert import to_messages
+from langchain_ctxwin.schemas import request_schemas
+from langchain_ctxwin.watch import Call
+from shared_core import ContextWindow
+from shared_core.counters.base import Tool
+from shared_core.errors import logger
+from shared_core.fitting import Fitter
+from shared_core.messages import Message
+
+_RELEASE = re.compile(r"[-@](?:\d{8}|\d{4}-\d\d-\d\d|latest)$")
+_AWAITED_REPLIES = 64
+
+
+def report_calls(window: ContextWindow, calls: Sequence[Call], model: str | None) -> None:
+    """Report the calls to `model`. If it has no name, the last call is taken for the one that answers."""
+    for call in calls if model else list(calls)[-1:]:
+        with _harmless():
+            billed = _billed(call.reply)
+            if billed and _same_model(model, call.model):
+                tools = request_schemas(call.arguments)
+                if _countable(tools):
+                    window.report_usage(to_messages(call.messages, to_store=False), billed, tools)
+
+
+def report_exchange(
+    window: ContextWindow, view: Sequence[Message], added: Sequence[Any], model: str | None
+) -> None:
+    """Report the first billed reply in `added`, as an answer to `view` and to what precedes it there."""
+    with _harmless():
+        position = next((n for n, message in enumerate(added) if _billed(message)), None)
+        if position is not None and _same_model(model, _author(added[position])):
+            sent = [*view, *to_messages(added[:position], to_store=False)]
+            window.report_usage(sent, _billed(added[position]), whole=False)
+
+
+class Replies:
+    """Matches the newest reply in a list with the prompt that was made of the messages before it."""
+
+    def __init__(self, fitter: Fitter, model: str | None) -> None:
+        self._fitter, self._model = fitter, model
+        self._awaited: dict[int, tuple[Sequence[Message], Sequence[Tool]]] = {}
+        self._lock = threading.Lock()
+
+    def expect(self, messages: Sequence[Message], sent: Sequence[Message], tools: Sequence[Tool]) -> None:
+        key = hash(tuple(messages))
+        with self._lock:
+            self._awaited[key] = (sent, tools)
+            if len(self._awaited) > _AWAITED_REPLIES:
+                del self._awaited[next(iter(self._awaited))]
+
+    def report(self, given: Sequence[Any], messages: Sequence[Message]) -> None:
+        """`messages` are `given`, converted."""
+        with _harmless():
+            newest = next((n for n in reversed(range(len(given))) if messages[n].role == "assistant"), None)
+            if newest is None or not (billed := _billed(given[newest])):
+                return
+            key = hash(tuple(messages[:newest]))
+            with self._lock:
+                sent, tools = self._awaited.pop(key, ((), ()))
+            if sent and _countable(tools) and _same_model(self._model, _author(given[newest])):
+                self._fitter.report_usage(sent, billed, tools)
+
+
+@contextmanager
+def _harmless() -> Iterator[None]:
+    # A report only refines an estimate, and the reply that it came with is already paid for.
+    try:
+        yield
+    except Exception as error:
+        logger.debug("A usage report was dropped (%s).", type(error).__name__)
+
+
+def _billed(reply: object) -> int:
+    tokens: int = (getattr(reply, "usage_metadata", None) or {}).get("input_tokens", 0)
+    return tokens
+
+
+def _author(reply: Any) -> str | None:
+    name: str | None = reply.response_metadata.get("model_name") or reply.response_metadata.get("model")
+    return name
+
+
+def _countable(tools: Iterable[Tool]) -> bool:
+    """What a provider's own tools fetch, such as search results, is billed too, and is in no message."""
+    return all(tool.get("type") in ("function", "json_schema") for tool in tools)
+
+
+def _same_model(ours: str | None, theirs: str | None) -> bool:
+    return not ours or not theirs or _stem(ours) == _stem(theirs)
+
+
+def _stem(name: str) -> str:
+    return _RELEASE.sub("", name.lower().rpartition("/")[2])
