@@ -12,7 +12,7 @@ from benchmarks.errors import BenchmarkError
 from benchmarks.report import markdown, provenance
 from benchmarks.suite import BENCHMARKS
 
-_EXTRA = ("langchain_core", "llama_index", "matplotlib", "rank_bm25")
+_EXTRA = ("langchain_core", "langchain_community", "llama_index", "matplotlib", "rank_bm25")
 _HELP = "\n\n".join(
     [
         "Measure ctxwin beside its peers. Example: python -m benchmarks evidence --data ~/data",
