@@ -6,8 +6,9 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from langchain_ctxwin.convert import Copies, as_given, to_messages
+from langchain_ctxwin.convert import Copies, as_given, as_list, to_messages
 from langchain_ctxwin.models import core_options, unobserved
+from langchain_ctxwin.usage import report_exchange
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import ORIGIN, Message
@@ -35,7 +36,9 @@ class ContextWindowHistory(BaseChatMessageHistory):
     def __init__(self, *, headroom: int | None = None, **options: Any) -> None:
         if headroom is not None:
             whole_number("headroom", headroom, least=0)
-        self._window = ContextWindow(**core_options(options))
+        options = core_options(options)
+        self._window = ContextWindow(**options)
+        self._model, self._learns = options.get("model"), self._window.counter.margin > 0
         budget = self._window.budget
         self._headroom = min(budget // 10, MAX_DEFAULT_HEADROOM) if headroom is None else headroom
         if self._headroom >= budget:
@@ -72,10 +75,13 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     def add_messages(self, messages: Sequence[Any]) -> None:
         """Store all of `messages`, or none."""
-        converted = to_messages(messages)
+        given = as_list(messages)
+        converted = to_messages(given)
         with self._lock:
-            self._view = None
+            view, self._view = self._view, None
             self._window.add_many(converted)
+        if self._learns and view is not None:
+            report_exchange(self._window, view, given, self._model)
 
     def clear(self) -> None:
         with self._lock:

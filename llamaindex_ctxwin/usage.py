@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from llama_index.core.base.llms.types import ChatMessage, TextBlock
-from llama_index.core.instrumentation import get_dispatcher
+from llama_index.core.instrumentation import get_dispatcher  # type: ignore[attr-defined]
 from llama_index.core.instrumentation.event_handlers import BaseEventHandler
 from llama_index.core.instrumentation.events.llm import LLMChatEndEvent, LLMChatStartEvent
 
@@ -75,7 +75,7 @@ _open: "dict[tuple[str | None, int], tuple[weakref.ref[Reporter], list[Tool]]]" 
 
 def note_read(reporter: Reporter | None) -> None:
     """Say which memory this thread or task has just read."""
-    _last_read.set(reporter and weakref.ref(reporter))
+    _last_read.set(weakref.ref(reporter) if reporter else None)
 
 
 class _UsageHandler(BaseEventHandler):

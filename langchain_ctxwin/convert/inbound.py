@@ -105,6 +105,8 @@ def _split(given: BaseMessage) -> tuple[Message, dict[str, Any]]:
         options["tool_calls"], call_notes = pack_calls(calls)
         if any(call_notes):
             notes["calls"] = call_notes
+    if role == "assistant" and (usage := getattr(given, "usage_metadata", None)):
+        options["reasoning_tokens"] = _reasoning_tokens(usage)
     if given.additional_kwargs:
         role = _split_kwargs(dict(given.additional_kwargs), role, options, notes)
     content: Any = given.content
@@ -113,6 +115,13 @@ def _split(given: BaseMessage) -> tuple[Message, dict[str, Any]]:
         if block_notes:
             notes["blocks"] = block_notes
     return Message(role, content, **options), notes
+
+
+def _reasoning_tokens(usage: Mapping[str, Any]) -> int | None:
+    # OpenAI's client puts the service tier in the key, as in "priority_reasoning".
+    details = usage.get("output_token_details") or {}
+    sizes = [size for key, size in details.items() if key.endswith("reasoning") and type(size) is int]
+    return max([0, *sizes]) or None
 
 
 def _split_kwargs(kwargs: dict[str, Any], role: str, options: dict[str, Any], notes: dict[str, Any]) -> str:
