@@ -1,7 +1,8 @@
 """A ContextWindow that speaks ChatMessage: the one body of logic behind sync and async calls."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from llama_index.core.base.llms import types
 from llama_index.core.base.llms.types import ChatMessage
 
 from llamaindex_ctxwin.copies import Copier, fresh, source_of, stamp
@@ -9,10 +10,15 @@ from llamaindex_ctxwin.messages import to_message, to_messages
 from llamaindex_ctxwin.templates import shield
 from shared_core import ContextWindow, Message
 from shared_core.errors import whole_number
+from shared_core.messages import ORIGIN, evolve
+from shared_core.providers.alternation import HOSTED
+from shared_core.providers.caching import has_breakpoint
 from shared_core.records import SessionKey
 from shared_core.returned import Receipt, set_history
 
 _PAGE = 16
+_HAS_CACHE_POINTS = hasattr(types, "CachePoint")
+_HOSTED = Message("user", "", metadata={ORIGIN: HOSTED})
 
 
 class Session:
@@ -26,13 +32,15 @@ class Session:
             # The host counts the text of its system message, but not the framing.
             host_tokens += window.counter.message(Message("system", ""))
         coming = bool(question) and self._open_question(head.seq) != question
-        pending = [Message("user", question)] if coming else []
+        pending = [evolve(_HOSTED, content=question)] if coming else []
         messages = window.build(pending, question or None, reserved_tokens=host_tokens).messages
         if coming:
             messages = messages[:-1]
         chats = self._copier.window(messages)
         if coming:
             shield(chats)
+        if window.cache_breakpoints and _HAS_CACHE_POINTS:
+            _mark_breakpoints(messages, chats)
         if chats:
             stamp(chats[0], Receipt(head.epoch, messages))
         return chats
@@ -71,3 +79,9 @@ class Session:
                 if message.role == "assistant" and not message.tool_calls:
                     return None
         return None
+
+
+def _mark_breakpoints(messages: Sequence[Message], chats: Sequence[ChatMessage]) -> None:
+    for message, chat in zip(messages, chats, strict=True):
+        if has_breakpoint(message):
+            chat.blocks.append(types.CachePoint(cache_control=types.CacheControl(type="ephemeral")))

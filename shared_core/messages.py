@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime, timezone
 from typing import Any
@@ -191,8 +191,10 @@ def as_message(value: Any) -> Message:
     return Message.from_openai(value)
 
 
-def as_messages(values: Iterable[Any], what: str = "messages") -> list[Message]:
-    """Each of `values` as a Message. An error names the position of the bad one."""
+def as_messages(
+    values: Iterable[Any], what: str = "messages", read: Callable[[Any], list[Message]] | None = None
+) -> list[Message]:
+    """Each of `values` as a Message, or as those that `read` makes of it. An error names its position."""
     if type(values) is not list and (
         isinstance(values, str | bytes | Mapping | Message) or not isinstance(values, Iterable)
     ):
@@ -200,7 +202,7 @@ def as_messages(values: Iterable[Any], what: str = "messages") -> list[Message]:
     messages = []
     for position, value in enumerate(values):
         try:
-            messages.append(value if type(value) is Message else as_message(value))
+            messages += [value] if type(value) is Message else read(value) if read else [as_message(value)]
         except InvalidMessageError as error:
             raise InvalidMessageError(f"{what}[{position}]: {error}") from None
     return messages

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict
 from shared_core.calibration import Calibration, calibration_for
 from shared_core.counters import counter_for, window_of
 from shared_core.counters.base import TokenCounter
+from shared_core.counters.models import model_named
 from shared_core.embeddings import Embedder, embedder_for
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.limits import MessageLimits, message_limits
@@ -44,6 +45,9 @@ class WindowOptions(TypedDict, total=False):
     user_id: str | None
     long_term: bool
     on_oversize: Literal["shorten", "raise"]
+    alternate: bool | None
+    bound_reasoning: bool | None
+    cache_breakpoints: bool
     max_message_bytes: int | None
     max_message_depth: int | None
     clock: Callable[[], datetime] | None
@@ -68,6 +72,9 @@ class Settings:
     tool_results: Mapping[str, Treatment]
     long_term: bool
     on_oversize: str
+    alternate: bool
+    bound_reasoning: bool
+    cache_breakpoints: bool
     limits: MessageLimits
     clock: Callable[[], datetime]
 
@@ -88,6 +95,8 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         raise InvalidOptionError(f'on_oversize must be "shorten" or "raise", not {on_oversize!r:.60}.')
     budget = _budget(options.get("max_tokens"), options.get("reserved_tokens", 0), model)
     counter = counter_for(model, options.get("counter"))
+    facts = model_named(model)
+    alternates = facts.alternates or bool(getattr(counter, "alternates", False))
     return Settings(
         budget=budget,
         policy=policy,
@@ -101,6 +110,9 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         tool_results=checked_treatments(options.get("tool_results")),
         long_term=long_term,
         on_oversize=on_oversize,
+        alternate=_flag(options, "alternate", default=alternates),
+        bound_reasoning=_flag(options, "bound_reasoning", default=facts.binds_reasoning),
+        cache_breakpoints=_flag(options, "cache_breakpoints", default=False),
         limits=message_limits(options.get("max_message_bytes"), options.get("max_message_depth")),
         clock=_typed(options, "clock", Callable, "a function that returns a datetime") or _now,
     )
@@ -139,6 +151,11 @@ def _typed(options: Mapping[str, Any], name: str, kind: Any, wanted: str) -> Any
     if value is not None and not isinstance(value, kind):
         raise InvalidOptionError(f"{name} must be {wanted}, not {type(value).__name__}.")
     return value
+
+
+def _flag(options: Mapping[str, Any], name: str, *, default: bool) -> bool:
+    value: bool | None = _typed(options, name, bool, "True, False or None")
+    return default if value is None else value
 
 
 def _now() -> datetime:

@@ -6,6 +6,9 @@ from itertools import groupby
 from typing import Any
 
 from shared_core.messages import Message
+from shared_core.providers.anthropic import to_anthropic
+from shared_core.providers.caching import breakpoints
+from shared_core.providers.openai import to_openai
 from shared_core.records import Compaction
 
 
@@ -14,8 +17,8 @@ class Line:
     """One entry in a prompt's account of its tokens and of the log."""
 
     fate: str
-    """Sent: `system`, `summary`, `kept`, `shortened`, `pending`, `recalled`, `placeholder`, `request` or
-    `correction`.
+    """Sent: `system`, `summary`, `kept`, `shortened`, `reshaped`, `pending`, `recalled`, `placeholder`,
+    `request` or `correction`.
     Not sent: `summarised`, `left out`, `margin` or `free`."""
     tokens: int
     """Its share of the budget. Those of all lines sum to the budget."""
@@ -39,7 +42,14 @@ class Prompt:
 
     def to_openai(self) -> list[dict[str, Any]]:
         """The `messages` of a Chat Completions request."""
-        return [message.to_openai() for message in self.messages]
+        return to_openai(self.messages)
+
+    def to_anthropic(self, cache: bool = False) -> dict[str, Any]:
+        """The `messages` and any `system` of a Messages API request, as keywords.
+
+        With `cache`, breakpoints mark the system prompt and the end of what the next request will repeat.
+        """
+        return to_anthropic(self.messages, breakpoints(self.messages) if cache else ())
 
     def ledger(self) -> list[Line]:
         """Where each token of the budget went, and what became of each stored message."""

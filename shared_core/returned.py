@@ -6,9 +6,11 @@ own summary, so a window stands for the log that it was made from, and only what
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from shared_core.messages import REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message
+from shared_core.providers.alternation import BRIDGE, JOINT
 from shared_core.records import Entry, SessionKey
 from shared_core.steps import NO_RESULT, OPENER
 from shared_core.window import ContextWindow
@@ -16,7 +18,7 @@ from shared_core.window import ContextWindow
 _FENCES = ("<summary>\n", "<recalled>\n", "<result>\n")
 _DUE, _THINNEST = 0.8, 0.25
 """Shares of the budget: a log below the first is sent whole, and no window is cut to below the second."""
-_PLACEHOLDERS = (NO_RESULT, OPENER.text)
+_PLACEHOLDERS = (NO_RESULT, OPENER.text, BRIDGE.text)
 _CUT = re.compile(r"\[cut(?:\]|: | from \d+ tokens)")
 _NOT_MEDIA = TEXT_PARTS | REASONING_PARTS | {"tool_use", "tool_call", "function_call"}
 
@@ -64,6 +66,7 @@ def _tail_by_content(
     window: ContextWindow, key: SessionKey, messages: Sequence[Message]
 ) -> list[Message] | None:
     log = window.store.read(key)
+    messages = _unshaped(messages, log)
     stored = [_gist(entry.message) for entry in log]
     body = [m for m in messages[_leading_system(messages) :] if not _is_written(m)]
     given = [_gist(message) for message in body]
@@ -77,6 +80,13 @@ def _tail_by_content(
     if not summarised and not _is_cut(window, log, places, given):
         return None
     return _not_stored(body[count:], log[end:])
+
+
+def _unshaped(messages: Sequence[Message], log: Sequence[Entry]) -> list[Message]:
+    """`messages` with each that was merged from stored ones as those again."""
+    runs = [list(run) for _, run in groupby((entry.message for entry in log), lambda message: message.role)]
+    members = {(run[0].role, JOINT.join(m.text for m in run if m.text)): run for run in runs if run[1:]}
+    return [member for m in messages for member in members.get((m.role, m.text), [m])]
 
 
 class _Gist(NamedTuple):

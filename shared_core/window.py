@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.errors import InvalidOptionError, whole_number
-from shared_core.messages import Message, MessageLike, as_message, as_messages
+from shared_core.messages import Message, MessageLike
 from shared_core.options import Settings, WindowOptions, session_key, settings_from
 from shared_core.overflow import Recovery
 from shared_core.pipeline import background, forgetting, past
@@ -19,6 +19,7 @@ from shared_core.pipeline.rewriting import replace_history
 from shared_core.pipeline.usage import report_usage
 from shared_core.policies import Policy
 from shared_core.prompt import Prompt
+from shared_core.providers.reading import read, read_all
 from shared_core.recall import Hit
 from shared_core.records import Compaction, Head, SessionKey
 from shared_core.stats import Stats
@@ -55,6 +56,9 @@ class ContextWindow:
         user_id: Whose conversation it is. Nothing crosses from one user to another.
         long_term: Recall from this user's other sessions too.
         on_oversize: If the newest user message cannot fit: `"shorten"` it with a warning, or `"raise"`.
+        alternate: Make user and assistant take strict turns. Default: if the model needs it.
+        bound_reasoning: Send reasoning only while all before it is unchanged. Default: if the model needs it.
+        cache_breakpoints: Put Anthropic's `cache_control` at the end of the stable prefix.
         max_message_bytes: The largest message that is taken. Default: 64 MB.
         max_message_depth: The deepest nesting that is taken. Default: 100.
         clock: A function that returns the time.
@@ -95,6 +99,10 @@ class ContextWindow:
         return self._log.settings.long_term
 
     @property
+    def cache_breakpoints(self) -> bool:
+        return self._log.settings.cache_breakpoints
+
+    @property
     def store(self) -> Store:
         return self._log.store
 
@@ -107,12 +115,12 @@ class ContextWindow:
         return self._log.key.user_id
 
     def add(self, message: MessageLike) -> Message:
-        """Store a Message or an OpenAI-format dict, and return it as stored."""
-        return self._log.append([as_message(message)])[0]
+        """Store a Message, or an OpenAI or Anthropic one, and return it (or its last piece) as stored."""
+        return self._log.append(read(message))[-1]
 
     def add_many(self, messages: Iterable[MessageLike]) -> list[Message]:
         """Store all of `messages`, with nothing between them, or none."""
-        return self._log.append(as_messages(messages))
+        return self._log.append(read_all(messages))
 
     def build(
         self,
@@ -132,7 +140,7 @@ class ContextWindow:
         """
         if query is not None and not isinstance(query, str):
             raise InvalidOptionError(f"query must be a string, not {type(query).__name__}.")
-        unsent = as_messages(pending, "pending") if pending != () else ()
+        unsent = read_all(pending, "pending") if pending != () else ()
         reserved = whole_number("reserved_tokens", reserved_tokens, 0)
         return self._engine.build(unsent, query, tool_list(tools), reserved)
 
@@ -144,7 +152,7 @@ class ContextWindow:
         tools: Sequence[Tool] = (),
     ) -> T:
         """`call(prompt)`, tried again with a smaller prompt while the provider refuses it as too long."""
-        recovery, unsent = Recovery(), as_messages(pending, "pending")
+        recovery, unsent = Recovery(), read_all(pending, "pending")
         while True:
             prompt = self.build(unsent, query, tools, reserved_tokens=recovery.reserved)
             try:
@@ -159,7 +167,7 @@ class ContextWindow:
         query: str | None = None,
         tools: Sequence[Tool] = (),
     ) -> T:
-        recovery, unsent = Recovery(), as_messages(pending, "pending")
+        recovery, unsent = Recovery(), read_all(pending, "pending")
         while True:
             prompt = await self.abuild(unsent, query, tools, reserved_tokens=recovery.reserved)
             try:
@@ -179,7 +187,7 @@ class ContextWindow:
 
         If the request also held text of a steady size that is not in `sent`, `whole` is False.
         """
-        messages = sent.messages if isinstance(sent, Prompt) else as_messages(sent, "sent")
+        messages = sent.messages if isinstance(sent, Prompt) else read_all(sent, "sent")
         report_usage(self._log.settings, messages, prompt_tokens, tool_list(tools), whole=whole)
 
     def history(self) -> list[Message]:
@@ -194,7 +202,7 @@ class ContextWindow:
 
     def replace(self, messages: Iterable[MessageLike]) -> None:
         """Make `messages` the history. What is unchanged keeps its counts and checkpoints."""
-        replace_history(self._log, as_messages(messages))
+        replace_history(self._log, read_all(messages))
 
     def compact(self) -> Compaction | None:
         """Compact now, due or not. Returns None if there is nothing to evict."""

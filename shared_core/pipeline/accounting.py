@@ -13,6 +13,8 @@ from shared_core.recall import Recalled
 from shared_core.records import Entry, SessionKey
 from shared_core.steps import Step
 
+_UNBOUND = "without its reasoning, which is bound to an earlier turn or prompt"
+
 
 def ledger_of(
     view: View,
@@ -20,6 +22,7 @@ def ledger_of(
     head: Sequence[Entry],
     block: Recalled | None,
     turn: int,
+    changes: Sequence[Line],
     correction: Correction,
     settings: Settings,
     key: SessionKey,
@@ -34,6 +37,7 @@ def ledger_of(
             lines.append(Line("recalled", block.tokens, why, tuple(sources), "user"))
         if step:
             lines += _step_lines(step, view, settings)
+    lines += changes
     tools = f"{frame.tools} tool schema{'s' * (frame.tools > 1)} and " if frame.tools else ""
     lines.append(Line("request", frame.request, f"{tools}the request's framing"))
     count = sum(line.tokens for line in lines)
@@ -75,6 +79,12 @@ def _step_lines(step: Step, view: View, settings: Settings) -> Iterator[Line]:
                 "shortened",
                 f"{whole[entry.seq].tokens:,} tokens did not fit" if seqs else "did not fit",
             )
+        elif origin == "reshaped":
+            bound = settings.bound_reasoning and whole[entry.seq].message.reasoning and not message.reasoning
+            fate, why = (
+                "reshaped",
+                _UNBOUND if bound else "providers refuse blank text and unfinished reasoning",
+            )
         elif not seqs:
             fate, why = "pending", "sent last, not stored"
         elif step.pinned:
@@ -85,6 +95,9 @@ def _step_lines(step: Step, view: View, settings: Settings) -> Iterator[Line]:
         else:
             fate, why = "kept", "recent"
         yield Line(fate, entry.tokens, why, seqs, message.role)
+    sent = {entry.seq for entry in step.sent}
+    if unsent := tuple(seq for seq in whole if seq and seq not in sent):
+        yield Line("left out", 0, "a reply with nothing in it that can be sent", unsent, "assistant")
 
 
 def _absent(view: View, recalled: Sequence[int], settings: Settings) -> Iterator[Line]:

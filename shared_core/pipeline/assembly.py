@@ -10,7 +10,7 @@ from shared_core.pipeline.accounting import ledger_of
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.squeezing import opener
 from shared_core.pipeline.view import View
-from shared_core.prompt import Prompt
+from shared_core.prompt import Line, Prompt
 from shared_core.recall import Recalled
 from shared_core.records import Compaction, Entry
 
@@ -24,8 +24,12 @@ class Draft(NamedTuple):
     turn: int
     """The step that the block goes before."""
     messages: tuple[Message, ...]
-    count: int
+    tokens: int
     """The whole request, by the counter."""
+    changes: tuple[Line, ...] = ()
+    """What a provider's rules added to that, or took off it."""
+    hash: bytes | None = None
+    """What the reply's reasoning will be bound to."""
 
 
 def draft_of(log: Log, view: View, frame: Frame, block: Recalled | None = None, turn: int = 0) -> Draft:
@@ -38,6 +42,6 @@ def draft_of(log: Log, view: View, frame: Frame, block: Recalled | None = None, 
 
 
 def prompt_of(log: Log, draft: Draft, correction: Correction, event: Compaction | None = None) -> Prompt:
-    view, frame, head, block, turn, messages, count = draft
-    ledger = partial(ledger_of, view, frame, head, block, turn, correction, log.settings, log.key)
+    view, frame, head, block, turn, messages, count, changes, _ = draft
+    ledger = partial(ledger_of, view, frame, head, block, turn, changes, correction, log.settings, log.key)
     return Prompt(messages, correction.expected(count), frame.budget, event, ledger)

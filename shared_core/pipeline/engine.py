@@ -17,6 +17,7 @@ from shared_core.pipeline.summarising import stand_in
 from shared_core.pipeline.systems import systems_of
 from shared_core.pipeline.view import View, extended, summarised
 from shared_core.prompt import Prompt
+from shared_core.providers.shaping import Shaper
 from shared_core.recall import Recalled, Recaller
 from shared_core.records import Compaction, Entry
 from shared_core.steps import Step, counted
@@ -32,6 +33,7 @@ class Engine:
             long_term=log.settings.long_term,
             embedder=log.settings.embedder,
         )
+        self._shaper = Shaper(log)
         self._older: tuple[tuple[int, ...], list[Step]] = ((), [])
 
     def build(
@@ -49,19 +51,24 @@ class Engine:
         if calibration is None or not calibration.informative:
             correction = Correction(counter.margin)
             draft, event = self._draft(view, unsent, query, tools, budget, lead, correction)
-            return prompt_of(self.log, draft, correction, event)
+            return self._prompt(draft, correction, event)
         schemas = counter.request(tools) - counter.request()
         whole = extended(view, view.head, unsent, settings)
         draft = draft_of(self.log, whole, Frame(budget, counter.request(tools), len(tools), 0))
-        assumed, first = calibration.correction(draft.messages, draft.count, schemas), None
+        assumed, first = calibration.correction(draft.messages, draft.tokens, schemas), None
         while True:
             draft, event = self._draft(view, unsent, query, tools, budget, lead, assumed)
             # Evicting and recalling change the mix of scripts, and with it the correction.
-            correction, first = calibration.correction(draft.messages, draft.count, schemas), first or event
-            if draft.count <= correction.usable(budget):
-                return prompt_of(self.log, draft, correction, first)
+            correction, first = calibration.correction(draft.messages, draft.tokens, schemas), first or event
+            if draft.tokens <= correction.usable(budget):
+                return self._prompt(draft, correction, first)
             assumed = correction._replace(margin=correction.margin + 0.03)
             view = self._led(self.log.view(), lead)
+
+    def _prompt(self, draft: Draft, correction: Correction, event: Compaction | None) -> Prompt:
+        if draft.hash:
+            self._shaper.binding.record(draft.hash, draft.view.head)
+        return prompt_of(self.log, draft, correction, event)
 
     def _counted(self, pending: Sequence[Message]) -> list[Entry]:
         self.settings.limits.check(pending)
@@ -85,6 +92,20 @@ class Engine:
             view = extended(view, view.head, pending, settings)
         if view.systems.fixed != fixed:
             frame = frame_for(budget, counter, view.systems.fixed, tools, correction)
+        draft = self._filled(view, stored, frame, query)
+        if self._shaper.needless(draft.view, whole=draft.view is view):
+            return draft, event
+        most, tight = frame.request + view.systems.fixed + frame.room, frame
+        while (draft := self._shaper.shaped(draft, tools)).tokens > most:
+            # Placeholders take room too. The steps grow, so that a few rounds are enough.
+            short = frame.room - tight.room
+            tight = frame._replace(room=tight.room - max(draft.tokens - most, min(short, tight.room // 4)))
+            draft = self._filled(view, stored, tight, query)
+        return draft, event
+
+    def _filled(self, view: View, stored: View, frame: Frame, query: str | None) -> Draft:
+        """As much of `view` as the room takes, and what is recalled for the rest of it."""
+        settings, counter = self.settings, self.settings.counter
         if most := settings.policy.counts.sent:
             view = slide(view, most)
         if excess(view, frame.room, counter) > 0:
@@ -93,7 +114,7 @@ class Engine:
         if settings.policy.recalls and (view.omits or settings.long_term):
             turn = open_turn(view)
             view, block = self._remembering(view, stored, frame, turn, query)
-        return draft_of(self.log, view, frame, block, turn), event
+        return draft_of(self.log, view, frame, block, turn)
 
     def compact(self) -> Compaction | None:
         view = self.log.view()

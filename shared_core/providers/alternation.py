@@ -1,0 +1,48 @@
+"""Strict alternation: user and assistant take turns, and only the assistant follows a tool."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from shared_core.messages import ORIGIN, Message, evolve
+from shared_core.providers.mending import parts_of, reshaped
+
+BRIDGE = Message("assistant", "(noted)", metadata={ORIGIN: "placeholder"})
+HOSTED = "hosted"
+"""The origin of a pending message that the host sends itself, so that nothing can be merged into it."""
+MERGED = "ctxwin_merged"
+"""The metadata key that lists the origins of a merged message's members."""
+JOINT = "\n\n"
+
+
+def turns_of(messages: Sequence[Message]) -> list[list[Message]]:
+    """`messages` in groups that are each sent as one message, with a bridge wherever a turn is missing."""
+    groups: list[list[Message]] = []
+    before = None
+    for message in messages:
+        role, hosted = message.role, message.metadata.get(ORIGIN) == HOSTED
+        if role == "user" and (before in ("tool", "function") or (before == "user" and hosted)):
+            groups += [[BRIDGE], [message]]
+        elif role == before and role in ("user", "assistant"):
+            groups[-1].append(message)
+        else:
+            groups.append([message])
+        before = role
+    return groups
+
+
+def merged(group: Sequence[Message]) -> Message:
+    """One message for `group`. It has the number and the tool calls of the last."""
+    content: Any
+    if all(isinstance(message.content, str | None) for message in group):
+        content = JOINT.join(message.text for message in group if message.content)
+    else:
+        content = [part for message in group for part in parts_of(message)]
+    last = group[-1]
+    origins = [message.metadata.get(ORIGIN) for message in group]
+    return reshaped(
+        evolve(last, metadata={**last.metadata, MERGED: tuple(origins)}),
+        content=content,
+        name=last.name if all(message.name == last.name for message in group) else None,
+        extra={key: value for message in group for key, value in message.extra.items()},
+        reasoning_tokens=sum(message.reasoning_tokens or 0 for message in group) or None,
+    )

@@ -1,0 +1,59 @@
+"""Single messages that some provider refuses: blank text, empty replies, and reasoning that leads nowhere."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from shared_core.messages import ORIGIN, REASONING_FIELDS, REASONING_PARTS, TEXT_PARTS, Message, Part, marked
+
+BLANK = "(empty)"
+_ANSWER_FIELDS = ("function_call", "refusal", "audio")
+
+
+def is_sound(message: Message) -> bool:
+    """Whether `message` is sure to be sent as it is, wherever it stands."""
+    content = message.content
+    if type(content) is str and content and not content.isspace():
+        return True
+    return mended(message, followed=False) is message
+
+
+def mended(message: Message, *, followed: bool, strict: bool = False) -> Message | None:
+    """`message` as every provider takes it, or None if nothing of it can be sent.
+
+    It is `followed` if the same reply goes on in the next message. If `strict`, a result needs text too.
+    """
+    given = parts_of(message)
+    parts = [part for part in given if part["type"] not in TEXT_PARTS or part["text"].strip()]
+    if message.role != "assistant":
+        if not parts and (strict or message.role == "user"):
+            return reshaped(message, content=BLANK)
+    elif not message.tool_calls and not any(map(message.extra.get, _ANSWER_FIELDS)):
+        while parts and not followed and parts[-1]["type"] in REASONING_PARTS:
+            parts.pop()
+        if not parts and not (followed and message.reasoning):
+            return None
+    if len(parts) == len(given):
+        return message
+    return reshaped(message, content=parts or (None if message.role == "assistant" else ""))
+
+
+def without_reasoning(message: Message) -> Message | None:
+    """`message` with no reasoning, or None if it holds nothing else."""
+    parts = [part for part in parts_of(message) if part["type"] not in REASONING_PARTS]
+    bare = reshaped(
+        message,
+        content=message.content if isinstance(message.content, str) else parts or None,
+        extra={key: value for key, value in message.extra.items() if key not in REASONING_FIELDS},
+        reasoning_tokens=None,
+    )
+    return mended(bare, followed=False)
+
+
+def parts_of(message: Message) -> Sequence[Part]:
+    content = message.content or ()
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def reshaped(message: Message, **changes: Any) -> Message:
+    """A copy with `changes`. It is marked `reshaped`, unless ctxwin has marked it already."""
+    return marked(message, message.metadata.get(ORIGIN, "reshaped"), **changes)
