@@ -1,6 +1,14 @@
 """ctxwin's framework-neutral core: the conversation is a log, and the prompt is a view of it."""
 
-from shared_core.counters import count_tokens
+from shared_core.counters import (
+    CharCounter,
+    TemplateCounter,
+    count_texts,
+    count_tokens,
+    model_info,
+    register_model,
+    token_breakdown,
+)
 from shared_core.embeddings import LocalEmbeddings
 from shared_core.errors import (
     BudgetError,
@@ -25,6 +33,7 @@ from shared_core.window import ContextWindow
 __all__ = [
     "BudgetError",
     "BufferPolicy",
+    "CharCounter",
     "Compaction",
     "ContextWindow",
     "CtxwinError",
@@ -49,7 +58,12 @@ __all__ = [
     "SummaryItem",
     "SummaryPolicy",
     "SummaryRequest",
+    "TemplateCounter",
     "ToolCall",
+    "count_texts",
     "count_tokens",
     "is_overflow",
+    "model_info",
+    "register_model",
+    "token_breakdown",
 ]

@@ -54,7 +54,10 @@ def frame_for(
         return Frame(budget, request, len(tools), room)
     parts = [f"the system prompt ({system:,} tokens)"] if system else []
     if tools:
-        parts.append(f"{len(tools)} tool{'s' * (len(tools) > 1)} ({request:,} tokens)")
+        functions = sum(tool.get("type") != "json_schema" for tool in tools)
+        names = [f"{functions} tool{'s' * (functions > 1)}"] * bool(functions)
+        names += ["the response schema"] * (functions < len(tools))
+        parts.append(f"{' with '.join(names)} ({request:,} tokens)")
     beside = f" beside {' and '.join(parts)}" if parts else ""
     held = f", less a margin of {margin:,} for the estimate," if margin > 0 else ""
     ways = [
