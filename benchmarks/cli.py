@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from benchmarks import page
+from benchmarks.bills import BILLS
 from benchmarks.data import SOURCES, Data
 from benchmarks.errors import BenchmarkError
 from benchmarks.report import markdown, provenance
@@ -18,7 +19,7 @@ _HELP = "\n\n".join(
         "Measure ctxwin beside its peers. Example: python -m benchmarks evidence --data ~/data",
         "\b\n" + "\n".join(f"{name:<10}{benchmark.about}" for name, benchmark in BENCHMARKS.items()),
         "The data folder holds:",
-        *map(str, SOURCES),
+        *map(str, (*SOURCES, BILLS)),
     ]
 )
 

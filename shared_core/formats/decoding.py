@@ -1,26 +1,16 @@
-"""From a file's bytes to its text."""
-
-import codecs
-import json
+"""From a transcript's bytes to its text."""
 
 from shared_core.formats.conversation import TranscriptError
+from shared_core.text import decoding
 
 _ARCHIVES = {b"PK\x03\x04": "a ZIP archive", b"\x1f\x8b": "compressed with gzip"}
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, with every line ending in `\\n`."""
     for magic, kind in _ARCHIVES.items():
         if data.startswith(magic):
             raise TranscriptError(f"the file is {kind}. Unpack it first.")
-    encoding = json.detect_encoding(data)
-    if encoding == "utf-8-sig":
-        data, encoding = data.removeprefix(codecs.BOM_UTF8), "utf-8"
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        # Single-byte encodings cannot be told apart, and a wrong guess would change the token counts.
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        cause = f"byte 0x{data[error.start]:02x} is not valid {encoding.upper()}. Save the file as UTF-8."
-        raise TranscriptError.at(f"line {line}", cause) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        return decoding.decode(data)
+    except decoding.UndecodableError as error:
+        raise TranscriptError.at(f"line {error.line}", error.cause) from None

@@ -1,8 +1,10 @@
-"""What a strategy must do."""
+"""What a strategy must do, and what the built-in ones share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
+from shared_core.errors import CtxwinError, InvalidOptionError, whole_number
 from shared_core.steps import Step
 
 
@@ -10,9 +12,72 @@ from shared_core.steps import Step
 class Strategy(Protocol):
     """Picks the steps that stay word for word at a compaction.
 
-    Its choice is a wish: pins and the newest turn's anchors are added to it, and the oldest of its
-    steps are dropped if they do not fit.
+    Its choice is a wish: pins and the newest messages are added to it, and the oldest of its steps are
+    dropped if they do not fit.
     """
 
     def survivors(self, steps: Sequence[Step], room: int) -> list[Step]:
         """Those of `steps` to keep in `room` tokens."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keeps:
+    """What stays whatever a strategy picks, as long as the prompt fits."""
+
+    keep_system: bool = True
+    """If False, stored system messages leave with the messages around them."""
+    keep_recent: int = 2
+    """The last so many messages."""
+    min_messages: int = 3
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.keep_system, bool):
+            raise InvalidOptionError(f"keep_system must be True or False, not {self.keep_system!r:.60}.")
+        whole_number("keep_recent", self.keep_recent, 0)
+        whole_number("min_messages", self.min_messages, 0)
+
+    def _best(
+        self, steps: Sequence[Step], worth: Callable[[Step], float], room: int, most: int | None
+    ) -> list[Step]:
+        """The last few steps, and then those worth the most that fit. Of two equals, the newer."""
+        start, size = len(steps), 0
+        while start and size < self.keep_recent:
+            start -= 1
+            size += len(steps[start].entries)
+        kept = set(steps[start:])
+        room -= sum(step.tokens for step in steps if step.pinned or step in kept)
+        for step in sorted(steps[:start][::-1], key=worth, reverse=True):
+            fits = step.tokens <= room and (most is None or size + len(step.entries) <= most)
+            if fits and not step.pinned and worth(step) > float("-inf"):
+                kept.add(step)
+                room, size = room - step.tokens, size + len(step.entries)
+        return [step for step in steps if step in kept]
+
+
+def checked_strategy(strategy: object, name: str = "strategy") -> Strategy:
+    if isinstance(strategy, type) or not isinstance(strategy, Strategy):
+        raise InvalidOptionError(
+            f"{name} must be an object with a method survivors(steps, room), such as SlidingWindow(20), "
+            f"not {strategy!r:.60}."
+        )
+    return strategy
+
+
+def choice_of(strategy: Strategy, steps: Sequence[Step], room: int) -> list[Step]:
+    """What `strategy` keeps, in order, or an error that names it."""
+    name = f"{type(strategy).__name__}.survivors"
+    try:
+        wish = strategy.survivors(steps, room)
+    except CtxwinError:
+        raise
+    except Exception as error:
+        raise InvalidOptionError(
+            f"strategy: {name} raised {type(error).__name__}. Nothing changed."
+        ) from error
+    try:
+        chosen = set(wish)
+    except TypeError:
+        chosen = None
+    if chosen is None or not chosen.issubset(steps):
+        raise InvalidOptionError(f"strategy: {name} must return a list of the steps it was given.")
+    return [step for step in steps if step in chosen]

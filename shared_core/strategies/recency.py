@@ -3,17 +3,46 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from shared_core.errors import fraction, whole_number
 from shared_core.steps import Step
+from shared_core.strategies.base import Keeps
 
 
 @dataclass(frozen=True)
-class TokenBudget:
-    """Drops the oldest steps until the rest fit."""
+class TokenBudget(Keeps):
+    """Drops the oldest steps, down to a share of the room."""
+
+    target: float | None = None
+    """That share. By default, the policy's."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.target is not None:
+            fraction("target", self.target)
 
     def survivors(self, steps: Sequence[Step], room: int) -> list[Step]:
-        """The newest steps that fit in `room`, oldest first."""
-        start = len(steps)
+        """The newest steps that fit in their share of `room`, oldest first."""
+        start, room = len(steps), round(room * (self.target or 1))
         while start and steps[start - 1].tokens <= room:
             start -= 1
             room -= steps[start].tokens
+        return list(steps[start:])
+
+
+@dataclass(frozen=True)
+class SlidingWindow(Keeps):
+    """Keeps the last `n` messages."""
+
+    n: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole_number("n", self.n)
+
+    def survivors(self, steps: Sequence[Step], room: int) -> list[Step]:
+        """The newest whole steps that hold at most `n` messages."""
+        start, left = len(steps), self.n
+        while start and len(steps[start - 1].entries) <= left:
+            start -= 1
+            left -= len(steps[start].entries)
         return list(steps[start:])

@@ -1,0 +1,34 @@
+"""Finding a user's keywords in text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_LATIN = "a-z0-9À-ɏ"
+_ENDINGS = "(?:s|es|d|ed|ing|ment|ments|able)?"
+
+
+def folded(text: str) -> str:
+    """`text` without differences of case, width and spacing."""
+    return " ".join((text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold().split())
+
+
+class Keywords:
+    """A word in Latin letters matches whole, with a common English ending. Any other matches anywhere."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._patterns = {word: re.compile(_pattern(folded(word))) for word in words}
+        self._any = re.compile("|".join(pattern.pattern for pattern in self._patterns.values()) or "(?!)")
+
+    def occur_in(self, text: str) -> bool:
+        return self._any.search(folded(text)) is not None
+
+    def found_in(self, text: str) -> list[str]:
+        text = folded(text)
+        return [word for word, pattern in self._patterns.items() if pattern.search(text)]
+
+
+def _pattern(word: str) -> str:
+    start = f"(?<![{_LATIN}])" if re.match(f"[{_LATIN}]", word) else ""
+    end = f"{_ENDINGS}(?![{_LATIN}])" if re.match(f"[{_LATIN}]", word[-1]) else ""
+    return f"(?:{start}{re.escape(word)}{end})"
