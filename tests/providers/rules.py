@@ -6,6 +6,7 @@ They read the wire format alone, and share no logic with ctxwin.
 import hashlib
 import json
 import re
+from itertools import pairwise
 
 from tests.mock_openai import refusal
 
@@ -153,3 +154,43 @@ def _unmarked(value):
     if value.get("type") == "tool_result":
         value = {**value, "content": blocks_of(value.get("content") or None)}
     return {key: _unmarked(item) for key, item in value.items() if key != "cache_control"}
+
+
+def gemini(messages):
+    """Of Chat messages, as a client sends them: results are a user turn, and each message is a turn."""
+    turns = _turns(messages)
+    if not turns or turns[0][0] != "user" or turns[0][2] or turns[-1][0] != "user":
+        return "The first and the last turn must be the user's."
+    for (role, calls, _), (next_role, _, results) in pairwise(turns):
+        if role == next_role or len(calls) != len(results):
+            return "A call turn must follow a user turn, and have as many responses as calls."
+    return None
+
+
+def bedrock(messages):
+    for message in messages:
+        texts = [block["text"] for block in blocks_of(message["content"] or None) if block["type"] == "text"]
+        if any(not text.strip() for text in texts) or not (message["content"] or message.get("tool_calls")):
+            return "The text field in the ContentBlock object is blank."
+    return gemini(messages) or refusal(messages)
+
+
+def mistral(messages):
+    roles = [message["role"] for message in messages]
+    if "system" in roles[1:] or ("tool", "user") in pairwise(roles):
+        return "Unexpected role."
+    if any(m["role"] == "assistant" and not (m["content"] or m.get("tool_calls")) for m in messages):
+        return "Assistant message must have either content or tool_calls."
+    return refusal(messages) if roles[-1] in ("user", "tool") else "Expected last role User or Tool."
+
+
+def _turns(messages):
+    turns = []
+    for message in messages[messages[0]["role"] == "system" :]:
+        if message["role"] != "tool":
+            turns.append((message["role"], message.get("tool_calls", ()), []))
+        elif turns and turns[-1][2]:
+            turns[-1][2].append(message)
+        else:
+            turns.append(("user", (), [message]))
+    return turns
