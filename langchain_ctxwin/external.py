@@ -1,0 +1,163 @@
+"""A user's own chat history, or a function that gives one for each session, as the `store` option."""
+
+import inspect
+import threading
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from langchain_ctxwin.convert import to_message, to_send
+from shared_core import ContextWindow
+from shared_core.counters.choice import counter_for
+from shared_core.errors import InvalidOptionError
+from shared_core.messages import ORIGIN, Message
+from shared_core.records import SessionKey
+from shared_core.stores.mirror import MirrorStore
+from shared_core.threads import call
+
+
+def mirrored(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`options` for the core. If `store` is the user's history, ctxwin's own data goes to `sidecar`."""
+    options = dict(options)
+    store, sidecar, model = options.get("store"), options.pop("sidecar", None), options.get("model")
+    if isinstance(store, type) or not (_is_history(store) or callable(store)):
+        if sidecar is not None:
+            raise InvalidOptionError("sidecar goes with a chat history as store. Give this one as store.")
+        return options
+    if _is_history(store) and options.get("session_id") is None:
+        if name := getattr(store, "session_id", None):
+            options["session_id"] = str(name)
+        elif sidecar is not None:
+            raise InvalidOptionError(
+                f"This {type(store).__name__} has no session_id to keep it apart in the sidecar. Give one."
+            )
+    counter = counter_for(model if isinstance(model, str) else None, options.get("counter"))
+    return {**options, "store": MirrorStore(_Histories(store).of, sidecar, counter, options.get("clock"))}
+
+
+def close(window: ContextWindow) -> None:
+    """Close `window`, and a sidecar that was opened for it."""
+    window.close()
+    if isinstance(window.store, MirrorStore):
+        window.flush()
+        window.store.close()
+
+
+class _Histories:
+    """Finds each session's history, and refuses one that would serve two."""
+
+    def __init__(self, given: Any) -> None:
+        self._factory, self._takes_user = _caller((lambda _: given) if _is_history(given) else given)
+        self.only_async = False
+        self._lock = threading.Lock()
+        self._users: dict[str, str] = {}
+        # By id, because histories that are pydantic models have no hash.
+        self._owners: dict[int, tuple[SessionKey, weakref.ref[Any]]] = {}
+
+    def of(self, key: SessionKey) -> "_History":
+        history = call(self._factory, key)
+        if not _is_history(history):
+            raise InvalidOptionError(f"store must return a chat history, not {type(history).__name__}.")
+        if hasattr(history, "all_messages"):
+            raise InvalidOptionError(
+                "A ContextWindowHistory shows only its window, so it is no store. Give its window.store."
+            )
+        self._claim(history, key)
+        return _History(history, self)
+
+    def _claim(self, history: Any, key: SessionKey) -> None:
+        owners, mark = self._owners, id(history)
+        with self._lock:
+            if not self._takes_user:
+                if key.user_id and self._users.setdefault(key.session_id, key.user_id) != key.user_id:
+                    raise InvalidOptionError(
+                        "Two users have one session_id, and would share its chat history. "
+                        "Give store a function that takes session_id and user_id."
+                    )
+                key = SessionKey(None, key.session_id)
+            if mark not in owners:
+                owners[mark] = (key, weakref.ref(history, lambda _: owners.pop(mark, None)))
+            if owners[mark][0] != key:
+                raise InvalidOptionError(
+                    f"One {type(history).__name__} cannot hold several sessions. "
+                    "Give store a function that returns a history of its own for each session_id."
+                )
+
+
+class _History:
+    def __init__(self, history: Any, family: _Histories) -> None:
+        self._history, self._family = history, family
+
+    def read(self) -> Sequence[BaseMessage]:
+        # Only a failure tells that a history is async only. The mirror reads before it first writes, and a
+        # read is safe to try twice.
+        if not self._family.only_async:
+            try:
+                return list(self._history.messages)
+            except Exception:
+                if not _has_own_async_read(self._history):
+                    raise
+                messages = self._read_async()
+                self._family.only_async = True
+                return messages
+        return self._read_async()
+
+    def append(self, items: list[BaseMessage]) -> None:
+        call(self._history.aadd_messages if self._family.only_async else self._history.add_messages, items)
+
+    def replace(self, items: list[BaseMessage]) -> None:
+        call(self._history.aclear if self._family.only_async else self._history.clear)
+        if items:
+            self.append(items)
+
+    def to_message(self, item: BaseMessage) -> Message:
+        return to_message(item)
+
+    def to_item(self, message: Message) -> BaseMessage:
+        item = to_send(message)
+        item.response_metadata.pop(ORIGIN, None)
+        return item
+
+    def _read_async(self) -> list[BaseMessage]:
+        return list(call(self._history.aget_messages))
+
+
+def _is_history(value: object) -> bool:
+    # By shape, because LangChain 2 drops the base class.
+    return all(hasattr(type(value), name) for name in ("add_messages", "aget_messages", "clear"))
+
+
+def _has_own_async_read(history: Any) -> bool:
+    inherited = type(history).aget_messages.__qualname__.startswith("BaseChatMessageHistory.")
+    # SQL histories define both forms, and say which one works.
+    return not inherited and bool(getattr(history, "async_mode", True))
+
+
+def _caller(factory: Callable[..., Any]) -> tuple[Callable[[SessionKey], Any], bool]:
+    """`factory` as a function of a session's key, and whether it takes the user."""
+    try:
+        signature = inspect.signature(factory)
+    except ValueError:  # A built-in, such as a dict's __getitem__.
+        return lambda key: factory(key.session_id), False
+    if {"session_id", "user_id"} <= signature.parameters.keys() and _binds(
+        signature, session_id="", user_id=""
+    ):
+        return lambda key: factory(session_id=key.session_id, user_id=key.user_id), True
+    if "user_id" in signature.parameters and _binds(signature, "", user_id=""):
+        return lambda key: factory(key.session_id, user_id=key.user_id), True
+    if _binds(signature, ""):
+        return lambda key: factory(key.session_id), False
+    raise InvalidOptionError(
+        "A function as store must take (session_id) or (session_id, user_id), "
+        f"not ({', '.join(signature.parameters)})."
+    )
+
+
+def _binds(signature: inspect.Signature, *args: str, **kwargs: str) -> bool:
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True

@@ -1,0 +1,62 @@
+"""A user's own history, as the mirror reaches it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, Protocol, TypeVar
+
+from shared_core.errors import InvalidMessageError, InvalidOptionError, StoreError
+from shared_core.messages import Message
+
+T = TypeVar("T")
+
+
+class History(Protocol):
+    """One conversation in someone else's storage. Its items are the framework's own messages."""
+
+    def read(self) -> Sequence[Any]:
+        """All of it, oldest first."""
+
+    def append(self, items: list[Any]) -> None: ...
+
+    def replace(self, items: list[Any]) -> None:
+        """Make `items`, which may be none, all of it."""
+
+    def to_message(self, item: Any) -> Message: ...
+
+    def to_item(self, message: Message) -> Any:
+        """`message` with nothing of ctxwin's in it."""
+
+
+def attempt(action: str, function: Callable[..., T], *args: Any) -> T:
+    """Call the user's code, and report its failure as a StoreError."""
+    try:
+        return function(*args)
+    except InvalidOptionError:
+        raise
+    except Exception as error:
+        kind = f"{type(error).__module__}.{type(error).__qualname__}".removeprefix("builtins.")
+    # Raised out here, so that it has no context: a driver's error may quote a password or a message.
+    raise StoreError(f"The chat history could not be {action} ({kind}). Call it directly to see the cause.")
+
+
+def messages_in(history: History, items: Sequence[Any]) -> list[Message]:
+    messages: list[Message] = []
+    try:
+        for item in items:
+            messages.append(history.to_message(item))
+    except InvalidMessageError as error:
+        raise StoreError(
+            f"Message {len(messages) + 1:,} of the chat history cannot be used: {error} Mend or delete it."
+        ) from None
+    return messages
+
+
+def rewrite(history: History, old: list[Any], new: list[Any]) -> None:
+    """Replace `old` by `new`. Most backends empty themselves first, so a failure puts `old` back."""
+    try:
+        attempt("rewritten", history.replace, new)
+    except StoreError:
+        with suppress(StoreError):
+            if old and len(attempt("read", history.read)) < len(old):
+                attempt("rewritten", history.replace, old)
+        raise

@@ -1,0 +1,77 @@
+"""Which of the entries that we hold are the messages that a user's history returns."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
+
+from shared_core.messages import Message
+from shared_core.records import Entry, Head, SessionKey
+from shared_core.stores.base import Store
+
+Count = Callable[[Message], Entry]
+
+
+def same(held: Message, read: Message) -> bool:
+    """Whether `read` is `held`, after a backend that may drop fields and make up ids."""
+    return (
+        held.role == read.role
+        and (held.content == read.content or (held.text == read.text and held.media == read.media))
+        and (not read.tool_calls or _calls(held) == _calls(read))
+        and (not read.tool_call_id or held.tool_call_id == read.tool_call_id)
+        and (not read.name or held.name == read.name)
+    )
+
+
+def shared(held: Sequence[Entry], read: Sequence[Message], alike: Callable[..., bool] = same) -> int:
+    """The length of the common prefix."""
+    for position, (entry, message) in enumerate(zip(held, read, strict=False)):
+        if not alike(entry.message, message):
+            return position
+    return min(len(held), len(read))
+
+
+def carried(held: Sequence[Entry], read: Sequence[Message], count: Count) -> list[Entry]:
+    """Entries for `read`. A message that has only moved keeps its count, pin, time and metadata."""
+    waiting: defaultdict[tuple[str, str], deque[Entry]] = defaultdict(deque)
+    for entry in held:
+        waiting[entry.message.role, entry.message.text].append(entry)
+    entries = []
+    for message in read:
+        twins = waiting[message.role, message.text]
+        twin = next((entry for entry in twins if same(entry.message, message)), None)
+        if twin:
+            twins.remove(twin)
+        entries.append(twin or count(message))
+    return entries
+
+
+def serving(store: Store, key: SessionKey, head: Head, prefix: Sequence[Entry]) -> int:
+    """The number of the newest checkpoint that still serves once only `prefix` is left, or 0."""
+    end = prefix[-1].seq if prefix else 0
+    user = next((entry.seq for entry in reversed(prefix) if entry.message.role == "user"), 0)
+    for number in range(head.checkpoint if prefix else 0, 0, -1):
+        point = store.checkpoint(key, number)
+        if point and (
+            point.at <= end or (point.upto < end and (user > point.upto or user in point.survivors))
+        ):
+            return number
+    return 0
+
+
+def follow(store: Store, key: SessionKey, head: Head, read: Sequence[Message], count: Count) -> bool:
+    """Make the session, which was at `head` before `read` was read, hold it. False if a writer came first."""
+    held = store.read(key, 1, head.seq)
+    length = shared(held, read)
+    if length == len(held) == len(read):
+        return store.head(key).messages == length
+    entries = carried(held[length:], read[length:], count)
+    ids = [message.id for message in (*(entry.message for entry in held), *read[length:]) if message.id]
+    # An append leaves views and running compactions valid, but takes a repeated id for a retry.
+    if length == len(held) and len(ids) == len(set(ids)):
+        return store.head(key) == head and store.append(key, entries)[0].messages == len(read)
+    number = serving(store, key, head, held[:length])
+    after = held[length - 1].seq if length else 0
+    return store.replace(key, head, after=after, checkpoint=number, entries=entries)
+
+
+def _calls(message: Message) -> list[tuple[str, str, str]]:
+    return [(call.id, call.name, call.arguments) for call in message.tool_calls]
