@@ -19,8 +19,9 @@ def turns_of(messages: Sequence[Message]) -> list[list[Message]]:
     groups: list[list[Message]] = []
     before = None
     for message in messages:
-        role, hosted = message.role, message.metadata.get(ORIGIN) == HOSTED
-        if role == "user" and (before in ("tool", "function") or (before == "user" and hosted)):
+        role = message.role
+        after_user = role == before == "user" and _stands_apart(message, groups[-1])
+        if after_user or (role == "user" and before in ("tool", "function")):
             groups += [[BRIDGE], [message]]
         elif role == before and role in ("user", "assistant"):
             groups[-1].append(message)
@@ -28,6 +29,13 @@ def turns_of(messages: Sequence[Message]) -> list[list[Message]]:
             groups.append([message])
         before = role
     return groups
+
+
+def _stands_apart(question: Message, earlier: Sequence[Message]) -> bool:
+    if question.metadata.get(ORIGIN) == HOSTED:
+        return True
+    # Text has to stay text: a host may put it into a template, which would print an image's data.
+    return isinstance(question.content, str) and not all(isinstance(m.content, str) for m in earlier)
 
 
 def merged(group: Sequence[Message]) -> Message:

@@ -95,6 +95,12 @@ def test_alternation_merges_neighbours_and_bridges_a_tool_to_the_user():
     assert subject.build().to_openai() == expected
 
 
+def test_a_plain_question_stays_plain_after_an_unanswered_picture():
+    picture = user([{"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}])
+    sent = window(5000, alternate=True).build([picture, user("Well?")]).to_openai()
+    assert sent == [picture, assistant("(noted)"), user("Well?")]
+
+
 def test_an_alternating_prompt_only_grows_between_checkpoints():
     prompts = talk(window(800, policy="summary", alternate=True), chat(60))
     assert prompts[-1].messages[0].text.startswith("<summary>")
