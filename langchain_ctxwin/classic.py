@@ -1,0 +1,225 @@
+"""`ContextWindowChainMemory`: the one part that rests on langchain-classic."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_buffer_string
+from pydantic import PrivateAttr
+
+from langchain_ctxwin.convert import Copies, to_message
+from langchain_ctxwin.models import core_options, unobserved
+from shared_core import ContextWindow
+from shared_core.calibration import Correction
+from shared_core.errors import InvalidMessageError, InvalidOptionError, warn, whole_number
+from shared_core.messages import ORIGIN, Message, evolve
+from shared_core.providers.alternation import HOSTED
+from shared_core.threads import off_loop
+
+try:
+    from langchain_classic.base_memory import BaseMemory
+except ImportError as error:
+    raise ImportError(
+        "ContextWindowChainMemory needs langchain-classic. Install it with: pip install langchain-classic"
+    ) from error
+
+LEAST_DEFAULT_HEADROOM, MAX_DEFAULT_HEADROOM = 100, 2000
+"""The least is enough for the stock prompts of `ConversationChain` and of question condensing."""
+
+_USUAL_KEYS = {"input": ("input", "question"), "output": ("output", "answer", "response", "text")}
+_INSTEAD = {
+    "k": "policy=BufferPolicy(max_messages=2 * k + 1)",
+    "llm": "model= to count its tokens, or summarizer= to have it write the summaries",
+    "max_token_limit": "max_tokens=",
+}
+
+
+class ContextWindowChainMemory(BaseMemory):
+    """The `memory=` of a classic chain, such as `ConversationChain` or `AgentExecutor`.
+
+    The keys, the prefixes and `return_messages` are those of `ConversationBufferMemory`. A memory cannot see
+    the chain's prompt template, so it keeps `headroom` tokens free: by default a tenth of the budget, within
+    100 to 2,000. `options` are those of `ContextWindow`; `chat_memory` is another name for `store`.
+    """
+
+    memory_key: str = "history"
+    input_key: str | None = None
+    output_key: str | None = None
+    return_messages: bool = False
+    human_prefix: str = "Human"
+    ai_prefix: str = "AI"
+
+    _window: ContextWindow = PrivateAttr()
+    _headroom: int = PrivateAttr()
+    _refuses_oversize: bool = PrivateAttr()
+    _copies: Copies = PrivateAttr(default_factory=Copies)
+
+    def __init__(
+        self,
+        *,
+        memory_key: str = "history",
+        input_key: str | None = None,
+        output_key: str | None = None,
+        return_messages: bool = False,
+        human_prefix: str = "Human",
+        ai_prefix: str = "AI",
+        chat_memory: Any = None,
+        headroom: int | None = None,
+        **options: Any,
+    ) -> None:
+        names = {"memory_key": memory_key, "human_prefix": human_prefix, "ai_prefix": ai_prefix}
+        keys = {"input_key": input_key, "output_key": output_key}
+        fields: dict[str, Any] = names | {name: key for name, key in keys.items() if key is not None}
+        _check(fields, return_messages, options)
+        if headroom is not None:
+            whole_number("headroom", headroom, least=0)
+        if chat_memory is not None:
+            if options.get("store") is not None:
+                raise InvalidOptionError("chat_memory and store are two names for one option. Give only one.")
+            options["store"] = chat_memory
+        super().__init__(**fields | {"return_messages": return_messages})
+        self._window = ContextWindow(**core_options(options))
+        self._refuses_oversize = options.get("on_oversize") == "raise"
+        budget = self._window.budget
+        usual = min(max(budget // 10, LEAST_DEFAULT_HEADROOM), MAX_DEFAULT_HEADROOM, budget // 2)
+        self._headroom = usual if headroom is None else headroom
+        if self._headroom >= budget:
+            self._window.close()
+            raise InvalidOptionError(
+                f"headroom ({headroom:,}) leaves nothing of the budget of {budget:,}. "
+                "Lower it or raise max_tokens."
+            )
+
+    @property
+    def window(self) -> ContextWindow:
+        """The core object, for the whole log, search and statistics."""
+        return self._window
+
+    @property
+    def memory_variables(self) -> list[str]:
+        return [self.memory_key]
+
+    def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        """The window up to the question in `inputs`, with what is recalled for it. It stores nothing."""
+        values, question = self._values(inputs), []
+        if values:
+            asked = _message(HumanMessage, values.pop(_key(values, self.input_key, "input")), "input")
+            question = [evolve(asked, metadata={ORIGIN: HOSTED})]
+        counter = self._window.counter
+        beside = sum(counter.text(value) for value in values.values() if isinstance(value, str))
+        reserved = self._headroom + math.ceil(beside * (1 + counter.margin))
+        if question and not self._refuses_oversize and self._crowds_out(question[0], reserved):
+            return {self.memory_key: [] if self.return_messages else ""}
+        if self.return_messages:
+            return {self.memory_key: self._history(question, reserved)[0]}
+        return {self.memory_key: self._fitting_text(question, reserved)}
+
+    def save_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
+        """Store the question and the answer, both or neither."""
+        values = self._values(inputs)
+        question = _message(HumanMessage, values[_key(values, self.input_key, "input")], "input")
+        answer = _message(AIMessage, outputs[_key(outputs, self.output_key, "output")], "output")
+        self._window.add_many([question, answer])
+
+    def clear(self) -> None:
+        self._window.clear()
+
+    def close(self) -> None:
+        """Close the store, if it was opened here."""
+        self._window.close()
+
+    async def aload_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        return await off_loop(self.load_memory_variables, inputs)
+
+    async def asave_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
+        await off_loop(self.save_context, inputs, outputs)
+
+    async def aclear(self) -> None:
+        await off_loop(self.clear)
+
+    async def aclose(self) -> None:
+        await off_loop(self.close)
+
+    def _values(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in inputs.items() if key not in (self.memory_key, "stop")}
+
+    def _room(self, reserved: int) -> int:
+        """What the counter may give for the request's messages."""
+        counter = self._window.counter
+        return Correction(counter.margin).usable(self._window.budget - reserved) - counter.request()
+
+    def _crowds_out(self, question: Message, reserved: int) -> bool:
+        tokens, room = self._window.counter.message(question), self._room(reserved)
+        if tokens > room:
+            warn(
+                f"The question takes {tokens:,} tokens and there is room for {max(room, 0):,}. The chain "
+                "sends it whole, so it gets no history. Shorten it or raise max_tokens."
+            )
+        return tokens > room
+
+    def _history(self, question: Sequence[Message], reserved: int) -> tuple[list[BaseMessage], int]:
+        """The messages before the question, and the tokens that they take with it."""
+        with unobserved():
+            prompt = self._window.build(question, reserved_tokens=reserved)
+        return self._copies.of(prompt.messages[: len(prompt.messages) - len(question)]), prompt.tokens
+
+    def _fitting_text(self, question: Sequence[Message], reserved: int) -> str:
+        # Prefixes, quoting and tool calls can make a transcript cost more than its messages.
+        counter, room = self._window.counter, self._room(reserved)
+        asked = sum(map(counter.message, question))
+        while True:
+            messages, tokens = self._history(question, reserved)
+            text = _transcript(messages, self.human_prefix, self.ai_prefix)
+            written = counter.text(text)
+            if not messages or asked + written <= room:
+                return text
+            fitting = asked + (tokens - asked) * (room - asked) // written
+            reserved = max(reserved + 1, self._window.budget - fitting)
+            if self._room(reserved) <= asked:
+                return ""
+
+
+def _transcript(messages: Sequence[BaseMessage], human_prefix: str, ai_prefix: str) -> str:
+    """LangChain's own format, in which a line inside a message is quoted if it could pass for a speaker's."""
+    speakers = "|".join(map(re.escape, (human_prefix, ai_prefix, "System", "Tool", "Function")))
+    spoken = re.compile(rf"\s*(?:{speakers})\s*:", re.IGNORECASE)
+    turns = []
+    for message in messages:
+        first, *rest = get_buffer_string([message], human_prefix, ai_prefix).splitlines(keepends=True)
+        turns.append(first + "".join(f"> {line}" if spoken.match(line) else line for line in rest))
+    return "\n".join(turns)
+
+
+def _check(names: Mapping[str, object], return_messages: object, options: Mapping[str, Any]) -> None:
+    for name, value in names.items():
+        if not isinstance(value, str) or not value:
+            raise InvalidOptionError(f"{name} must be a string that is not empty, not {value!r:.60}.")
+    if names["memory_key"] == names.get("input_key"):
+        raise InvalidOptionError("memory_key must differ from input_key, or the history hides the question.")
+    if not isinstance(return_messages, bool):
+        raise InvalidOptionError(f"return_messages must be True or False, not {return_messages!r:.60}.")
+    for name in sorted(options.keys() & _INSTEAD.keys()):
+        raise InvalidOptionError(f"There is no option {name}. Use {_INSTEAD[name]}.")
+
+
+def _key(values: Mapping[str, Any], chosen: str | None, side: str) -> str:
+    usual = list(values) if len(values) == 1 else _USUAL_KEYS[side]
+    for key in [chosen] if chosen else usual:
+        if key in values:
+            return key
+    raise InvalidMessageError(
+        f"The chain's {side} has the keys {list(values)!r:.200}, and {side}_key is {chosen!r}. "
+        f"Set {side}_key to the one to remember."
+    )
+
+
+def _message(kind: type[HumanMessage | AIMessage], value: Any, side: str) -> Message:
+    if isinstance(value, BaseMessage):
+        return to_message(value)
+    if isinstance(value, str) or (isinstance(value, list) and all(isinstance(v, str | dict) for v in value)):
+        return to_message(kind(value))
+    raise InvalidMessageError(
+        f"The chain's {side} must be text, content blocks or a message, not {type(value).__name__}. "
+        f"Set {side}_key to a key that holds one."
+    )
