@@ -7,12 +7,14 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from langchain_ctxwin.convert import Copies, as_given, as_list, to_messages
+from langchain_ctxwin.external import close, mirrored
 from langchain_ctxwin.models import core_options, unobserved
 from langchain_ctxwin.usage import report_exchange
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import ORIGIN, Message
 from shared_core.records import SessionKey
+from shared_core.stores.mirror import one_read
 from shared_core.threads import off_loop
 
 try:
@@ -30,19 +32,20 @@ class ContextWindowHistory(BaseChatMessageHistory):
     """A chat history whose `messages` are the window, while the whole log stays in the store.
 
     It cannot see the coming question, so it keeps `headroom` tokens free: by default a tenth of the
-    budget, and at most 2,000. `options` are those of `ContextWindow`.
+    budget, and at most 2,000. `options` are those of `ContextWindow`. `store` may also be a chat history
+    of the user's own, and then `sidecar` says where ctxwin's data goes.
     """
 
     def __init__(self, *, headroom: int | None = None, **options: Any) -> None:
         if headroom is not None:
             whole_number("headroom", headroom, least=0)
-        options = core_options(options)
+        options = mirrored(core_options(options))
         self._window = ContextWindow(**options)
         self._model, self._learns = options.get("model"), self._window.counter.margin > 0
         budget = self._window.budget
         self._headroom = min(budget // 10, MAX_DEFAULT_HEADROOM) if headroom is None else headroom
         if self._headroom >= budget:
-            self._window.close()
+            close(self._window)
             raise InvalidOptionError(
                 f"headroom ({headroom:,}) leaves nothing of the budget of {budget:,}. "
                 "Lower it or raise max_tokens."
@@ -94,7 +97,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     def close(self) -> None:
         """Close the store, if it was opened here."""
-        self._window.close()
+        close(self._window)
 
     async def aget_messages(self) -> list[BaseMessage]:
         return await off_loop(lambda: self.messages)
@@ -111,6 +114,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
     async def aclose(self) -> None:
         await off_loop(self.close)
 
+    @one_read
     def _build(self) -> Sequence[Message]:
         window = self._window
         newest = window.store.read(self._key, window.head().seq)

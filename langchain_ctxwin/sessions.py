@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from langchain_ctxwin.convert import Copies
+from langchain_ctxwin.external import close, mirrored, session_window
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
 
@@ -22,6 +23,7 @@ class Sessions:
     """Keeps the most recently used windows warm. The store holds every session, so eviction loses nothing."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
+        options = mirrored(options)
         self.session_id, self.user_id = options.get("session_id"), options.get("user_id")
         # This window only checks the options and owns the store. Options that need a user must pass the
         # check here, and are checked again for each real session.
@@ -39,14 +41,14 @@ class Sessions:
         key = (user, session)
         with self._lock:
             if key not in self._cached:
-                self._cached[key] = Session(self._root.for_session(session, user), Copies())
+                self._cached[key] = Session(session_window(self._root, session, user), Copies())
                 if len(self._cached) > CACHED_SESSIONS:
                     self._cached.popitem(last=False)
             self._cached.move_to_end(key)
             return self._cached[key]
 
     def close(self) -> None:
-        self._root.close()
+        close(self._root)
 
 
 def _identifier(name: str, value: object) -> str | None:
