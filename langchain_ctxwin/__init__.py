@@ -28,6 +28,7 @@ from shared_core import (
 
 if TYPE_CHECKING:
     from langchain_ctxwin.history import ContextWindowHistory
+    from langchain_ctxwin.middleware import ContextWindowMiddleware as ContextWindowMiddleware
 
 __all__ = [
     "BudgetError",
@@ -53,4 +54,9 @@ def __getattr__(name: str) -> Any:
         from langchain_ctxwin.history import ContextWindowHistory
 
         return ContextWindowHistory
+    # It needs the package langchain, so it is not in __all__: a star import must work without that.
+    if name == "ContextWindowMiddleware":
+        from langchain_ctxwin.middleware import ContextWindowMiddleware
+
+        return ContextWindowMiddleware
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,6 @@
 """One benchmark a file. Each also has a line here and a marked section in docs/figures.md."""
 
-from benchmarks.suite import agents, cost, count, evidence, speed, storage, workers
+from benchmarks.suite import agents, cost, count, evidence, external, middleware, speed, storage, workers
 
 BENCHMARKS = {
     "evidence": evidence.BENCHMARK,
@@ -8,6 +8,8 @@ BENCHMARKS = {
     "cost": cost.BENCHMARK,
     "count": count.BENCHMARK,
     "speed": speed.BENCHMARK,
+    "middleware": middleware.BENCHMARK,
     "storage": storage.BENCHMARK,
     "workers": workers.BENCHMARK,
+    "external": external.BENCHMARK,
 }

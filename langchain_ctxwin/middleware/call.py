@@ -1,0 +1,65 @@
+"""One model call of an agent: all of its logic, in blocking form, apart from calling the model."""
+
+from typing import Any
+
+from langchain.agents.middleware.types import ExtendedModelResponse, ModelRequest, ModelResponse
+from langchain_core.messages import BaseMessage
+from langgraph.types import Command
+
+from langchain_ctxwin.convert import to_message
+from langchain_ctxwin.facts import facts_of
+from langchain_ctxwin.middleware.requests import fitted_request
+from langchain_ctxwin.middleware.shared import Shared
+from langchain_ctxwin.models import unobserved
+from langchain_ctxwin.usage import _author, _billed, _countable, _harmless, _same_model
+from shared_core.overflow import Recovery
+
+BOOKMARK = "ctxwin_bookmark"
+Answer = ModelResponse[Any] | ExtendedModelResponse[Any]
+
+
+class Call:
+    def __init__(self, shared: Shared, request: ModelRequest[Any]) -> None:
+        self._shared, self._request, self._recovery = shared, request, Recovery()
+        self._saved: Any = request.state.get(BOOKMARK, "")
+
+    def prepare(self) -> ModelRequest[Any]:
+        """The request to send. After `refused`, a smaller one."""
+        shared, request = self._shared, self._request
+        self._key, messages = shared.thread(request.messages, getattr(request.runtime, "context", None))
+        model = request.model.bind(**request.model_settings) if request.model_settings else request.model
+        self._fitter = shared.fitter(self._key, model)
+        self._tools = shared.schemas.of(request, self._fitter.counter)
+        system = to_message(request.system_message, to_store=False) if request.system_message else None
+        with unobserved():
+            self._prompt, self._bookmark = self._fitter.fit(
+                self._key,
+                messages,
+                self._saved,
+                system=system,
+                tools=self._tools,
+                reserved_tokens=self._recovery.reserved,
+            )
+        return fitted_request(request, system, self._prompt.messages)
+
+    def refused(self, error: Exception) -> None:
+        """Raise, unless `error` is an overflow that a smaller request may cure."""
+        self._recovery.after(error, self._prompt)
+
+    def finish(self, response: ModelResponse[Any]) -> Answer:
+        if self._fitter.counter.margin and response.result:
+            self._report(response.result[0])
+        if self._shared.store is not None:
+            # An outer middleware may have changed the request's messages, but the state is the history.
+            history = [*self._request.state["messages"], *response.result]
+            self._fitter.mirror(*self._shared.read(self._key, history))
+        if self._bookmark == self._saved:
+            return response
+        return ExtendedModelResponse(response, Command(update={BOOKMARK: self._bookmark}))
+
+    def _report(self, reply: BaseMessage) -> None:
+        with _harmless():
+            # An inner middleware may have fallen back on another model.
+            ours = _same_model(facts_of(self._request.model).name, _author(reply))
+            if ours and _billed(reply) and _countable(self._tools):
+                self._fitter.report_usage(self._prompt.messages, _billed(reply), self._tools)

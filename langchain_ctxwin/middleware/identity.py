@@ -1,0 +1,41 @@
+"""Whose thread a run belongs to, and which."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+from uuid import UUID
+
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables.config import ensure_config
+
+from shared_core.errors import InvalidOptionError
+from shared_core.options import session_key
+from shared_core.records import SessionKey
+
+
+def key_of(
+    messages: Sequence[BaseMessage], context: object, defaults: Mapping[str, Any], *, stored: bool
+) -> SessionKey:
+    """The run's config comes first, then its context, then the middleware's options."""
+    config = ensure_config().get("configurable", {})
+    given = context.get("user_id") if isinstance(context, Mapping) else getattr(context, "user_id", None)
+    user = _first(config.get("user_id"), given, defaults.get("user_id"))
+    thread = _first(config.get("thread_id"), config.get("session_id"), defaults.get("session_id"))
+    if thread is None:
+        # Runs with no name must not overwrite each other in the store.
+        thread = (messages[0].id if stored and messages else None) or "default"
+    # An agent inside another graph has that one's thread id, and other messages.
+    parents = [part.partition(":")[0] for part in config.get("checkpoint_ns", "").split("|")[:-1]]
+    session = "/".join([_text("thread_id", thread), *(name for name in parents if not name.isdigit())])
+    return session_key(session or "default", None if user is None else _text("user_id", user))
+
+
+def _first(*values: object) -> object:
+    return next((value for value in values if value is not None), None)
+
+
+def _text(name: str, value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | UUID):
+        raise InvalidOptionError(
+            f"{name} must be a string, an integer or a UUID, not {type(value).__name__}."
+        )
+    return str(value)

@@ -1,0 +1,90 @@
+"""What a model request carries beside its messages, and the request that a prompt makes of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langchain.agents.middleware.types import ModelRequest
+from langchain.agents.structured_output import AutoStrategy, OutputToolBinding, ProviderStrategy, ToolStrategy
+from langchain_core.messages import BaseMessage, SystemMessage
+from langchain_core.tools import BaseTool
+
+from langchain_ctxwin.convert import to_message, to_send
+from langchain_ctxwin.schemas import request_schemas, tool_schemas
+from shared_core.counters.base import TokenCounter, Tool
+from shared_core.messages import ORIGIN, Message, evolve
+
+_CACHED_SCHEMAS = 1024
+
+
+class Schemas:
+    """Making a tool's schema takes longer than fitting a prompt, so each is made once."""
+
+    def __init__(self) -> None:
+        self._made: dict[int, tuple[object, object, list[list[Tool]]]] = {}
+
+    def of(self, request: ModelRequest[Any], counter: TokenCounter) -> list[Tool]:
+        """The tools and the response format, as the core counts them."""
+        schemas = [schema for tool in request.tools for schema in self._tool(tool)]
+        if request.model_settings:
+            schemas += request_schemas(request.model_settings)
+        if (given := request.response_format) is None:
+            return schemas
+        # Where the agent picks the strategy, it does so after the middleware has run.
+        ways = self._cached(given, None) or self._keep(given, None, _formats(given))
+        return max(([*schemas, *way] for way in ways), key=counter.request)
+
+    def _tool(self, tool: Any) -> list[Tool]:
+        if not isinstance(tool, BaseTool):
+            return tool_schemas([tool])
+        # A schema that is a dict may be edited in place.
+        schema = repr(tool.args_schema) if isinstance(tool.args_schema, dict) else tool.args_schema
+        mark = (tool.name, tool.description, schema)
+        return (self._cached(tool, mark) or self._keep(tool, mark, [tool_schemas([tool])]))[0]
+
+    def _cached(self, source: object, mark: object) -> list[list[Tool]] | None:
+        found = self._made.get(id(source))
+        return found[2] if found and found[1] == mark else None
+
+    def _keep(self, source: object, mark: object, ways: list[list[Tool]]) -> list[list[Tool]]:
+        if len(self._made) >= _CACHED_SCHEMAS:
+            self._made.clear()
+        self._made[id(source)] = (source, mark, ways)  # Held, so that no other object gets its id.
+        return ways
+
+
+def fitted_request(
+    request: ModelRequest[Any], system: Message | None, sent: Sequence[Message]
+) -> ModelRequest[Any]:
+    """`request` with the messages `sent`. `system` is its system message, converted."""
+    messages: list[Any] = [
+        request.system_message if message == system else _outgoing(message, request.messages)
+        for message in sent[:1]
+    ]
+    messages += [_outgoing(message, request.messages) for message in sent[1:]]
+    if messages and isinstance(messages[0], SystemMessage):
+        return request.override(system_message=messages[0], messages=messages[1:])
+    return request.override(system_message=None, messages=messages)
+
+
+def _outgoing(message: Message, given: Sequence[BaseMessage]) -> BaseMessage:
+    if message.seq is None:
+        return to_send(message)
+    original, changed = given[message.seq - 1], ORIGIN in message.metadata
+    if not changed and isinstance(original, BaseMessage) and ORIGIN not in original.additional_kwargs:
+        return original
+    own = to_message(original, to_store=False)
+    return to_send(evolve(message, native=own.native, id=own.id) if changed else own)
+
+
+def _formats(given: Any) -> list[list[Tool]]:
+    """The schemas of each way in which the response format `given` may be sent."""
+    if isinstance(given, ProviderStrategy):
+        return [request_schemas(given.to_model_kwargs())]
+    if isinstance(given, ToolStrategy):
+        return [tool_schemas([OutputToolBinding.from_schema_spec(spec).tool for spec in given.schema_specs])]
+    schema = given.schema if isinstance(given, AutoStrategy) else given
+    as_tools = _formats(ToolStrategy(schema))
+    try:
+        return [*as_tools, *_formats(ProviderStrategy(schema))]
+    except ValueError:  # A union can only be sent as tools.
+        return as_tools

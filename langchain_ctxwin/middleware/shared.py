@@ -1,0 +1,91 @@
+"""What all the runs of one middleware share."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import Runnable
+
+from langchain_ctxwin.middleware.identity import key_of
+from langchain_ctxwin.middleware.reading import Reader
+from langchain_ctxwin.middleware.requests import Schemas
+from langchain_ctxwin.models import core_options
+from shared_core.fitting.resuming import ThreadFitter
+from shared_core.messages import Message
+from shared_core.options import session_key
+from shared_core.records import SessionKey
+from shared_core.stores import open_store
+from shared_core.stores.memory import MemoryStore
+
+_CACHED_MODELS = 16
+_CACHED_THREADS = 4096
+
+
+class Thread(NamedTuple):
+    key: SessionKey
+    messages: list[Message]
+
+
+class Shared:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._options = dict(options)
+        self._ids = {name: self._options.pop(name, None) for name in ("session_id", "user_id")}
+        session_key(self._ids["session_id"] or "default", self._ids["user_id"])
+        given = self._options.pop("store", None)
+        # Made first to check the options, so that a mistake leaves no store open.
+        unsized = _before_any_model(self._options)
+        ThreadFitter(unsized, None if given is None else MemoryStore())
+        self.store = None if given is None else open_store(given)
+        self._owns_store = self.store is not given
+        self._newest = ThreadFitter(unsized, self.store)
+        self._by_model: dict[tuple[Any, Any], ThreadFitter] = {}
+        self._by_thread: dict[SessionKey, ThreadFitter] = {}
+        self._lock = threading.Lock()
+        self._reader, self.schemas = Reader(), Schemas()
+
+    def thread(self, messages: Sequence[BaseMessage], context: object) -> Thread:
+        """The thread of the run in progress."""
+        return self.read(key_of(messages, context, self._ids, stored=self.store is not None), messages)
+
+    def read(self, key: SessionKey, messages: Sequence[BaseMessage]) -> Thread:
+        # Conversations with no thread id share a key.
+        opening = str(getattr(messages[0], "content", ""))[:200] if messages else ""
+        return Thread(key, self._reader.read((key, opening), messages))
+
+    def fitter(self, key: SessionKey, model: Runnable[Any, Any] | None = None) -> ThreadFitter:
+        """The fitter for `model`, which another middleware may change from call to call.
+
+        Outside a model call, it is the one that served the thread last.
+        """
+        if model is None:
+            return self._by_thread.get(key, self._newest)
+        sized = core_options({**self._options, "summarizer": None}, model)
+        mark = (sized.get("model"), sized.get("max_tokens"))
+        with self._lock:
+            fitter = self._by_model.get(mark) or ThreadFitter(core_options(self._options, model), self.store)
+            _keep(self._by_model, mark, fitter, _CACHED_MODELS)
+            _keep(self._by_thread, key, fitter, _CACHED_THREADS)
+            self._newest = fitter
+        return fitter
+
+    def close(self) -> None:
+        if self.store is not None and self._owns_store:
+            self.store.close()
+
+
+def _before_any_model(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`options` without what only a request's model can settle."""
+    known = core_options(options)
+    most = known.get("max_tokens")
+    of_the_window = most is None or (isinstance(most, float) and 0 < most <= 1)
+    if of_the_window and options.get("model") is None:
+        return {**known, "max_tokens": None, "reserved_tokens": 0}
+    return known
+
+
+def _keep(cache: dict[Any, ThreadFitter], key: object, fitter: ThreadFitter, most: int) -> None:
+    cache.pop(key, None)
+    cache[key] = fitter
+    if len(cache) > most:
+        del cache[next(iter(cache))]
