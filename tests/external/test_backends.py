@@ -11,7 +11,6 @@ from llama_index.core.storage.chat_store import SimpleChatStore
 
 from langchain_ctxwin import with_memory
 from llamaindex_ctxwin import ContextWindowMemory
-from llamaindex_ctxwin.external import store_for
 from shared_core import StoreError
 from shared_core.errors import InvalidOptionError
 from tests.external.support import SMALL, Summarizer, chat, over, texts
@@ -54,8 +53,7 @@ def chat_store(request, need):
 
 
 def memory_over(chat_store, **options):
-    options = {**SMALL, **options}
-    return ContextWindowMemory(store=store_for(chat_store, options), chat_store_key="k", **options)
+    return ContextWindowMemory(chat_store=chat_store, chat_store_key="k", **{**SMALL, **options})
 
 
 def chats(turns):
