@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_bu
 from pydantic import PrivateAttr
 
 from langchain_ctxwin.convert import Copies, to_message
+from langchain_ctxwin.external import close, mirrored
 from langchain_ctxwin.models import core_options, unobserved
 from shared_core import ContextWindow
 from shared_core.calibration import Correction
@@ -53,6 +54,7 @@ class ContextWindowChainMemory(BaseMemory):
     _window: ContextWindow = PrivateAttr()
     _headroom: int = PrivateAttr()
     _refuses_oversize: bool = PrivateAttr()
+    _system: list[Message] = PrivateAttr()
     _copies: Copies = PrivateAttr(default_factory=Copies)
 
     def __init__(
@@ -79,13 +81,15 @@ class ContextWindowChainMemory(BaseMemory):
                 raise InvalidOptionError("chat_memory and store are two names for one option. Give only one.")
             options["store"] = chat_memory
         super().__init__(**fields | {"return_messages": return_messages})
-        self._window = ContextWindow(**core_options(options))
+        options = mirrored(core_options(options))
+        self._window = ContextWindow(**options)
+        self._system = [Message("system", options["system"])] if options.get("system") else []
         self._refuses_oversize = options.get("on_oversize") == "raise"
         budget = self._window.budget
         usual = min(max(budget // 10, LEAST_DEFAULT_HEADROOM), MAX_DEFAULT_HEADROOM, budget // 2)
         self._headroom = usual if headroom is None else headroom
         if self._headroom >= budget:
-            self._window.close()
+            close(self._window)
             raise InvalidOptionError(
                 f"headroom ({headroom:,}) leaves nothing of the budget of {budget:,}. "
                 "Lower it or raise max_tokens."
@@ -110,10 +114,10 @@ class ContextWindowChainMemory(BaseMemory):
         beside = sum(counter.text(value) for value in values.values() if isinstance(value, str))
         reserved = self._headroom + math.ceil(beside * (1 + counter.margin))
         if question and not self._refuses_oversize and self._crowds_out(question[0], reserved):
-            return {self.memory_key: [] if self.return_messages else ""}
+            return {self.memory_key: self._bare()}
         if self.return_messages:
             return {self.memory_key: self._history(question, reserved)[0]}
-        return {self.memory_key: self._fitting_text(question, reserved)}
+        return {self.memory_key: self._fitting_text(question, reserved) or self._bare()}
 
     def save_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
         """Store the question and the answer, both or neither."""
@@ -127,7 +131,7 @@ class ContextWindowChainMemory(BaseMemory):
 
     def close(self) -> None:
         """Close the store, if it was opened here."""
-        self._window.close()
+        close(self._window)
 
     async def aload_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
         return await off_loop(self.load_memory_variables, inputs)
@@ -150,13 +154,19 @@ class ContextWindowChainMemory(BaseMemory):
         return Correction(counter.margin).usable(self._window.budget - reserved) - counter.request()
 
     def _crowds_out(self, question: Message, reserved: int) -> bool:
-        tokens, room = self._window.counter.message(question), self._room(reserved)
+        count = self._window.counter.message
+        tokens, room = count(question), self._room(reserved) - sum(map(count, self._system))
         if tokens > room:
             warn(
                 f"The question takes {tokens:,} tokens and there is room for {max(room, 0):,}. The chain "
                 "sends it whole, so it gets no history. Shorten it or raise max_tokens."
             )
         return tokens > room
+
+    def _bare(self) -> list[BaseMessage] | str:
+        """No history. The system prompt stays, or a long question would be a way to be rid of it."""
+        messages = self._copies.of(self._system)
+        return messages if self.return_messages else _transcript(messages, self.human_prefix, self.ai_prefix)
 
     def _history(self, question: Sequence[Message], reserved: int) -> tuple[list[BaseMessage], int]:
         """The messages before the question, and the tokens that they take with it."""
@@ -176,7 +186,7 @@ class ContextWindowChainMemory(BaseMemory):
                 return text
             fitting = asked + (tokens - asked) * (room - asked) // written
             reserved = max(reserved + 1, self._window.budget - fitting)
-            if self._room(reserved) <= asked:
+            if self._room(reserved) <= asked + sum(map(counter.message, self._system)):
                 return ""
 
 

@@ -3,6 +3,7 @@ import sys
 import warnings
 
 import pytest
+from langchain_core.chat_history import InMemoryChatMessageHistory
 from langchain_core.documents import Document
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder
@@ -11,7 +12,7 @@ from langchain_core.vectorstores import InMemoryVectorStore
 
 from langchain_ctxwin import BudgetError, CtxwinWarning, InvalidMessageError, InvalidOptionError
 from langchain_ctxwin.classic import ContextWindowChainMemory
-from tests.langchain_adapter.support import REPLY, billed, fill, pairs, template
+from tests.langchain_adapter.support import REPLY, billed, chatter, fill, pairs, template
 from tests.mock_openai import tool_call
 
 with warnings.catch_warnings():
@@ -85,6 +86,14 @@ def test_a_question_that_fills_the_budget_gets_no_history_and_is_stored_whole(ll
     assert memory.window.history()[-2].text == question
     with pytest.raises(BudgetError):
         memory_of(on_oversize="raise").load_memory_variables({"input": question})
+
+
+@pytest.mark.parametrize("words", [560, 900])
+def test_a_long_question_cannot_push_out_the_system_prompt(words):
+    system = "Be brief. " * 20
+    with pytest.warns(CtxwinWarning, match="gets no history"):
+        loaded = long_memory(system=system).load_memory_variables({"input": "bean " * words})
+    assert loaded == {"history": f"System: {system}"}
 
 
 def test_with_strict_turns_nothing_is_lost_in_the_question():
@@ -165,6 +174,18 @@ async def test_a_session_outlives_its_memory_until_it_is_cleared(tmp_path):
     await second.aclear()
     assert second.load_memory_variables({}) == {"history": ""}
     second.close()
+
+
+def test_a_users_own_history_is_read_and_keeps_every_message(llm, server):
+    own = InMemoryChatMessageHistory()
+    own.add_user_message(FACT)
+    own.add_messages(chatter(80)[1:])
+    memory = memory_of(chat_memory=own)
+    ConversationChain(llm=llm, memory=memory).invoke(QUESTION)
+    memory.close()
+    assert FACT in server.sent[0]["content"]
+    assert billed(server.requests[-1]) <= 700
+    assert [m.content for m in own.messages] == [FACT, *(m.content for m in chatter(80)[1:]), QUESTION, REPLY]
 
 
 def test_a_chat_model_writes_the_summary(connect, summary_server):
