@@ -8,7 +8,7 @@ from langgraph.types import Command
 
 from langchain_ctxwin.convert import to_message
 from langchain_ctxwin.facts import facts_of
-from langchain_ctxwin.middleware.requests import fitted_request
+from langchain_ctxwin.middleware.requests import fitted_request, respelling
 from langchain_ctxwin.middleware.shared import Shared
 from langchain_ctxwin.models import unobserved
 from langchain_ctxwin.usage import _author, _billed, _countable, _harmless, _same_model
@@ -31,15 +31,21 @@ class Call:
         self._fitter = shared.fitter(self._key, model)
         self._tools = shared.schemas.of(request, self._fitter.counter)
         system = to_message(request.system_message, to_store=False) if request.system_message else None
-        with unobserved():
-            self._prompt, self._bookmark = self._fitter.fit(
-                self._key,
-                messages,
-                self._saved,
-                system=system,
-                tools=self._tools,
-                reserved_tokens=self._recovery.reserved,
-            )
+        reserved, held = self._recovery.reserved, 0
+        while True:
+            with unobserved():
+                self._prompt, self._bookmark = self._fitter.fit(
+                    self._key,
+                    messages,
+                    self._saved,
+                    system=system,
+                    tools=self._tools,
+                    reserved_tokens=reserved + held,
+                )
+            growth = respelling(self._prompt.messages, self._fitter.counter)
+            if self._prompt.tokens + growth <= self._prompt.budget + held:
+                break
+            held = growth
         return fitted_request(request, system, self._prompt.messages)
 
     def refused(self, error: Exception) -> None:

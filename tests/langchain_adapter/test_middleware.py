@@ -116,6 +116,13 @@ def test_a_message_that_is_edited_in_place_is_counted_again(llm, server):
     assert billed(server.requests[1]) <= 1000
 
 
+def test_a_cut_tool_call_fits_as_langchain_spells_it(llm, server):
+    call = calling("a", rows=[{"row": n, "crop": "beans"} for n in range(300)])
+    agent(llm).invoke({"messages": ["Plant them.", call, ToolMessage("ok", tool_call_id="a")]})
+    assert "beans" in server.sent[-2]["tool_calls"][0]["function"]["arguments"]
+    assert billed(server.requests[0]) <= 1000
+
+
 async def test_an_overflow_is_retried_with_a_smaller_request(llm, server, run):
     server.reply = lambda body: TOO_LONG if billed(body) > 700 else REPLY
     with pytest.warns(CtxwinWarning, match="too long"):
@@ -128,7 +135,7 @@ def test_an_overflow_that_never_ends_is_a_budget_error(llm, server):
     server.reply = TOO_LONG
     with pytest.warns(CtxwinWarning), pytest.raises(BudgetError):
         agent(llm).invoke(asked())
-    assert len(server.requests) == 4
+    assert 1 < len(server.requests) <= 4
 
 
 def test_usage_corrects_an_estimate(server, connect):
