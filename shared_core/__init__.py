@@ -19,6 +19,7 @@ from shared_core.errors import (
     StoreError,
 )
 from shared_core.messages import Message, ToolCall
+from shared_core.monitoring import Event
 from shared_core.overflow import is_overflow
 from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy
 from shared_core.prompt import Prompt
@@ -26,7 +27,9 @@ from shared_core.recall import Hit
 from shared_core.records import Compaction, SummaryItem
 from shared_core.sessions import SessionFileError, SessionInfo, Sessions
 from shared_core.stats import Stats
+from shared_core.steps import Step
 from shared_core.stores import MemoryStore, PostgresStore, SQLiteStore
+from shared_core.strategies import Priority, SlidingWindow, TokenBudget, WeightedVote
 from shared_core.summarizers import ExtractiveSummarizer, LLMSummarizer, SummaryRequest
 from shared_core.window import ContextWindow
 
@@ -38,6 +41,7 @@ __all__ = [
     "ContextWindow",
     "CtxwinError",
     "CtxwinWarning",
+    "Event",
     "ExtractiveSummarizer",
     "Hit",
     "HybridPolicy",
@@ -48,18 +52,23 @@ __all__ = [
     "MemoryStore",
     "Message",
     "PostgresStore",
+    "Priority",
     "Prompt",
     "SQLiteStore",
     "SessionFileError",
     "SessionInfo",
     "Sessions",
+    "SlidingWindow",
     "Stats",
+    "Step",
     "StoreError",
     "SummaryItem",
     "SummaryPolicy",
     "SummaryRequest",
     "TemplateCounter",
+    "TokenBudget",
     "ToolCall",
+    "WeightedVote",
     "count_texts",
     "count_tokens",
     "is_overflow",

@@ -23,6 +23,22 @@ class Frame(NamedTuple):
     """What is left beside those and the leading system prompt."""
 
 
+class Held(NamedTuple):
+    """The tokens of what no compaction evicts."""
+
+    steps: int = 0
+    """Pinned and whitelisted."""
+    sentences: int = 0
+    """Protected."""
+
+
+NOTHING_HELD = Held()
+
+
+def most_held(room: int) -> Held:
+    return Held(room // 2, room // 4)
+
+
 class Limits(NamedTuple):
     """A policy's shares of the room, in tokens."""
 
@@ -70,17 +86,21 @@ def frame_for(
     )
 
 
-def limits_for(policy: Policy, room: int, *, compacted: bool, tool_work: bool, in_loop: bool) -> Limits:
+def limits_for(
+    policy: Policy, room: int, *, compacted: bool, tool_work: bool, in_loop: bool, held: Held = NOTHING_HELD
+) -> Limits:
     """The limits of a session that has or has not compacted, used tools of late, and a tool loop open."""
-    recall, summary = policy.recall_room(room, tool_work), policy.summary_room(room, tool_work)
+    # What must stay is no part of any share, or it would cause a compaction on every turn.
+    free = room - held.steps - held.sentences
+    recall, summary = policy.recall_room(free, tool_work), policy.summary_room(free, tool_work)
     # A running tool loop may draw on the recall share: compacting inside a turn costs the most.
     aside = 0 if in_loop else recall
-    stable = room - aside
+    stable = free - aside
     return Limits(
         room=room,
-        trigger=int(policy.trigger * (stable if compacted else room)),
-        target=max(0, int(policy.target * stable) - summary),
-        ceiling=room - aside // 2 - summary,
+        trigger=room - free + int(policy.trigger * (stable if compacted else free)),
+        target=held.steps + max(0, int(policy.target * stable) - summary),
+        ceiling=room - aside // 2 - summary - held.sentences,
         gain=int((policy.trigger - policy.target) * stable / 2),
         summary=summary,
         recall=recall,

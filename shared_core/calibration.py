@@ -52,6 +52,9 @@ _KIND_OF = bytes(next((n for n, k in enumerate(_KINDS) if b in k.first_bytes), 2
 # After the kinds: tokens a message, the factor on tools, and the fixed tokens of a request, of one with
 # tools, and of text that the host adds unseen.
 _DOUBTS = (*(kind.doubt for kind in _KINDS), 1.5, 0.3, 15.0, 150.0, 1000.0)
+_FIRST_SPREAD = tuple(
+    tuple(doubt**2 * (n == m) for m in range(len(_DOUBTS))) for n, doubt in enumerate(_DOUBTS)
+)
 _FIXED = len(_KINDS) + 2
 _DRIFT = 0.012
 """How far a factor may move between two reports, as the subject changes."""
@@ -62,9 +65,7 @@ _FRAMING = 4
 
 class _Belief(NamedTuple):
     errors: tuple[float, ...] = (0.0,) * len(_DOUBTS)
-    spread: tuple[tuple[float, ...], ...] = tuple(
-        tuple(doubt**2 * (n == m) for m in range(len(_DOUBTS))) for n, doubt in enumerate(_DOUBTS)
-    )
+    spread: tuple[tuple[float, ...], ...] = _FIRST_SPREAD
     surprises: tuple[float, ...] = ()
     """By what share the last few bills exceeded what the filter allowed for."""
     reports: int = 0

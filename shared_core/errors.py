@@ -2,9 +2,13 @@
 
 import logging
 import warnings
+from collections.abc import Callable
+from contextvars import ContextVar
 
 logger = logging.getLogger("ctxwin")
 logger.addHandler(logging.NullHandler())
+listener: ContextVar[Callable[[str], None] | None] = ContextVar("ctxwin_listener", default=None)
+"""Hears each warning, for the window that is at work."""
 
 
 class CtxwinError(Exception):
@@ -34,6 +38,8 @@ class CtxwinWarning(UserWarning):
 def warn(text: str) -> None:
     """Report a degraded result. `text` must hold none of a message's text."""
     logger.warning("%s", text)
+    if hear := listener.get():
+        hear(text)
     warnings.warn(text, CtxwinWarning, stacklevel=3)
 
 

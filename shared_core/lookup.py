@@ -63,7 +63,15 @@ class WindowArchive:
 
     def search(self, query: str, limit: int) -> list[Found]:
         hits = self._window.search(query, limit)
-        return [Found(f"{self._prefix(hit.session_id)}{hit.message.seq}", hit.message) for hit in hits]
+        return [
+            Found(f"{self._prefix(hit.session_id)}{hit.message.seq}", hit.message)
+            for hit in hits
+            if self._is_current(hit.message)
+        ]
+
+    def _is_current(self, message: Message) -> bool:
+        log = self._window._log
+        return not (log.settings.rules and log.settings.rules.has_expired(message, log.now()))
 
     def fetch(self, reference: str) -> Message | None:
         label, dash, number = reference.rpartition("-")
@@ -71,6 +79,7 @@ class WindowArchive:
         if session is None or not 0 < int(number) <= MAX_SEQ:
             return None
         entries = self._window.store.fetch(self._key._replace(session_id=session), [int(number)])
+        entries = [entry for entry in entries if self._is_current(entry.message)]
         # Another session's system prompt was never meant for this one's model.
         return next((e.message for e in entries if not label or e.message.role not in SYSTEM_ROLES), None)
 

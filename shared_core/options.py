@@ -12,14 +12,18 @@ from shared_core.counters import counter_for, window_of
 from shared_core.counters.base import TokenCounter
 from shared_core.counters.models import model_named
 from shared_core.embeddings import Embedder, embedder_for
-from shared_core.errors import InvalidOptionError, whole_number
+from shared_core.errors import InvalidOptionError, fraction, whole_number
 from shared_core.limits import MessageLimits, message_limits
 from shared_core.messages import ORIGIN, Message
+from shared_core.monitoring import Event
 from shared_core.policies import Policy, policy_for
+from shared_core.policies.counts import Counts, with_strategy
 from shared_core.records import Entry, SessionKey
+from shared_core.rules import Classifier, Rulebook, rulebook_for
 from shared_core.steps import counted
 from shared_core.stores.base import Store
 from shared_core.strategies import Strategy, TokenBudget
+from shared_core.strategies.base import checked_strategy, target_of
 from shared_core.summarizers import Summarizer, summarizer_for
 from shared_core.tool_results import Treatment, checked_treatments
 
@@ -28,29 +32,62 @@ REPLY_TOKENS = 4096
 
 
 class WindowOptions(TypedDict, total=False):
-    """The keywords of `ContextWindow`, which describes them."""
+    """The keywords of `ContextWindow` and of every adapter."""
 
     max_tokens: int | float | None
+    """The most that a prompt may take; a float is a share of the model's window. Default: it less 4,096."""
     reserved_tokens: int
+    """Taken off that, for what ctxwin cannot see: a reply, or text that the host adds."""
     policy: str | Policy
+    """A name, or a policy object. Default: `"hybrid"`."""
+    strategy: Strategy | None
+    """Picks what stays word for word at a compaction. Default: `TokenBudget()`."""
+    rules: Mapping[str, Any] | str | os.PathLike[str] | None
+    """Protected terms, whitelisted intents and expiries: a dict, or the path of a JSON file."""
+    classifier: Classifier | None
+    """From a message to its intent or intents, for the rules."""
+    auto_compact: bool
+    """If False, only `compact()` stores a compaction. Prompts still fit."""
+    warn_at: float
+    """The share of the budget at which the window reports that it is filling. Default: 0.8."""
+    on_event: Callable[[Event], object] | None
+    """Is given each compaction and warning."""
     model: str | None
+    """Its name picks the counter. With none, tokens are estimated with a margin."""
     counter: TokenCounter | Callable[[str], Any] | None
+    """A counter, or a function from text to a count or to tokens. It overrides `model`'s."""
     system: str | None
+    """A system prompt that is counted and sent but not stored."""
     summarizer: Summarizer | Callable[[str], Any] | None
+    """A function, sync or async, from prompt text to text, or a summarizer. Default: built in."""
     background: bool
+    """Compact on a thread, ahead of need, so that no turn waits for the summarizer."""
     embeddings: Any
+    """A function from texts to vectors, or an embedding model, to recall by meaning too."""
     tool_results: Mapping[str, Treatment] | None
+    """By tool name (`"*"` for any): `"exempt"`, `"clear"`, or a cap in tokens."""
     store: Store | str | os.PathLike[str] | None
+    """A SQLite path, a `postgresql://` URL or a store object. Default: in memory."""
     session_id: str
+    """With `user_id`, the conversation's identity in the store. Default: `"default"`."""
     user_id: str | None
+    """Whose conversation it is. Nothing crosses from one user to another."""
     long_term: bool
+    """Recall from this user's other sessions too."""
     on_oversize: Literal["shorten", "raise"]
+    """What to do if the newest user message cannot fit. Default: shorten it, with a warning."""
     alternate: bool | None
+    """Make user and assistant take strict turns. Default: if the model needs it."""
     bound_reasoning: bool | None
+    """Send reasoning only while all before it is unchanged. Default: if the model needs it."""
     cache_breakpoints: bool
+    """Put Anthropic's `cache_control` at the end of the stable prefix."""
     max_message_bytes: int | None
+    """The largest message that is taken. Default: 64 MB."""
     max_message_depth: int | None
+    """The deepest nesting that is taken. Default: 100."""
     clock: Callable[[], datetime] | None
+    """Gives the time. Default: the system's, in UTC."""
 
 
 OPTION_NAMES = frozenset(WindowOptions.__annotations__)
@@ -63,6 +100,13 @@ class Settings:
     budget: int
     policy: Policy
     strategy: Strategy
+    counts: Counts
+    rules: Rulebook | None
+    fingerprint: str
+    """A checkpoint that was made under another is rebuilt."""
+    auto_compact: bool
+    warn_at: float
+    on_event: Callable[[Event], object] | None
     counter: TokenCounter
     calibration: Calibration | None
     system: Entry | None
@@ -86,7 +130,12 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         raise InvalidOptionError(f"There is no option {name}. {hint}")
     model = _typed(options, "model", str, "a model's name")
     system = _typed(options, "system", str, "a string")
-    policy = policy_for(options.get("policy", "hybrid"))
+    strategy = TokenBudget() if options.get("strategy") is None else checked_strategy(options["strategy"])
+    policy = policy_for(options.get("policy", "hybrid"), target_of(strategy))
+    counts, rules = (
+        with_strategy(policy.counts, strategy),
+        rulebook_for(options.get("rules"), options.get("classifier")),
+    )
     long_term = bool(_typed(options, "long_term", bool, "True or False"))
     if long_term and not policy.recalls:
         raise InvalidOptionError(f"long_term needs a policy that recalls, such as hybrid, not {policy.name}.")
@@ -100,7 +149,13 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     return Settings(
         budget=budget,
         policy=policy,
-        strategy=TokenBudget(),
+        strategy=strategy,
+        counts=counts,
+        rules=rules,
+        fingerprint=f"{policy.name}:{counts.kept}:{counts.sent}:{rules and rules.fingerprint}",
+        auto_compact=_flag(options, "auto_compact", default=True),
+        warn_at=fraction("warn_at", options.get("warn_at", 0.8)),
+        on_event=_typed(options, "on_event", Callable, "a function"),
         counter=counter,
         calibration=calibration_for(counter, model),
         system=counted(Message("system", system, metadata={ORIGIN: "system"}), counter) if system else None,

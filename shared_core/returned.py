@@ -166,7 +166,7 @@ def _is_cut(
         return False
     if _starts_a_checkpoint(window, log[start].seq, log[start - 1].seq):
         return True
-    most = window.policy.counts.sent
+    most = window._log.settings.counts.sent
     if most and most // 2 <= len(places) - places.index(start) <= most:
         return True
     # A cut that was made for one prompt leaves no record, so it is known by its size.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from shared_core.counters.base import TokenCounter
 from shared_core.messages import ORIGIN, Message, marked
@@ -28,6 +29,8 @@ class Step:
     role: str
     """The role of its first message."""
     pinned: bool
+    """By a pin, or by a whitelisted intent."""
+    expires: datetime | None = None
 
     @property
     def messages(self) -> list[Message]:
@@ -76,6 +79,13 @@ def make_step(entries: Sequence[Entry], shown: Sequence[Entry], counter: TokenCo
     sent = _paired(shown, counter)
     pinned = any(entry.message.pinned for entry in stored)
     return Step(stored, shown, sent, sum(entry.tokens for entry in sent), first.role, pinned)
+
+
+def reshown(step: Step, shown: Sequence[Entry], counter: TokenCounter) -> Step:
+    """`step`, sent in another form."""
+    new = make_step(step.entries, shown, counter)
+    new.pinned, new.expires = step.pinned, step.expires
+    return new
 
 
 def newest_user(steps: Sequence[Step]) -> int | None:

@@ -11,10 +11,10 @@ from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message, MessageLike
 from shared_core.options import Settings, WindowOptions, session_key, settings_from
 from shared_core.overflow import Recovery
-from shared_core.pipeline import background, forgetting, past
+from shared_core.pipeline import background as jobs
+from shared_core.pipeline import forgetting, past, pinning
 from shared_core.pipeline.engine import Engine
 from shared_core.pipeline.log import Log
-from shared_core.pipeline.planning import slide
 from shared_core.pipeline.rewriting import replace_history
 from shared_core.pipeline.usage import report_usage
 from shared_core.policies import Policy
@@ -38,30 +38,7 @@ class ContextWindow:
 
     It is thread-safe, and each method that can wait has an async twin whose name starts with `a`.
 
-    Args:
-        max_tokens: The most that a prompt may take, or as a float a share of the model's window.
-            Default: that window (or 128,000) less 4,096.
-        reserved_tokens: Taken off that, for what ctxwin cannot see: a reply, or text that the host adds.
-        policy: `"buffer"`, `"summary"`, `"hybrid"` (the default), or a policy object.
-        model: The model's name, which picks the counter. With none, tokens are estimated with a margin.
-        counter: A counter, or a function from text to a count or to tokens. It overrides `model`'s.
-        system: A system prompt that is counted and sent but not stored.
-        summarizer: A function, sync or async, from prompt text to text; or a summarizer object.
-            Default: the built-in one, which needs no model.
-        background: Compact on a thread, ahead of need, so that no turn waits for the summarizer.
-        embeddings: A function from texts to vectors, or an embedding model, to recall by meaning too.
-        tool_results: By tool name (`"*"` for any): `"exempt"`, `"clear"`, or a cap in tokens.
-        store: A SQLite path, a `postgresql://` URL or a store object. Default: in memory.
-        session_id: With `user_id`, the conversation's identity in the store. Default: `"default"`.
-        user_id: Whose conversation it is. Nothing crosses from one user to another.
-        long_term: Recall from this user's other sessions too.
-        on_oversize: If the newest user message cannot fit: `"shorten"` it with a warning, or `"raise"`.
-        alternate: Make user and assistant take strict turns. Default: if the model needs it.
-        bound_reasoning: Send reasoning only while all before it is unchanged. Default: if the model needs it.
-        cache_breakpoints: Put Anthropic's `cache_control` at the end of the stable prefix.
-        max_message_bytes: The largest message that is taken. Default: 64 MB.
-        max_message_depth: The deepest nesting that is taken. Default: 100.
-        clock: A function that returns the time.
+    Every option is a keyword; `shared_core.options.WindowOptions` describes them.
     """
 
     def __init__(self, **options: Unpack[WindowOptions]) -> None:
@@ -198,15 +175,21 @@ class ContextWindow:
         """The stored messages that match `query`, best first."""
         if not isinstance(query, str):
             raise InvalidOptionError(f"query must be a string, not {type(query).__name__}.")
-        return self._engine.recaller.search(query, whole_number("limit", limit))
+        return self._engine.filler.recaller.search(query, whole_number("limit", limit))
 
     def replace(self, messages: Iterable[MessageLike]) -> None:
         """Make `messages` the history. What is unchanged keeps its counts and checkpoints."""
         replace_history(self._log, read_all(messages))
 
-    def compact(self) -> Compaction | None:
-        """Compact now, due or not. Returns None if there is nothing to evict."""
-        return self._engine.compact()
+    def compact(self, *, dry_run: bool = False, background: bool = False) -> Compaction | None:
+        """Compact now, due or not. Returns None if there is nothing to evict, or in the `background`.
+
+        A `dry_run` stores nothing and calls no model: its figures are the built-in summarizer's.
+        """
+        if background and not dry_run:
+            jobs.start(self._log, self._engine.compact)
+            return None
+        return self._engine.compact(dry_run=dry_run)
 
     def compactions(self) -> list[Compaction]:
         """The figures of every compaction, oldest first."""
@@ -225,7 +208,7 @@ class ContextWindow:
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait for the compaction that runs in the background, if any. Returns False on a time-out."""
-        job = background.running(self._log)
+        job = jobs.running(self._log)
         return job is None or not futures.wait([job], timeout).not_done
 
     def head(self) -> Head:
@@ -234,17 +217,14 @@ class ContextWindow:
 
     def stats(self) -> Stats:
         """The session's figures. It never compacts."""
-        view = self._log.view()
-        if most := self.policy.counts.sent:
-            view = slide(view, most)
-        return Stats(
-            messages=view.stored,
-            total_messages=view.head.messages,
-            tokens=view.tokens + view.systems.fixed,
-            total_tokens=view.head.tokens,
-            budget=self.budget,
-            compactions=len(self.compactions()),
-        )
+        return self._engine.stats()
+
+    def pin(self, message: Message | int) -> None:
+        """Keep a stored message, or the one with this number, in every prompt, even if it had left."""
+        pinning.set_pinned(self._log, _seq_of(message), True)
+
+    def unpin(self, message: Message | int) -> None:
+        pinning.set_pinned(self._log, _seq_of(message), False)
 
     def forget(self, *messages: Message | int) -> int:
         """Delete stored messages, or those with these numbers, with all that was derived from them.
@@ -263,7 +243,7 @@ class ContextWindow:
     def close(self) -> None:
         """Close the store, unless it was given as an object. A running compaction is let finish."""
         if self._owns_store:
-            if job := background.running(self._log):
+            if job := jobs.running(self._log):
                 job.add_done_callback(lambda _: self.store.close())
             else:
                 self.store.close()
@@ -279,6 +259,8 @@ class ContextWindow:
     aprompt_at = twin(prompt_at)
     aflush = twin(flush)
     astats = twin(stats)
+    apin = twin(pin)
+    aunpin = twin(unpin)
     aforget = twin(forget)
     aclear = twin(clear)
     aclose = twin(close)

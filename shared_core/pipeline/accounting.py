@@ -88,7 +88,10 @@ def _step_lines(step: Step, view: View, settings: Settings) -> Iterator[Line]:
         elif not seqs:
             fate, why = "pending", "sent last, not stored"
         elif step.pinned:
-            fate, why = "kept", "pinned"
+            fate, why = (
+                "kept",
+                "pinned" if any(m.pinned for m in step.messages) else "its intent is whitelisted",
+            )
         elif view.checkpoint and entry.seq <= upto:
             survived = entry.seq in view.checkpoint.survivors
             fate, why = "kept", "outlasted the compaction" if survived else "fills the unused recall share"
@@ -101,14 +104,17 @@ def _step_lines(step: Step, view: View, settings: Settings) -> Iterator[Line]:
 
 
 def _absent(view: View, recalled: Sequence[int], settings: Settings) -> Iterator[Line]:
-    upto, most = view.checkpoint.upto if view.checkpoint else 0, settings.policy.counts.sent
+    upto, most = view.checkpoint.upto if view.checkpoint else 0, settings.counts.sent
     fate = "summarised" if view.summary else "left out"
-    end = 0
+    expired, end = " or expired" if settings.rules and settings.rules.expires else "", 0
     for seq in sorted({*(entry.seq for entry in view.entries if entry.seq), *recalled, view.head.seq + 1}):
         if evicted := range(end + 1, min(seq, upto + 1)):
-            yield Line(fate, 0, "evicted by a compaction; still in the log", evicted)
+            yield Line(fate, 0, f"evicted by a compaction{expired}; still in the log", evicted)
         if passed := range(max(end, upto) + 1, seq):
             yield Line(
-                fate, 0, f"beyond the last {most} messages" if most else "no room in this prompt", passed
+                fate,
+                0,
+                f"beyond the last {most} messages" if most else f"no room in this prompt{expired}",
+                passed,
             )
         end = seq

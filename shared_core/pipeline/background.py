@@ -35,7 +35,8 @@ def start(log: Log, work: Callable[[], Compaction | None]) -> Job:
 
     def run() -> Compaction | None:
         try:
-            return work()
+            with log.monitor.listening():
+                return work()
         except CtxwinError as error:
             warn(f"A compaction in the background failed, and will be tried again: {error}")
             raise

@@ -8,33 +8,26 @@ from shared_core.counters.base import Tool
 from shared_core.messages import Message, evolve
 from shared_core.pipeline import background
 from shared_core.pipeline.assembly import Draft, draft_of, prompt_of
-from shared_core.pipeline.compaction import cause_of, evicted_from, limits_of, settle
+from shared_core.pipeline.compaction import cause_of, proposal, settle
+from shared_core.pipeline.expiry import unexpired
+from shared_core.pipeline.filling import Filler
 from shared_core.pipeline.log import Log
-from shared_core.pipeline.planning import plan, slide
-from shared_core.pipeline.remembering import older_steps, open_turn, recalled, with_older
-from shared_core.pipeline.squeezing import excess, opener, squeeze, trim_bulk
-from shared_core.pipeline.summarising import stand_in
+from shared_core.pipeline.planning import slide
+from shared_core.pipeline.summarising import without_model
 from shared_core.pipeline.systems import systems_of
-from shared_core.pipeline.view import View, extended, summarised
+from shared_core.pipeline.view import View, extended
 from shared_core.prompt import Prompt
 from shared_core.providers.shaping import Shaper
-from shared_core.recall import Recalled, Recaller
 from shared_core.records import Compaction, Entry
-from shared_core.steps import Step, counted
+from shared_core.stats import Stats
+from shared_core.steps import counted
 
 
 class Engine:
     def __init__(self, log: Log) -> None:
         self.log, self.settings = log, log.settings
-        self.recaller = Recaller(
-            log.store,
-            log.key,
-            log.settings.counter,
-            long_term=log.settings.long_term,
-            embedder=log.settings.embedder,
-        )
+        self.filler = Filler(log)
         self._shaper = Shaper(log)
-        self._older: tuple[tuple[int, ...], list[Step]] = ((), [])
 
     def build(
         self,
@@ -45,6 +38,19 @@ class Engine:
         lead: Sequence[Entry] | None = None,
     ) -> Prompt:
         """The next prompt. `lead` stands in for the log's leading system messages."""
+        if self.log.monitor.callback is None:
+            return self._build(pending, query, tools, reserved, lead)
+        with self.log.monitor.listening():
+            return self._build(pending, query, tools, reserved, lead)
+
+    def _build(
+        self,
+        pending: Sequence[Message],
+        query: str | None,
+        tools: Sequence[Tool],
+        reserved: int,
+        lead: Sequence[Entry] | None,
+    ) -> Prompt:
         settings, counter, calibration = self.settings, self.settings.counter, self.settings.calibration
         budget, unsent = settings.budget - reserved, self._counted(pending) if pending else ()
         view = self._led(self.log.view(), lead)
@@ -90,36 +96,43 @@ class Engine:
         stored = view = self._led(view, lead)
         if pending:
             view = extended(view, view.head, pending, settings)
+        given = view
+        if settings.rules:
+            view, stored = unexpired(self.log, view), unexpired(self.log, stored)
         if view.systems.fixed != fixed:
             frame = frame_for(budget, counter, view.systems.fixed, tools, correction)
-        draft = self._filled(view, stored, frame, query)
-        if self._shaper.needless(draft.view, whole=draft.view is view):
+        draft = self.filler.filled(view, stored, frame, query)
+        if self._shaper.needless(draft.view, whole=draft.view is given):
             return draft, event
         most, tight = frame.request + view.systems.fixed + frame.room, frame
         while (draft := self._shaper.shaped(draft, tools)).tokens > most:
             # Placeholders take room too. The steps grow, so that a few rounds are enough.
             short = frame.room - tight.room
             tight = frame._replace(room=tight.room - max(draft.tokens - most, min(short, tight.room // 4)))
-            draft = self._filled(view, stored, tight, query)
+            draft = self.filler.filled(view, stored, tight, query)
         return draft, event
 
-    def _filled(self, view: View, stored: View, frame: Frame, query: str | None) -> Draft:
-        """As much of `view` as the room takes, and what is recalled for the rest of it."""
-        settings, counter = self.settings, self.settings.counter
-        if most := settings.policy.counts.sent:
-            view = slide(view, most)
-        if excess(view, frame.room, counter) > 0:
-            view = self._made_to_fit(view, frame)
-        block, turn = None, len(view.steps)
-        if settings.policy.recalls and (view.omits or settings.long_term):
-            turn = open_turn(view)
-            view, block = self._remembering(view, stored, frame, turn, query)
-        return draft_of(self.log, view, frame, block, turn)
-
-    def compact(self) -> Compaction | None:
+    def compact(self, *, dry_run: bool = False) -> Compaction | None:
         view = self.log.view()
         frame = frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
-        return settle(self.log, view, frame, manual=True)[1]
+        if dry_run:
+            compacted = proposal(without_model(self.log), view, frame, manual=True)
+            return compacted.checkpoint.event if compacted and compacted.checkpoint else None
+        with self.log.monitor.listening():
+            return settle(self.log, view, frame, manual=True)[1]
+
+    def stats(self) -> Stats:
+        view, budget = slide(unexpired(self.log, self.log.view()), self.settings.counts), self.settings.budget
+        tokens = view.tokens + view.systems.fixed
+        return Stats(
+            messages=view.stored,
+            total_messages=view.head.messages,
+            tokens=tokens,
+            total_tokens=view.head.tokens,
+            budget=budget,
+            compactions=len(self.log.store.events(self.log.key)),
+            warning=tokens >= self.settings.warn_at * budget,
+        )
 
     def shown(self, view: View) -> Prompt:
         """`view` as it is, with nothing recalled, evicted or cut."""
@@ -127,8 +140,9 @@ class Engine:
         return prompt_of(self.log, draft_of(self.log, view, frame), Correction(self.settings.counter.margin))
 
     def _settled(self, view: View, frame: Frame) -> tuple[View, Compaction | None]:
-        cause = cause_of(view, frame, self.settings)
-        if cause is None:
+        self.log.monitor.measured(view.tokens + view.systems.fixed, self.settings.budget)
+        cause = cause_of(self.log, view, frame)
+        if cause is None or (cause != "options" and not self.settings.auto_compact):
             return view, None
         if self.settings.background:
             # The trigger lies below the room, so the turns that come meanwhile still fit.
@@ -141,48 +155,3 @@ class Engine:
             return view
         systems = systems_of(self.settings.system, lead, view.systems.later, self.settings.counter)
         return view._replace(systems=systems)
-
-    def _made_to_fit(self, view: View, frame: Frame) -> View:
-        """For this prompt alone: evict as a compaction would, then shorten."""
-        settings, counter = self.settings, self.settings.counter
-        limits = limits_of(view, frame, settings)
-        kept = plan(view, limits, settings)
-        if limits.summary:
-            end = view.head.seq + 1
-            evicted = [m if m.seq else evolve(m, seq=end) for m in evicted_from(view, kept)]
-            items = stand_in(self.log, view, limits.summary, evicted=evicted) if evicted else view.items
-            kept = summarised(kept, items, limits.summary, counter)
-            if cut := _cut_originals(trim_bulk(kept, frame.room, settings), end):
-                kept = summarised(
-                    kept, stand_in(self.log, kept, limits.summary, cut=cut), limits.summary, counter
-                )
-        return squeeze(kept, frame.room, settings)
-
-    def _remembering(
-        self, view: View, stored: View, frame: Frame, turn: int, query: str | None
-    ) -> tuple[View, Recalled | None]:
-        first = opener(view, self.settings.counter)
-        room = frame.room - (first.tokens if first else 0)
-        question = view.steps[turn].entries[0].message.text if turn < len(view.steps) else None
-        # Hosts pass the user's own message as the query too, and that need not be a question.
-        asked = query is not None and query != question
-        query = question if query is None else query
-        if query and query.strip():
-            return view, recalled(self.log, self.recaller, view, turn, query, room, asked=asked)
-        if view.stored < stored.stored or self.settings.policy.counts.kept:
-            return view, None
-        tokens = view.state.get("recall_tokens", 0)
-        mark, older = self._older
-        if mark != (view.head.epoch, view.head.checkpoint):
-            older = older_steps(self.log, stored, tokens)
-            self._older = ((view.head.epoch, view.head.checkpoint), older)
-        return with_older(view, older, room), None
-
-
-def _cut_originals(view: View, end: int) -> list[Message]:
-    return [
-        whole.message if whole.seq else evolve(whole.message, seq=end)
-        for step in view.steps
-        for whole, shown in zip(step.entries, step.shown, strict=True)
-        if shown is not whole
-    ]

@@ -1,14 +1,13 @@
 """Deleting messages, with everything that was derived from them."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 from shared_core.budget import frame_for
 from shared_core.pipeline.compaction import settle
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.past import newest_before
+from shared_core.pipeline.summarising import without_model
 from shared_core.records import Head
-from shared_core.summarizers import ExtractiveSummarizer
 
 
 def forget(log: Log, seqs: Collection[int]) -> int:
@@ -39,8 +38,6 @@ def _last_clean(log: Log, head: Head, seq: int) -> int:
 
 def _rebuild(log: Log) -> None:
     # With the built-in summarizer: deleting a message must not send the others to a model again.
-    settings = log.settings
-    if not isinstance(settings.summarizer, ExtractiveSummarizer):
-        log = Log(log.store, log.key, replace(settings, summarizer=ExtractiveSummarizer()))
+    log, settings = without_model(log), log.settings
     view = log.view()
     settle(log, view, frame_for(settings.budget, settings.counter, view.systems.fixed))

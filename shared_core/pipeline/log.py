@@ -6,6 +6,7 @@ from datetime import datetime
 from shared_core.budget import frame_for
 from shared_core.errors import BudgetError, InvalidOptionError
 from shared_core.messages import SYSTEM_ROLES, Message, evolve
+from shared_core.monitoring import Monitor
 from shared_core.options import Settings
 from shared_core.pipeline.view import View, extended, view_of
 from shared_core.records import Checkpoint, Entry, Head, SessionKey
@@ -20,6 +21,7 @@ class Log:
 
     def __init__(self, store: Store, key: SessionKey, settings: Settings) -> None:
         self.store, self.key, self.settings = store, key, settings
+        self.monitor = Monitor(key, settings.on_event, settings.warn_at)
         self._cached: tuple[View | None, Head, list[Entry]] = (None, Head(), [])
         """A view, and the head after the entries that this object has appended to it since."""
 
@@ -84,6 +86,7 @@ class Log:
         if not self.store.commit(self.key, checkpoint, view.head.epoch):
             return False
         self._cached = (view, view.head, [])
+        self.monitor.compacted(checkpoint.event)
         return True
 
     def entries_for(self, messages: Sequence[Message]) -> list[Entry]:

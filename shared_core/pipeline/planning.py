@@ -1,38 +1,76 @@
 """Which steps stay. Everything here is pure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from shared_core.budget import Limits
-from shared_core.errors import InvalidOptionError
+from shared_core.budget import Frame, Held, Limits, limits_for, most_held
+from shared_core.errors import warn
 from shared_core.options import Settings
-from shared_core.pipeline.systems import aged
+from shared_core.pipeline.systems import aged, since
 from shared_core.pipeline.view import View, with_steps
+from shared_core.policies.counts import Counts
 from shared_core.steps import OPENER, Step, newest_user, size_of, tokens_of
+from shared_core.strategies.base import choice_of, target_of
 
 _UNBOUNDED = 2**62
 
 
 def plan(view: View, limits: Limits, settings: Settings) -> View:
     """`view` without the steps and system messages that a compaction evicts."""
-    steps, counts = view.steps, settings.policy.counts
+    counts, strategy = settings.counts, settings.strategy
+    steps, yielding = _with_held_in_share(view.steps, limits.room) if settings.rules else (view.steps, [])
     systems = aged(view.systems, limits.room, settings.counter)
     ceiling = limits.ceiling - systems.extra
     if any(step.pinned or step is steps[0] for step in steps if step.role != "user"):
         ceiling -= settings.counter.message(OPENER)
     target = max(0, min(limits.target - systems.extra, ceiling))
-    choice = _Choice(steps, counts.kept)
-    choice.add_newest(max(counts.wanted, 0 if view.tool_work else counts.thread), ceiling, counts.least)
-    choice.add(_wished(settings, steps, target), target)
+    choice = _Choice(steps, counts.kept, counts.least)
+    choice.add_newest(max(counts.wanted, 0 if view.tool_work else counts.thread), ceiling)
+    choice.add(choice_of(strategy, steps, round(target / (target_of(strategy) or 1))), target)
+    choice.top_up(ceiling)
     choice.anchor(target, ceiling)
-    return with_steps(view, choice.steps, systems)
+    kept = choice.steps
+    if gone := sum(step not in kept for step in yielding):
+        warn(
+            f"Whitelisted messages outgrew their share of {most_held(limits.room).steps:,} tokens, so "
+            f"the oldest {gone:,} left the prompt. They stay in the log. Raise max_tokens to keep more."
+        )
+    if not getattr(strategy, "keep_system", True) and len(kept) < len(steps):
+        systems = since(systems, kept[0].seq or view.head.seq + 1, settings.counter)
+    if yielding:
+        originals = dict(zip(steps, view.steps, strict=True))
+        kept = [originals[step] for step in kept]
+    return with_steps(view, kept, systems)
 
 
-def slide(view: View, messages: int) -> View:
-    """`view` with at most `messages` messages, as far as the newest turn allows."""
-    choice = _Choice(view.steps, messages)
-    choice.add_newest(messages, _UNBOUNDED)
+def slide(view: View, counts: Counts) -> View:
+    """`view` with at most `counts.sent` messages, as far as the newest turn allows."""
+    if not counts.sent:
+        return view
+    choice = _Choice(view.steps, counts.sent, counts.least)
+    choice.add_newest(counts.sent, _UNBOUNDED)
+    choice.top_up(_UNBOUNDED)
     choice.anchor(_UNBOUNDED, _UNBOUNDED)
     return with_steps(view, choice.steps)
+
+
+def limits_of(view: View, frame: Frame, settings: Settings) -> Limits:
+    return limits_for(
+        settings.policy,
+        frame.room,
+        compacted=view.overflowed,
+        tool_work=view.tool_work,
+        in_loop=view.in_loop,
+        held=held_in(view, frame.room),
+    )
+
+
+def held_in(view: View, room: int) -> Held:
+    most = most_held(room)
+    sentences = sum([item.tokens + 2 for item in view.items if item.kind == "protected"])
+    return Held(
+        min(tokens_of([s for s in view.steps if s.pinned]), most.steps), min(sentences, most.sentences)
+    )
 
 
 def required(steps: Sequence[Step]) -> set[Step]:
@@ -41,23 +79,22 @@ def required(steps: Sequence[Step]) -> set[Step]:
     return {*(s for s in steps if s.pinned), *steps[-1:], *([] if user is None else [steps[user]])}
 
 
-def _wished(settings: Settings, steps: Sequence[Step], room: int) -> list[Step]:
-    wish = settings.strategy.survivors(steps, room)
-    try:
-        chosen = set(wish)
-    except TypeError:
-        chosen = None
-    if chosen is None or not chosen.issubset(steps):
-        name = type(settings.strategy).__name__
-        raise InvalidOptionError(f"strategy: {name}.survivors must return a list of the steps it was given.")
-    return [step for step in steps if step in chosen]
+def _with_held_in_share(steps: Sequence[Step], room: int) -> tuple[Sequence[Step], list[Step]]:
+    """`steps` with the oldest whitelisted ones set free, if pins and newer ones fill the share; and those."""
+    held = [step for step in steps if step.pinned]
+    over, freed = tokens_of(held) - most_held(room).steps, {}
+    for step in held:
+        if over > 0 and not any(message.pinned for message in step.messages):
+            freed[step] = replace(step, pinned=False)
+            over -= step.tokens
+    return [freed.get(step, step) for step in steps], list(freed.values())
 
 
 class _Choice:
     """A growing set of steps that starts with the required ones. Pins do not count as messages."""
 
-    def __init__(self, steps: Sequence[Step], most: int | None) -> None:
-        self._all, self._most = steps, most or _UNBOUNDED
+    def __init__(self, steps: Sequence[Step], most: int | None, least: int) -> None:
+        self._all, self._most, self._least = steps, most or _UNBOUNDED, least
         self._required = required(steps)
         self._kept = set(self._required)
         self._wanted: set[Step] = set()
@@ -68,17 +105,24 @@ class _Choice:
     def steps(self) -> list[Step]:
         return [step for step in self._all if step in self._kept]
 
-    def add_newest(self, messages: int, room: int, least: int = 0) -> None:
-        """Add the newest `messages`, and then more until there are `least` in all."""
+    def add_newest(self, messages: int, room: int) -> None:
         start, size = len(self._all), 0
         while start and size < messages:
             start -= 1
             size += len(self._all[start].entries)
         self.add(self._all[start:], room)
-        while start and self._size < least and self._kept.issuperset(self._all[start:]):
-            start -= 1
-            self.add(self._all[start : start + 1], room)
         self._wanted = set(self._kept)
+
+    def top_up(self, room: int) -> None:
+        """Add the newest steps until there are enough messages in all."""
+        for step in reversed(self._all):
+            if self._size >= self._least:
+                return
+            if step not in self._kept:
+                if not self._fits(step, room):
+                    return
+                self._move(step, 1)
+                self._wanted.add(step)
 
     def add(self, steps: Sequence[Step], room: int) -> None:
         """Add `steps` from the newest back, up to the first that does not fit."""
@@ -100,13 +144,16 @@ class _Choice:
             if step.role == "user":
                 return
             if step in self._kept and step not in self._required:
-                if self._fits(self._all[user], ceiling if step in self._wanted else room):
+                tokens = ceiling if step in self._wanted else room
+                needed = self._size - len(step.entries) < self._least
+                if self._fits(self._all[user], tokens, counted=not needed):
                     self._move(self._all[user], 1)
                     return
                 self._move(step, -1)
 
-    def _fits(self, step: Step, room: int) -> bool:
-        return self._tokens + step.tokens <= room and self._size + len(step.entries) <= self._most
+    def _fits(self, step: Step, room: int, *, counted: bool = True) -> bool:
+        too_many = counted and self._size + len(step.entries) > self._most
+        return self._tokens + step.tokens <= room and not too_many
 
     def _move(self, step: Step, sign: int) -> None:
         if sign > 0:

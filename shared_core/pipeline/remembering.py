@@ -1,24 +1,18 @@
 """What fills the recall share: old messages that the question needs, or else the turns before the window."""
 
+from functools import partial
+
 from shared_core.budget import limits_for
 from shared_core.messages import SYSTEM_ROLES
 from shared_core.pipeline.log import Log
+from shared_core.pipeline.planning import held_in
 from shared_core.pipeline.view import TOOL_WORK_REACH, View, steps_of, with_steps
 from shared_core.recall import Recalled, Recaller
-from shared_core.steps import Step, newest_user, tokens_of
+from shared_core.steps import Step, tokens_of
 
 _LEAST = 32
 """A block needs about this much for its fence and one line."""
 _LEAST_IN_TOOL_WORK = 150
-
-
-def open_turn(view: View) -> int:
-    """The position of the user step that is still to be answered; the end, if there is none."""
-    steps = view.steps
-    if steps and steps[-1].role == "assistant" and not steps[-1].uses_tools:
-        return len(steps)
-    position = newest_user(steps)
-    return len(steps) if position is None else position
 
 
 def recalled(
@@ -36,7 +30,14 @@ def recalled(
     tool_work = used > 0 and before - used <= TOOL_WORK_REACH
     # The room moves with each usage report, and the block must not.
     steady = min(view.state.get("room", room), 2 * room)
-    limits = limits_for(settings.policy, steady, compacted=True, tool_work=tool_work, in_loop=False)
+    limits = limits_for(
+        settings.policy,
+        steady,
+        compacted=True,
+        tool_work=tool_work,
+        in_loop=False,
+        held=held_in(view, steady),
+    )
     start = view.tokens - tokens_of(steps[turn + 1 :])
     spare = max(0, limits.trigger - start)
     if tool_work:
@@ -45,8 +46,12 @@ def recalled(
     tokens = min(limits.recall + spare, settings.policy.recall_cap, room - start)
     shown = {entry.seq for step in steps for entry in step.entries}
     now = (question.created_at if question else None) or log.now()
+    rules = settings.rules
+    barred = partial(rules.has_expired, now=log.now()) if rules and rules.expires else None
     while tokens >= _LEAST:
-        block = recaller.recall(query, before=before, shown=shown, tokens=tokens, now=now, asked=asked)
+        block = recaller.recall(
+            query, before=before, shown=shown, tokens=tokens, now=now, asked=asked, barred=barred
+        )
         if block is None or block.tokens <= room - view.tokens:
             return block
         tokens = min(tokens, block.tokens) // 2
@@ -60,6 +65,7 @@ def older_steps(log: Log, view: View, tokens: int) -> list[Step]:
     here = {entry.seq for entry in view.entries}
     entries = [e for e in log.before(view.checkpoint.upto, tokens) if e.message.role not in SYSTEM_ROLES]
     steps = steps_of((entry for entry in entries if entry.seq not in here), log.settings)
+    steps = [step for step in steps if not step.expires]  # Their going would change the head.
     start = len(steps)
     while start and steps[start - 1].tokens <= tokens:
         start -= 1

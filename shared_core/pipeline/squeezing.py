@@ -14,7 +14,7 @@ from shared_core.pipeline.results import treatment
 from shared_core.pipeline.systems import systems_of
 from shared_core.pipeline.view import View, summarised, with_steps
 from shared_core.records import Entry
-from shared_core.steps import OPENER, Step, counted, make_step, newest_user
+from shared_core.steps import OPENER, Step, counted, newest_user, reshown
 
 _USEFUL = 60
 """A message is first cut to no fewer tokens than this."""
@@ -85,7 +85,7 @@ def _cut_user(view: View, position: int, most: int, room: int, counter: TokenCou
     if entry.tokens > tokens:
         entry = cut(step.shown[0], tokens, counter)
     steps = list(view.steps)
-    steps[position] = make_step(step.entries, [entry], counter)
+    steps[position] = reshown(step, [entry], counter)
     return with_steps(view, steps)
 
 
@@ -123,5 +123,5 @@ def _cap(view: View, room: int, counter: TokenCounter, pick: Pick, least: int) -
             else entry
             for whole, entry in zip(step.entries, step.shown, strict=True)
         ]
-        steps.append(make_step(step.entries, shown, counter))
+        steps.append(reshown(step, shown, counter))
     return with_steps(view, steps)

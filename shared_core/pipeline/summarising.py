@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from shared_core.budget import Limits, most_held
 from shared_core.errors import CtxwinError, warn
 from shared_core.messages import Message
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.view import View
 from shared_core.records import SummaryItem
+from shared_core.rules.summaries import divide
 from shared_core.summarizers import ExtractiveSummarizer, SummaryError, SummaryRequest
+from shared_core.summarizers.selection import rendered
 from shared_core.text.secrets import redact
 
 _BUILT_IN = ExtractiveSummarizer()
@@ -19,58 +22,83 @@ _MOST_OWED = 500
 
 
 class Summary(NamedTuple):
-    items: tuple[SummaryItem, ...]
+    items: tuple[SummaryItem, ...] = ()
+    shown: int = 0
+    """The most tokens of it that a prompt holds."""
     cap: int = 0
     owed: tuple[int, ...] = ()
     """The first and last message that only the built-in summarizer has read, because the user's failed."""
 
 
 def summarise(
-    log: Log, view: View, evicted: Sequence[Message], tokens: int, cut: Sequence[Message] = ()
+    log: Log, view: View, evicted: Sequence[Message], limits: Limits, cut: Sequence[Message] = ()
 ) -> Summary:
-    """The summary of `view` once `evicted` have left it and `cut` are shortened. `tokens` will be shown."""
-    settings, owed = log.settings, tuple(view.state.get("owed", ()))
-    held = view.state.get("summary_cap", 0)
-    if not evicted and not cut:
-        return Summary(view.items, held, owed)
+    """The summary of `view` once `evicted` have left it and `cut` are shortened."""
+    rules, counter = log.settings.rules, log.settings.counter
+    request = SummaryRequest(
+        previous=view.items, messages=evicted, cut=cut, tokens=limits.summary, counter=counter
+    )
+    if rules is None:
+        return _by_summarizer(log, view, request)
+    previous, messages, protected, others = divide(
+        rules, request, most_held(limits.room).sentences, log.now()
+    )
+    request = replace(
+        request,
+        previous=previous,
+        messages=messages,
+        cut=[message for message in cut if not rules.expiry(message)],
+        tokens=max(0, limits.summary - sum(item.tokens + 2 for item in others)),
+    )
+    summary, ruled = _by_summarizer(log, view, request), {item.text for item in (*protected, *others)}
+    items = [*(item for item in summary.items if item.text not in ruled), *protected, *others]
+    block = rendered(protected, counter)
+    shown = limits.summary + (block.tokens if block else 0)
+    return summary._replace(items=tuple(sorted(items, key=lambda item: item.first)), shown=shown)
+
+
+def without_model(log: Log) -> Log:
+    """`log`, or one like it whose summaries call no model."""
+    if isinstance(log.settings.summarizer, ExtractiveSummarizer):
+        return log
+    return Log(log.store, log.key, replace(log.settings, summarizer=_BUILT_IN))
+
+
+def _by_summarizer(log: Log, view: View, request: SummaryRequest) -> Summary:
+    settings, evicted, shown = log.settings, request.messages, request.tokens
+    held, owed = view.state.get("summary_cap", 0), tuple(view.state.get("owed", ()))
+    if not settings.policy.summarizes:
+        return Summary()
+    if not evicted and not request.cut:
+        return Summary(request.previous, shown, held, owed)
     # A request that is short of room must not cost the stored summary anything.
     steady = settings.policy.summary_room(settings.budget - view.systems.fixed, view.tool_work)
-    cap = max(tokens, min(held, steady), 0 if tokens >= _LEAST_FOR_A_MODEL else _LEAST_STORED)
-    request = SummaryRequest(
-        previous=view.items, messages=evicted, cut=cut, tokens=cap, counter=settings.counter
-    )
+    cap = max(shown, min(held, steady), 0 if shown >= _LEAST_FOR_A_MODEL else _LEAST_STORED)
+    request = request if cap == shown else replace(request, tokens=cap)
     if isinstance(settings.summarizer, ExtractiveSummarizer):
-        return Summary(settings.summarizer.summarize(request), cap)
-    if tokens < _LEAST_FOR_A_MODEL or not evicted:
-        return Summary(tuple(_BUILT_IN.summarize(request)), cap, owed)
+        return Summary(settings.summarizer.summarize(request), shown, cap)
+    if shown < _LEAST_FOR_A_MODEL or not evicted:
+        return Summary(_BUILT_IN.summarize(request), shown, cap, owed)
     messages = {m.seq: m for m in (*_owed_messages(log, view, owed), *evicted)}
     try:
         retry = replace(request, messages=sorted(messages.values(), key=lambda m: m.seq or 0))
-        return Summary(_checked(settings.summarizer.summarize(retry)), cap)
+        return Summary(_checked(settings.summarizer.summarize(retry)), shown, cap)
     except Exception as error:
         # Another error's text may quote the conversation.
         cause = str(error).rstrip(".") if isinstance(error, CtxwinError) else type(error).__name__
         warn(f"The summarizer failed ({cause}). The built-in summary stands in until the next compaction.")
     last = max(evicted[-1].seq or 0, *owed[1:], 0)
     first = max(min([evicted[0].seq or 0, *owed[:1]]), last - _MOST_OWED)
-    return Summary(tuple(_BUILT_IN.summarize(request)), cap, (first, last))
-
-
-def stand_in(
-    log: Log, view: View, tokens: int, *, evicted: Sequence[Message] = (), cut: Sequence[Message] = ()
-) -> tuple[SummaryItem, ...]:
-    """A summary for one prompt only. It calls no model."""
-    own, counter = log.settings.summarizer, log.settings.counter
-    summarizer = own if isinstance(own, ExtractiveSummarizer) else _BUILT_IN
-    request = SummaryRequest(previous=view.items, messages=evicted, cut=cut, tokens=tokens, counter=counter)
-    return tuple(summarizer.summarize(request))
+    return Summary(_BUILT_IN.summarize(request), shown, cap, (first, last))
 
 
 def _owed_messages(log: Log, view: View, owed: Sequence[int]) -> list[Message]:
     if not owed:
         return []
     here = {entry.seq for entry in view.entries}
-    return [entry.message for entry in log.store.read(log.key, *owed) if entry.seq not in here]
+    messages = [entry.message for entry in log.store.read(log.key, *owed) if entry.seq not in here]
+    rules = log.settings.rules
+    return [m for m in messages if not rules.expiry(m) and rules.ratio(m) is None] if rules else messages
 
 
 def _checked(items: Sequence[SummaryItem]) -> tuple[SummaryItem, ...]:

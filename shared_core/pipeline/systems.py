@@ -48,6 +48,15 @@ def aged(systems: Systems, room: int, counter: TokenCounter) -> Systems:
     return systems_of(systems.given, systems.leading, kept[::-1], counter)
 
 
+def since(systems: Systems, seq: int, counter: TokenCounter) -> Systems:
+    """`systems` without the stored ones before message `seq`, pins aside."""
+    leading, later = (
+        [e for e in part if e.message.pinned or not 0 < e.seq < seq]
+        for part in (systems.leading, systems.later)
+    )
+    return systems_of(systems.given, leading, later, counter)
+
+
 def _merged(entries: Sequence[Entry], counter: TokenCounter) -> Entry | None:
     distinct: dict[str, Entry] = {}
     for entry in entries:

@@ -10,7 +10,7 @@ from shared_core.options import Settings
 from shared_core.pipeline.results import capped
 from shared_core.pipeline.systems import Systems, systems_of
 from shared_core.records import Checkpoint, Entry, Head, SummaryItem
-from shared_core.steps import Step, counted, make_step, runs_of, tokens_of
+from shared_core.steps import Step, counted, make_step, newest_user, runs_of, tokens_of
 from shared_core.summarizers.selection import fitted, rendered
 
 TOOL_WORK_REACH = 50
@@ -51,6 +51,11 @@ class View(NamedTuple):
         return self.stored < self.head.messages
 
     @property
+    def overflowed(self) -> bool:
+        """Whether it has had to evict for room. What has merely expired is no sign of that."""
+        return self.omits and self.state.get("overflowed", True)
+
+    @property
     def tool_work(self) -> bool:
         return self.tool_seq > 0 and self.head.seq - self.tool_seq < TOOL_WORK_REACH
 
@@ -63,6 +68,15 @@ class View(NamedTuple):
         """Every message that is here, as given, with the system messages first."""
         systems = self.systems
         return [*systems.leading, *systems.later, *(e for step in self.steps for e in step.entries)]
+
+
+def open_turn(view: View) -> int:
+    """The position of the user step that is still to be answered; the end, if there is none."""
+    steps = view.steps
+    if steps and steps[-1].role == "assistant" and not steps[-1].uses_tools:
+        return len(steps)
+    position = newest_user(steps)
+    return len(steps) if position is None else position
 
 
 def view_of(head: Head, checkpoint: Checkpoint | None, entries: Sequence[Entry], settings: Settings) -> View:
@@ -157,5 +171,9 @@ def steps_of(entries: Iterable[Entry], settings: Settings, edits: Mapping[int, E
         shown = capped(run, settings) if settings.tool_results else run
         if edits:
             shown = [edits.get(entry.seq, entry) for entry in shown]
-        steps.append(make_step(run, shown, settings.counter))
+        step = make_step(run, shown, settings.counter)
+        if rules := settings.rules:
+            step.pinned = step.pinned or any(map(rules.whitelists, step.messages))
+            step.expires = min(filter(None, map(rules.expiry, step.messages)), default=None)
+        steps.append(step)
     return steps

@@ -1,5 +1,7 @@
 """Policies say what becomes of the steps that leave the window."""
 
+from dataclasses import replace
+
 from shared_core.errors import InvalidOptionError
 from shared_core.policies.base import Policy
 from shared_core.policies.standard import BufferPolicy, HybridPolicy, SummaryPolicy
@@ -9,11 +11,14 @@ __all__ = ["POLICIES", "BufferPolicy", "HybridPolicy", "Policy", "SummaryPolicy"
 POLICIES: dict[str, type[Policy]] = {kind.name: kind for kind in (BufferPolicy, SummaryPolicy, HybridPolicy)}
 
 
-def policy_for(policy: object) -> Policy:
-    if isinstance(policy, Policy):
-        return policy
+def policy_for(policy: object, target: float | None = None) -> Policy:
+    """The policy that the option names, compacting down to a strategy's `target` if there is one."""
     if isinstance(policy, str) and policy in POLICIES:
-        return POLICIES[policy]()
+        policy = POLICIES[policy]()
+    if isinstance(policy, Policy):
+        if target is None:
+            return policy
+        return replace(policy, target=min(target, 0.95), trigger=max(policy.trigger, min(1.0, target + 0.1)))
     raise InvalidOptionError(
         f"policy must be one of {', '.join(POLICIES)}, or a policy object, not {policy!r:.60}."
     )

@@ -1,11 +1,11 @@
 """Buffer, summary and hybrid."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 from shared_core.errors import InvalidOptionError, fraction, whole_number
-from shared_core.policies.base import Counts, Policy
+from shared_core.policies.base import Policy
+from shared_core.policies.counts import Counts
 
 # An agent cannot act without its ids, so in tool work they may take much of a small window.
 _VALUES_SHARE = 0.55
@@ -28,7 +28,7 @@ class BufferPolicy(Policy):
         if self.max_messages is not None:
             whole_number("max_messages", self.max_messages)
 
-    @cached_property
+    @property
     def counts(self) -> Counts:
         return Counts(wanted=self.max_messages, sent=self.max_messages) if self.max_messages else Counts()
 
@@ -55,7 +55,7 @@ class SummaryPolicy(Policy):
         if self.summarize_every and not self.keep_messages:
             raise InvalidOptionError("summarize_every counts the messages beyond keep_messages. Set both.")
 
-    @cached_property
+    @property
     def counts(self) -> Counts:
         if not (keep := self.keep_messages):
             return Counts()
@@ -87,7 +87,7 @@ class HybridPolicy(SummaryPolicy):
         if fraction("recall_share", self.recall_share) > 0.9:
             raise InvalidOptionError(f"recall_share must be at most 0.9, not {self.recall_share}.")
 
-    @cached_property
+    @property
     def counts(self) -> Counts:
         # Recall must not crowd out the thread: three exchanges and the question.
         return super().counts if self.keep_messages else Counts(thread=7)

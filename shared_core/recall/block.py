@@ -1,6 +1,6 @@
 """The chosen messages as one quoted message that fits."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -46,7 +46,14 @@ class _Line(NamedTuple):
 class Block:
     """Takes messages, best first, for as long as they fit."""
 
-    def __init__(self, counter: TokenCounter, tokens: int, weights: Mapping[int, float]) -> None:
+    def __init__(
+        self,
+        counter: TokenCounter,
+        tokens: int,
+        weights: Mapping[int, float],
+        barred: Callable[[Message], bool] | None = None,
+    ) -> None:
+        self._barred = barred
         self._counter, self._tokens, self._weights = counter, tokens, weights
         self._lines: list[_Line] = []
         self._passages = 0
@@ -68,6 +75,8 @@ class Block:
         text = searchable_text(message)
         mark = (message.role, message.name, text)
         if mark in self._seen or message.role in SYSTEM_ROLES or not text.strip() or _is_own(message):
+            return
+        if self._barred and self._barred(message):
             return
         self._seen.add(mark)
         label, label_tokens, framing = self._speaker(message)

@@ -1,6 +1,6 @@
 """Search and recall for one session."""
 
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
@@ -81,10 +81,12 @@ class Recaller:
         tokens: int,
         now: datetime | None,
         asked: bool = False,
+        barred: Callable[[Message], bool] | None = None,
     ) -> Recalled | None:
         """The block for `query`, within `tokens`, from messages below `before` that are not in `shown`.
 
         `now` is what "yesterday" is counted from. With `asked`, any text counts as a question.
+        No message that is `barred` is quoted.
         """
         if tokens < SHORTEST_LINE:
             return None
@@ -106,7 +108,7 @@ class Recaller:
             tokens = min(tokens, max(tokens // 4, _UNASKED_TOKENS))
         if not (sure or others):
             return None
-        block = Block(self._counter, tokens, matched.weights)
+        block = Block(self._counter, tokens, matched.weights, barred)
         self._fill(block, index, self._with_corrections(index, sure, before) + others, shown)
         return block.finish()
 

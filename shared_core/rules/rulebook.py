@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from shared_core.errors import InvalidOptionError, warn
-from shared_core.messages import Message, aware, digest
+from shared_core.messages import SYSTEM_ROLES, Message, aware, digest
 from shared_core.rules.reading import Rules, read_rules
 from shared_core.text.keywords import Keywords, folded
 from shared_core.text.secrets import redact
@@ -35,6 +35,8 @@ class Rulebook:
         """From the message's metadata; failing that the classifier; failing that the keywords."""
         if (given := message.metadata.get("intent")) is not None:
             return _names(given)
+        if message.role in SYSTEM_ROLES:
+            return ()  # A system prompt that speaks of promotions is not one.
         if self._classifier and (found := self._classify(self._classifier, message)):
             return found
         return tuple(intent for intent, words in self._keywords.items() if words.occur_in(message.text))

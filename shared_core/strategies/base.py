@@ -46,7 +46,8 @@ class Keeps:
             size += len(steps[start].entries)
         kept = set(steps[start:])
         room -= sum(step.tokens for step in steps if step.pinned or step in kept)
-        for step in sorted(steps[:start][::-1], key=worth, reverse=True):
+        ranked = sorted(steps[:start], key=worth)
+        for step in reversed(ranked):
             fits = step.tokens <= room and (most is None or size + len(step.entries) <= most)
             if fits and not step.pinned and worth(step) > float("-inf"):
                 kept.add(step)
@@ -61,6 +62,11 @@ def checked_strategy(strategy: object, name: str = "strategy") -> Strategy:
             f"not {strategy!r:.60}."
         )
     return strategy
+
+
+def target_of(strategy: Strategy) -> float | None:
+    """The share of the room that a built-in strategy asks for. It is given the room, and takes that share."""
+    return getattr(strategy, "target", None) if isinstance(strategy, Keeps) else None
 
 
 def choice_of(strategy: Strategy, steps: Sequence[Step], room: int) -> list[Step]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.steps import Step
-from shared_core.strategies.base import Keeps, Strategy, checked_strategy, choice_of
+from shared_core.strategies.base import Keeps, Strategy, checked_strategy, choice_of, target_of
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class WeightedVote(Keeps):
             raise InvalidOptionError(
                 f"weights must be numbers from 0 up, and not all 0, not {weights!r:.60}."
             )
-        counts = [getattr(member, "n", None) or 0 for member in members]
+        counts = [getattr(member, "n", None) or 0 if isinstance(member, Keeps) else 0 for member in members]
         most = whole_number("n", self.n) if self.n is not None else max(counts) if all(counts) else None
         vars(self).update(strategies=members, weights=tuple(weights), n=most)
 
     @property
     def target(self) -> float | None:
         """The largest share of the room that a member asks for."""
-        return max(getattr(member, "target", None) or 0 for member in self.strategies) or None
+        return max(target_of(member) or 0 for member in self.strategies) or None
 
     def survivors(self, steps: Sequence[Step], room: int) -> list[Step]:
         votes: dict[Step, float] = {}

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shared_core import BufferPolicy, MemoryStore, SummaryPolicy
+from shared_core import BufferPolicy, Priority, SlidingWindow, SummaryPolicy, TokenBudget, WeightedVote
+from shared_core.policies import POLICIES
 from tests.chats import assert_sendable, assistant, calls, result, system, user, window, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::shared_core.CtxwinWarning")
@@ -40,8 +41,41 @@ pieces = st.one_of(
 )
 conversations = st.lists(pieces, min_size=1, max_size=14)
 budgets = st.integers(250, 1500)
-policies = st.sampled_from(
-    ["buffer", "summary", "hybrid", BufferPolicy(5), SummaryPolicy(keep_messages=4, summarize_every=3)]
+
+
+class Contrary:
+    """A user's strategy that wants the oldest steps, and far too many."""
+
+    def survivors(self, steps, room):
+        return list(steps[::-2]) + list(steps[:3])
+
+
+RULES = {
+    "protected_terms": ["violin"],
+    "intent_whitelist": ["music"],
+    "intent_keywords": {"music": ["订单号"], "sale": ["ZX-4410"], "idle": ["kettle"]},
+    "ttl_rules": {"sale": "1h"},
+    "summary_ratios": {"idle": 0.05},
+}
+options = st.fixed_dictionaries(
+    {
+        "policy": st.sampled_from(
+            [*POLICIES, BufferPolicy(5), SummaryPolicy(keep_messages=4, summarize_every=3)]
+        )
+    },
+    optional={
+        "strategy": st.sampled_from(
+            [
+                SlidingWindow(4),
+                TokenBudget(0.3, keep_system=False),
+                Priority(6, keep_recent=0, min_messages=0),
+                WeightedVote([Priority(4), TokenBudget(0.9)], [2, 1]),
+                Contrary(),
+            ]
+        ),
+        "rules": st.just(RULES),
+        "auto_compact": st.booleans(),
+    },
 )
 
 
@@ -49,10 +83,10 @@ def clock():
     return datetime(2026, 3, 1, 9)
 
 
-@settings(max_examples=120)
-@given(conversations, budgets, policies, st.booleans())
-def test_every_prompt_fits_and_is_valid_and_the_log_is_whole(conversation, budget, policy, as_pending):
-    subject, log = window(budget, policy=policy), []
+@settings(max_examples=250)
+@given(conversations, budgets, options, st.booleans())
+def test_every_prompt_fits_and_is_valid_and_the_log_is_whole(conversation, budget, options, as_pending):
+    subject, log = window(budget, **options), []
     for piece in conversation:
         prompt = subject.build(piece) if as_pending else None
         subject.add_many(piece)
@@ -61,18 +95,21 @@ def test_every_prompt_fits_and_is_valid_and_the_log_is_whole(conversation, budge
         assert_sendable(prompt, budget)
         assert sum(line.tokens for line in prompt.ledger()) == budget
         asked = [m["content"] for m in log if m["role"] == "user"][-1:]
-        if asked and len(asked[0]) < 200:
+        if asked and asked[0].strip() and len(asked[0]) < 200:
             assert asked[0] in [m.text for m in prompt.messages if m.role == "user"]
-        if piece[0].get("tool_calls"):
+        called = [call["id"] for call in piece[0].get("tool_calls", ())]
+        if called and len(piece) <= len(called) + 1:  # A surplus result would be a step of its own.
             newest = [m for m in prompt.messages if m.tool_calls][-1]
-            assert [call.id for call in newest.tool_calls] == [call["id"] for call in piece[0]["tool_calls"]]
+            assert [call.id for call in newest.tool_calls] == called
     assert [message.to_openai() for message in subject.history()] == log
 
 
 @settings(max_examples=40)
-@given(conversations, budgets, policies)
-def test_a_new_window_on_another_store_gives_the_same_prompts(tmp_path_factory, conversation, budget, policy):
-    options = {"policy": policy, "clock": clock}
+@given(conversations, budgets, options)
+def test_a_new_window_on_another_store_gives_the_same_prompts(
+    tmp_path_factory, conversation, budget, options
+):
+    options = {**options, "clock": clock}
     path = tmp_path_factory.mktemp("stable") / "chat.db"
     lasting = window(budget, **options)
     with window(budget, store=path, **options) as holder:
@@ -84,9 +121,9 @@ def test_a_new_window_on_another_store_gives_the_same_prompts(tmp_path_factory, 
 
 
 @settings(max_examples=40)
-@given(conversations, budgets, policies)
-def test_the_ledger_accounts_for_each_stored_message(conversation, budget, policy):
-    subject = window(budget, policy=policy, store=MemoryStore())
+@given(conversations, budgets, options)
+def test_the_ledger_accounts_for_each_stored_message(conversation, budget, options):
+    subject = window(budget, **options)
     for piece in conversation:
         subject.add_many(piece)
         seqs = sorted(seq for line in subject.build().ledger() for seq in line.seqs)

@@ -118,7 +118,7 @@ def test_a_change_of_policy_rebuilds_the_checkpoint():
     ("make", "field"),
     [
         (lambda: BufferPolicy(max_messages=0), "max_messages"),
-        (lambda: BufferPolicy(trigger=0.5), "target"),
+        (lambda: BufferPolicy(trigger=0.5, target=0.6), "target"),
         (lambda: SummaryPolicy(summarize_every=3), "keep_messages"),
         (lambda: SummaryPolicy(keep_messages=True), "keep_messages"),
         (lambda: HybridPolicy(recall_share=2), "recall_share"),

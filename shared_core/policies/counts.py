@@ -1,0 +1,41 @@
+"""Limits in messages, which a policy and a strategy both have a say in."""
+
+from typing import NamedTuple
+
+from shared_core.strategies import SlidingWindow, Strategy
+from shared_core.strategies.base import Keeps
+
+
+class Counts(NamedTuple):
+    """System messages and pins are not counted."""
+
+    wanted: int = 0
+    """The newest messages that outlast a compaction if there is room at all."""
+    least: int = 0
+    """Likewise, the fewest messages in all."""
+    thread: int = 0
+    """Takes the place of `wanted` outside tool work, where steps are small."""
+    kept: int | None = None
+    """The most that outlast a compaction."""
+    due: int | None = None
+    """So many cause a compaction."""
+    sent: int | None = None
+    """The most in a prompt."""
+
+
+def with_strategy(counts: Counts, strategy: Strategy) -> Counts:
+    """A policy's `counts` with the strategy's. A policy's own count outranks the strategy's minimum."""
+    keeps = strategy if isinstance(strategy, Keeps) else Keeps()
+    least = 0 if counts.kept or counts.sent else keeps.min_messages
+    counts = counts._replace(wanted=counts.wanted or keeps.keep_recent, least=least)
+    if not isinstance(strategy, Keeps) or not (n := getattr(strategy, "n", None)):
+        return counts
+    most = max(n, keeps.keep_recent, keeps.min_messages)
+    sliding = isinstance(strategy, SlidingWindow)
+    return counts._replace(
+        wanted=most if sliding else keeps.keep_recent,
+        thread=0,
+        kept=min(most, counts.kept or most),
+        due=counts.due or most + 1,
+        sent=min(most, counts.sent or most) if sliding and not counts.due else counts.sent,
+    )
