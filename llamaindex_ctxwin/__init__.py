@@ -9,7 +9,9 @@ except ModuleNotFoundError as error:
         "llamaindex_ctxwin needs the extra ctxwin[llamaindex]. Install it with: pip install llama-index-core"
     ) from error
 
+from llamaindex_ctxwin.llm import fitted
 from llamaindex_ctxwin.memory import ContextWindowMemory
+from llamaindex_ctxwin.recall_block import RecallBlock
 from llamaindex_ctxwin.tools import history_tools
 from shared_core import (
     BudgetError,
@@ -32,7 +34,9 @@ __all__ = [
     "HybridPolicy",
     "InvalidMessageError",
     "InvalidOptionError",
+    "RecallBlock",
     "StoreError",
     "SummaryPolicy",
+    "fitted",
     "history_tools",
 ]

@@ -1,9 +1,12 @@
 """`memory.chat_store`, for code that reaches past the memory."""
 
+from typing import Any
+
 from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.storage.chat_store import BaseChatStore
 from pydantic import PrivateAttr
 
+from llamaindex_ctxwin.saving import load, save
 from llamaindex_ctxwin.session import Session
 from shared_core.errors import InvalidOptionError
 
@@ -20,6 +23,13 @@ class SessionChatStore(BaseChatStore):
     @classmethod
     def class_name(cls) -> str:
         return "SessionChatStore"
+
+    @property
+    def session(self) -> Session:
+        return self._session
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> "SessionChatStore":
+        return SessionChatStore(load(save(self._session), {}))
 
     def get_keys(self) -> list[str]:
         window = self._session.window

@@ -1,18 +1,22 @@
 """The memory that takes ChatMemoryBuffer's place."""
 
+import json
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.llms import LLM
 from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.core.storage.chat_store import BaseChatStore
-from pydantic import PrivateAttr
+from pydantic import Field
 
 from llamaindex_ctxwin.chat_store import SessionChatStore
+from llamaindex_ctxwin.closing import after_model_call
+from llamaindex_ctxwin.llm import unfitted
 from llamaindex_ctxwin.options import billed_names, window_options
+from llamaindex_ctxwin.saving import load, open_session, save
 from llamaindex_ctxwin.session import Session
-from llamaindex_ctxwin.usage import Reporter, note_read
+from llamaindex_ctxwin.usage import note_read
 from shared_core import ContextWindow
 from shared_core.errors import CtxwinError, InvalidOptionError
 from shared_core.threads import off_loop
@@ -26,8 +30,9 @@ class ContextWindowMemory(ChatMemoryBuffer):
     the counter, and is never called; `summarizer` may be an LLM, and is.
     """
 
-    _session: Session = PrivateAttr()
-    _reporter: Reporter | None = PrivateAttr()
+    # A workflow copies its state at every edit, but shares the fields that are excluded. So all that
+    # lives hangs on this one: `deepcopy` forks the conversation, and a tool's `edit_state` does not.
+    chat_store: SessionChatStore = Field(exclude=True)
 
     def __init__(
         self,
@@ -40,12 +45,11 @@ class ContextWindowMemory(ChatMemoryBuffer):
         tokenizer_fn: Callable[[str], list[Any]] | None = None,
         **options: Any,
     ) -> None:
+        llm = unfitted(llm)
+        if "model" in options:
+            options["model"] = unfitted(options["model"])
         if chat_store is not None:
-            raise InvalidOptionError(
-                f"chat_store: ctxwin does not read or write a {type(chat_store).__name__}. "
-                "Keep the log with store='chat.db', and bring old messages in once with "
-                "chat_history=chat_store.get_messages(key)."
-            )
+            options["chat_store"] = chat_store
         model = options.get("model") if llm is None else llm
         options = window_options(
             options,
@@ -54,24 +58,28 @@ class ContextWindowMemory(ChatMemoryBuffer):
             token_limit=token_limit,
             tokenizer_fn=tokenizer_fn,
         )
-        window = ContextWindow(**options)
-        session = Session(window)
-        super().__init__(
-            token_limit=options["max_tokens"],
-            # Engines take only the length of what this returns.
-            tokenizer_fn=tokenizer_fn or (lambda text: [0] * window.counter.text(text)),
-            chat_store=SessionChatStore(session),
-            chat_store_key=window.session_id,
-        )
-        self._session = session
-        names = billed_names(options.get("model"), model)
-        self._reporter = Reporter(window, names) if window.counter.margin else None
+        session = open_session(options, billed_names(options.get("model"), model))
+        self._start(session, tokenizer_fn)
         if chat_history is not None:
             try:
                 session.set(chat_history)
             except CtxwinError:
-                window.close()
+                session.window.close()
                 raise
+
+    def _start(self, session: Session, tokenizer_fn: Callable[[str], list[Any]] | None = None) -> None:
+        counter = session.window.counter
+        super().__init__(
+            token_limit=session.options["max_tokens"],
+            # Engines take only the length of what this returns.
+            tokenizer_fn=tokenizer_fn or (lambda text: [0] * counter.text(text)),
+            chat_store=SessionChatStore(session),
+            chat_store_key=session.window.session_id,
+        )
+
+    @property
+    def _session(self) -> Session:
+        return self.chat_store.session
 
     @classmethod
     def from_defaults(
@@ -109,8 +117,11 @@ class ContextWindowMemory(ChatMemoryBuffer):
 
         `input` is the question to recall for. If it is not in the log yet, room is left for it too.
         """
-        question, reporter = None if input is None else str(input), self._reporter
-        chats = self._session.prompt(question, initial_token_count)
+        return self._get(input, initial_token_count)
+
+    def _get(self, input: str | None, initial_token_count: int, closing: bool = False) -> list[ChatMessage]:
+        question, reporter = None if input is None else str(input), self._session.reporter
+        chats = self._session.prompt(question, initial_token_count, closing=closing)
         if reporter:
             reporter.serve(chats, question)
         note_read(reporter)
@@ -137,7 +148,9 @@ class ContextWindowMemory(ChatMemoryBuffer):
     async def aget(
         self, input: str | None = None, initial_token_count: int = 0, **kwargs: Any
     ) -> list[ChatMessage]:
-        note_read(self._reporter)  # What `get` notes stays on its thread.
+        note_read(self._session.reporter)  # What `get` notes stays on its thread.
+        if input is None and not initial_token_count and after_model_call():
+            return await off_loop(self._get, None, 0, True)
         return await off_loop(self.get, input, initial_token_count, **kwargs)
 
     async def aget_all(self) -> list[ChatMessage]:
@@ -160,12 +173,39 @@ class ContextWindowMemory(ChatMemoryBuffer):
             raise InvalidOptionError(f"{name} is fixed. Make another memory on store=memory.window.store.")
         super().__setattr__(name, value)
 
-    # The inherited forms would write out a memory with no messages in it.
-    def to_dict(self, **kwargs: Any) -> NoReturn:
-        raise CtxwinError(
-            "A ContextWindowMemory cannot be serialised. Give it store='chat.db', and open the session "
-            "again with the same chat_store_key."
-        )
+    def to_dict(self, **kwargs: Any) -> dict[str, Any]:
+        """JSON data with no password or key. An in-memory session is in it, and a stored one is named."""
+        return {"class_name": self.class_name(), **save(self._session)}
 
-    def __getstate__(self) -> NoReturn:
-        self.to_dict()
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], **kwargs: Any) -> "ContextWindowMemory":
+        """The memory that was saved. Keywords take the place of its options.
+
+        This is how a `Context` hands its memory to the next run. So the first call on `data`, with no
+        keywords, shares the original's conversation if that is in this process and has not moved on.
+        """
+        return cls._of(load(data, kwargs, rejoin=not kwargs))
+
+    @classmethod
+    def from_string(cls, json_str: str, **kwargs: Any) -> "ContextWindowMemory":
+        """The memory that `to_string` wrote. An in-memory session is a copy of its own."""
+        try:
+            data = json.loads(json_str)
+        except (RecursionError, TypeError, ValueError):
+            raise InvalidOptionError(
+                "This is not a saved ctxwin memory. Make one with to_string()."
+            ) from None
+        return cls._of(load(data, kwargs))
+
+    @classmethod
+    def from_json(cls, data_str: str, **kwargs: Any) -> "ContextWindowMemory":
+        return cls.from_string(data_str, **kwargs)
+
+    @classmethod
+    def _of(cls, session: Session) -> "ContextWindowMemory":
+        memory = cls.__new__(cls)
+        memory._start(session)
+        return memory
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_string, (self.to_string(),)

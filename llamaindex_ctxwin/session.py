@@ -1,13 +1,16 @@
 """A ContextWindow that speaks ChatMessage: the one body of logic behind sync and async calls."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from llama_index.core.base.llms import types
 from llama_index.core.base.llms.types import ChatMessage
 
+from llamaindex_ctxwin.closing import unpaid_window
 from llamaindex_ctxwin.copies import Copier, fresh, source_of, stamp
 from llamaindex_ctxwin.messages import to_message, to_messages
 from llamaindex_ctxwin.templates import shield
+from llamaindex_ctxwin.usage import Reporter
 from shared_core import ContextWindow, Message
 from shared_core.errors import whole_number
 from shared_core.messages import ORIGIN, evolve
@@ -15,6 +18,7 @@ from shared_core.providers.alternation import HOSTED
 from shared_core.providers.caching import has_breakpoint
 from shared_core.records import SessionKey
 from shared_core.returned import Receipt, set_history
+from shared_core.stores.mirror import one_read
 
 _PAGE = 16
 _HAS_CACHE_POINTS = hasattr(types, "CachePoint")
@@ -22,18 +26,27 @@ _HOSTED = Message("user", "", metadata={ORIGIN: HOSTED})
 
 
 class Session:
-    def __init__(self, window: ContextWindow) -> None:
-        self.window = window
+    def __init__(self, window: ContextWindow, options: Mapping[str, Any], names: Sequence[str]) -> None:
+        """`options` made `window`, and `names` are those that its model is billed under."""
+        self.window, self.options, self.names = window, options, names
+        self.reporter = Reporter(window, names) if window.counter.margin else None
         self._copier = Copier()
 
-    def prompt(self, question: str | None, host_tokens: int) -> list[ChatMessage]:
+    @one_read
+    def prompt(self, question: str | None, host_tokens: int, *, closing: bool = False) -> list[ChatMessage]:
+        """With `closing`, a log that ends in a finished reply costs no call to the summarizer."""
         window, head = self.window, self.window.head()
         if whole_number("initial_token_count", host_tokens, least=0):
             # The host counts the text of its system message, but not the framing.
             host_tokens += window.counter.message(Message("system", ""))
         coming = bool(question) and self._open_question(head.seq) != question
         pending = [evolve(_HOSTED, content=question)] if coming else []
-        messages = window.build(pending, question or None, reserved_tokens=host_tokens).messages
+        messages: Sequence[Message]
+        paid = closing and head.messages and self.options.get("summarizer") is not None
+        if paid and self._open_question(head.seq) is None:
+            messages = unpaid_window(window, self.options, head.seq)
+        else:
+            messages = window.build(pending, question or None, reserved_tokens=host_tokens).messages
         if coming:
             messages = messages[:-1]
         chats = self._copier.window(messages)

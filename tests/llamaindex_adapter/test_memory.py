@@ -1,4 +1,3 @@
-import pickle
 import subprocess
 import sys
 from datetime import datetime, timezone
@@ -6,9 +5,8 @@ from datetime import datetime, timezone
 import pytest
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import ChatMemoryBuffer
-from llama_index.core.storage.chat_store import SimpleChatStore
 
-from llamaindex_ctxwin import BudgetError, ContextWindowMemory, CtxwinError, InvalidOptionError
+from llamaindex_ctxwin import BudgetError, ContextWindowMemory, InvalidOptionError
 from tests.llamaindex_adapter.talk import (
     FACT,
     MODEL,
@@ -47,7 +45,7 @@ def test_tokenizer_fn_does_the_counting():
 @pytest.mark.parametrize(
     "options",
     [
-        {"chat_store": SimpleChatStore()},
+        {"chat_store": "chat.json"},
         {"token_limit": 0},
         {"token_limit": 100, "max_tokens": 200},
         {"chat_store_key": "a", "session_id": "b"},
@@ -64,9 +62,6 @@ def test_what_would_have_no_effect_is_refused():
     memory = memory_of(chat(1))
     with pytest.raises(InvalidOptionError, match="token_limit"):
         memory.token_limit = 50
-    for serialise in (pickle.dumps, ContextWindowMemory.to_dict, ContextWindowMemory.to_string):
-        with pytest.raises(CtxwinError, match="store="):
-            serialise(memory)
     with pytest.raises(BudgetError):
         memory.get(initial_token_count=601)
 
