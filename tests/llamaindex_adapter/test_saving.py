@@ -15,7 +15,7 @@ from llamaindex_ctxwin import (
     HybridPolicy,
     InvalidOptionError,
 )
-from shared_core import ExtractiveSummarizer, MemoryStore, StoreError
+from shared_core import ExtractiveSummarizer, MemoryStore
 from tests.llamaindex_adapter.agents import AGENT_WARNINGS, client, contents
 from tests.llamaindex_adapter.talk import MODEL, calling, chat, long_chat, result, texts, user
 
@@ -169,15 +169,15 @@ def test_a_chat_store_stays_the_conversations_home():
 
 def test_closing_the_window_closes_the_store_beside_a_chat_store(tmp_path):
     memory = memory_of(chat(1), chat_store=SimpleChatStore(), store=tmp_path / "own.db")
+    assert (tmp_path / "own.db-wal").exists()
     memory.window.close()
-    with pytest.raises(StoreError):
-        memory.get()
+    assert not (tmp_path / "own.db-wal").exists()
 
 
 def test_a_database_url_is_not_written(postgres):
-    memory = memory_of(chat(1), store=postgres.url(), chat_store_key="saved-by-reference")
+    memory = memory_of(chat(1), store=postgres.url_with_password(), chat_store_key="saved-by-reference")
     with memory.window:
-        assert "postgres" not in memory.to_string()
+        assert postgres.password not in memory.to_string()
         with pytest.warns(CtxwinWarning, match="store=.*CONVERSATION"):
             ContextWindowMemory.from_dict(elsewhere(memory))
         for clone in (
