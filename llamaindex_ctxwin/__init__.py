@@ -1,7 +1,5 @@
 """ctxwin for LlamaIndex."""
 
-from typing import TYPE_CHECKING, Any
-
 try:
     import llama_index.core  # noqa: F401
 except ModuleNotFoundError as error:
@@ -13,6 +11,7 @@ except ModuleNotFoundError as error:
 
 from llamaindex_ctxwin.llm import fitted
 from llamaindex_ctxwin.memory import ContextWindowMemory
+from llamaindex_ctxwin.recall_block import RecallBlock
 from llamaindex_ctxwin.tools import history_tools
 from shared_core import (
     BudgetError,
@@ -22,16 +21,9 @@ from shared_core import (
     HybridPolicy,
     InvalidMessageError,
     InvalidOptionError,
-    Priority,
-    SlidingWindow,
     StoreError,
     SummaryPolicy,
-    TokenBudget,
-    WeightedVote,
 )
-
-if TYPE_CHECKING:
-    from llamaindex_ctxwin.recall_block import RecallBlock as RecallBlock
 
 __all__ = [
     "BudgetError",
@@ -42,21 +34,9 @@ __all__ = [
     "HybridPolicy",
     "InvalidMessageError",
     "InvalidOptionError",
-    "Priority",
-    "SlidingWindow",
+    "RecallBlock",
     "StoreError",
     "SummaryPolicy",
-    "TokenBudget",
-    "WeightedVote",
     "fitted",
     "history_tools",
 ]
-
-
-# RecallBlock needs a later LlamaIndex than the rest, so it is not in __all__, for the sake of a star import.
-def __getattr__(name: str) -> Any:
-    if name == "RecallBlock":
-        from llamaindex_ctxwin.recall_block import RecallBlock
-
-        return RecallBlock
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

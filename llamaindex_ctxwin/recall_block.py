@@ -3,6 +3,7 @@
 from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage
+from llama_index.core.memory import BaseMemoryBlock
 from pydantic import Field
 
 from llamaindex_ctxwin.messages import to_message, to_messages
@@ -12,13 +13,6 @@ from shared_core.pipeline.log import Log
 from shared_core.recall import Recaller
 from shared_core.stores import open_store
 from shared_core.threads import off_loop
-
-try:
-    from llama_index.core.memory import BaseMemoryBlock
-except ImportError as error:
-    raise ImportError(
-        "RecallBlock needs llama-index-core 0.12.35 or later. Run: pip install -U llama-index-core"
-    ) from error
 
 _OPTIONS = ("model", "counter", "embeddings", "store", "user_id", "long_term", "clock")
 
