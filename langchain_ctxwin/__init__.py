@@ -1,5 +1,6 @@
 """ctxwin for LangChain: every prompt fits, is valid, and nothing is lost."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 try:
@@ -22,11 +23,16 @@ from shared_core import (
     HybridPolicy,
     InvalidMessageError,
     InvalidOptionError,
+    Priority,
+    SlidingWindow,
     StoreError,
     SummaryPolicy,
+    TokenBudget,
+    WeightedVote,
 )
 
 if TYPE_CHECKING:
+    from langchain_ctxwin.classic import ContextWindowChainMemory as ContextWindowChainMemory
     from langchain_ctxwin.history import ContextWindowHistory
     from langchain_ctxwin.middleware import ContextWindowMiddleware as ContextWindowMiddleware
 
@@ -40,23 +46,28 @@ __all__ = [
     "InvalidMessageError",
     "InvalidOptionError",
     "MemoryRunnable",
+    "Priority",
+    "SlidingWindow",
     "StoreError",
     "SummaryPolicy",
+    "TokenBudget",
+    "WeightedVote",
     "fit_messages",
     "history_tools",
     "with_memory",
 ]
 
 
+# Each needs a package or a deprecated base class that the rest must work without. The two that need a
+# package are not in __all__, for the sake of a star import.
+_LAZY = {
+    "ContextWindowChainMemory": "classic",
+    "ContextWindowHistory": "history",
+    "ContextWindowMiddleware": "middleware",
+}
+
+
 def __getattr__(name: str) -> Any:
-    # Its base class is deprecated upstream, and the rest of the package must outlive that.
-    if name == "ContextWindowHistory":
-        from langchain_ctxwin.history import ContextWindowHistory
-
-        return ContextWindowHistory
-    # It needs the package langchain, so it is not in __all__: a star import must work without that.
-    if name == "ContextWindowMiddleware":
-        from langchain_ctxwin.middleware import ContextWindowMiddleware
-
-        return ContextWindowMiddleware
+    if name in _LAZY:
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

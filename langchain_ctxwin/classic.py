@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_bu
 from pydantic import PrivateAttr
 
 from langchain_ctxwin.convert import Copies, to_message
-from langchain_ctxwin.external import close, mirrored
+from langchain_ctxwin.external import mirrored
 from langchain_ctxwin.models import core_options, unobserved
 from shared_core import ContextWindow
 from shared_core.calibration import Correction
@@ -89,7 +89,7 @@ class ContextWindowChainMemory(BaseMemory):
         usual = min(max(budget // 10, LEAST_DEFAULT_HEADROOM), MAX_DEFAULT_HEADROOM, budget // 2)
         self._headroom = usual if headroom is None else headroom
         if self._headroom >= budget:
-            close(self._window)
+            self._window.close()
             raise InvalidOptionError(
                 f"headroom ({headroom:,}) leaves nothing of the budget of {budget:,}. "
                 "Lower it or raise max_tokens."
@@ -131,7 +131,7 @@ class ContextWindowChainMemory(BaseMemory):
 
     def close(self) -> None:
         """Close the store, if it was opened here."""
-        close(self._window)
+        self._window.close()
 
     async def aload_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
         return await off_loop(self.load_memory_variables, inputs)

@@ -45,14 +45,6 @@ def session_window(root: ContextWindow, session_id: str, user_id: str | None) ->
     return window
 
 
-def close(window: ContextWindow) -> None:
-    """Close `window`, and a sidecar that was opened for it."""
-    window.close()
-    if isinstance(window.store, MirrorStore):
-        window.flush()
-        window.store.close()
-
-
 class _Histories:
     """Finds each session's history, and refuses one that would serve two."""
 

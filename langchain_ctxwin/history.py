@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from langchain_ctxwin.convert import Copies, as_given, as_list, to_messages
-from langchain_ctxwin.external import close, mirrored
+from langchain_ctxwin.external import mirrored
 from langchain_ctxwin.models import core_options, unobserved
 from langchain_ctxwin.usage import report_exchange
 from shared_core import ContextWindow
@@ -45,7 +45,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
         budget = self._window.budget
         self._headroom = min(budget // 10, MAX_DEFAULT_HEADROOM) if headroom is None else headroom
         if self._headroom >= budget:
-            close(self._window)
+            self._window.close()
             raise InvalidOptionError(
                 f"headroom ({headroom:,}) leaves nothing of the budget of {budget:,}. "
                 "Lower it or raise max_tokens."
@@ -97,7 +97,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     def close(self) -> None:
         """Close the store, if it was opened here."""
-        close(self._window)
+        self._window.close()
 
     async def aget_messages(self) -> list[BaseMessage]:
         return await off_loop(lambda: self.messages)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from langchain_ctxwin.convert import Copies
-from langchain_ctxwin.external import close, mirrored, session_window
+from langchain_ctxwin.external import mirrored, session_window
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
 
@@ -48,7 +48,7 @@ class Sessions:
             return self._cached[key]
 
     def close(self) -> None:
-        close(self._root)
+        self._root.close()
 
 
 def _identifier(name: str, value: object) -> str | None:

@@ -73,5 +73,5 @@ class Turn:
 
 
 def _is_pending(message: Message) -> bool:
-    written = message.metadata.get(ORIGIN) not in (None, "shortened")
+    written = message.metadata.get(ORIGIN) not in (None, "shortened", "reshaped")
     return message.seq is None and not written and message.role not in SYSTEM_ROLES

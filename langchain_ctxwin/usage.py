@@ -22,11 +22,11 @@ _AWAITED_REPLIES = 64
 def report_calls(window: ContextWindow, calls: Sequence[Call], model: str | None) -> None:
     """Report the calls to `model`. If it has no name, the last call is taken for the one that answers."""
     for call in calls if model else list(calls)[-1:]:
-        with _harmless():
-            billed = _billed(call.reply)
-            if billed and _same_model(model, call.model):
+        with harmless():
+            billed = billed_for(call.reply)
+            if billed and same_model(model, call.model):
                 tools = request_schemas(call.arguments)
-                if _countable(tools):
+                if is_countable(tools):
                     window.report_usage(to_messages(call.messages, to_store=False), billed, tools)
 
 
@@ -34,11 +34,11 @@ def report_exchange(
     window: ContextWindow, view: Sequence[Message], added: Sequence[Any], model: str | None
 ) -> None:
     """Report the first billed reply in `added`, as an answer to `view` and to what precedes it there."""
-    with _harmless():
-        position = next((n for n, message in enumerate(added) if _billed(message)), None)
-        if position is not None and _same_model(model, _author(added[position])):
+    with harmless():
+        position = next((n for n, message in enumerate(added) if billed_for(message)), None)
+        if position is not None and same_model(model, author_of(added[position])):
             sent = [*view, *to_messages(added[:position], to_store=False)]
-            window.report_usage(sent, _billed(added[position]), whole=False)
+            window.report_usage(sent, billed_for(added[position]), whole=False)
 
 
 class Replies:
@@ -58,19 +58,19 @@ class Replies:
 
     def report(self, given: Sequence[Any], messages: Sequence[Message]) -> None:
         """`messages` are `given`, converted."""
-        with _harmless():
+        with harmless():
             newest = next((n for n in reversed(range(len(given))) if messages[n].role == "assistant"), None)
-            if newest is None or not (billed := _billed(given[newest])):
+            if newest is None or not (billed := billed_for(given[newest])):
                 return
             key = hash(tuple(messages[:newest]))
             with self._lock:
                 sent, tools = self._awaited.pop(key, ((), ()))
-            if sent and _countable(tools) and _same_model(self._model, _author(given[newest])):
+            if sent and is_countable(tools) and same_model(self._model, author_of(given[newest])):
                 self._fitter.report_usage(sent, billed, tools)
 
 
 @contextmanager
-def _harmless() -> Iterator[None]:
+def harmless() -> Iterator[None]:
     # A report only refines an estimate, and the reply that it came with is already paid for.
     try:
         yield
@@ -78,22 +78,22 @@ def _harmless() -> Iterator[None]:
         logger.debug("A usage report was dropped (%s).", type(error).__name__)
 
 
-def _billed(reply: object) -> int:
+def billed_for(reply: object) -> int:
     tokens: int = (getattr(reply, "usage_metadata", None) or {}).get("input_tokens", 0)
     return tokens
 
 
-def _author(reply: Any) -> str | None:
+def author_of(reply: Any) -> str | None:
     name: str | None = reply.response_metadata.get("model_name") or reply.response_metadata.get("model")
     return name
 
 
-def _countable(tools: Iterable[Tool]) -> bool:
+def is_countable(tools: Iterable[Tool]) -> bool:
     """What a provider's own tools fetch, such as search results, is billed too, and is in no message."""
     return all(tool.get("type") in ("function", "json_schema") for tool in tools)
 
 
-def _same_model(ours: str | None, theirs: str | None) -> bool:
+def same_model(ours: str | None, theirs: str | None) -> bool:
     return not ours or not theirs or _stem(ours) == _stem(theirs)
 
 

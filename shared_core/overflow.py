@@ -9,6 +9,7 @@ from shared_core.prompt import Prompt
 RETRIES = 3
 _SHRINK = 0.75
 _SLACK = 0.9
+_LEAST_BUDGET = 24
 
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceeds? (?:the )?(?:model's )?(?:available |max(?:imum)? )?context"
@@ -55,13 +56,13 @@ class Recovery:
         if not is_overflow(error):
             raise error
         self._sizes.append(prompt.tokens)
-        if len(self._sizes) > RETRIES:
+        budget = int(prompt.tokens * min(_SHRINK, _SLACK * _allowed_share(error)))
+        if len(self._sizes) > RETRIES or budget < _LEAST_BUDGET:
             sizes = ", ".join(f"{size:,}" for size in self._sizes)
             raise BudgetError(
                 f"The provider refused prompts of {sizes} tokens as too long. Lower max_tokens, or set "
                 "reserved_tokens to the size of the reply and of what the host adds."
             ) from error
-        budget = int(prompt.tokens * min(_SHRINK, _SLACK * _allowed_share(error)))
         self.reserved += prompt.budget - budget
         warn(
             f"The provider refused a prompt of {prompt.tokens:,} tokens as too long; trying again within "

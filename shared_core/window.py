@@ -25,7 +25,9 @@ from shared_core.records import Compaction, Head, SessionKey
 from shared_core.stats import Stats
 from shared_core.stores import open_store
 from shared_core.stores.base import Store
+from shared_core.stores.mirror import MirrorStore
 from shared_core.threads import twin
+from shared_core.turns import Topic, Turn, TurnFilters, find_topics, find_turns
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -45,7 +47,9 @@ class ContextWindow:
         settings = settings_from(options)
         key = session_key(options.get("session_id", "default"), options.get("user_id"))
         store = open_store(options.get("store"))
-        self._start(store, key, settings, owns_store=store is not options.get("store"))
+        # An adapter makes the mirror of a user's history, so nobody else could close it.
+        owned = store is not options.get("store") or isinstance(store, MirrorStore)
+        self._start(store, key, settings, owns_store=owned)
 
     def _start(self, store: Store, key: SessionKey, settings: Settings, *, owns_store: bool) -> None:
         self._log = Log(store, key, settings)
@@ -177,6 +181,14 @@ class ContextWindow:
             raise InvalidOptionError(f"query must be a string, not {type(query).__name__}.")
         return self._engine.filler.recaller.search(query, whole_number("limit", limit))
 
+    def turns(self, *, limit: int | None = 20, **filters: Unpack[TurnFilters]) -> list[Turn]:
+        """Records of the turns that pass every filter, newest first. A `limit` of None gives them all."""
+        return find_turns(self._log, filters, limit)
+
+    def topics(self, query: str | None = None, limit: int | None = None) -> list[Topic]:
+        """What each compacted stretch was about: newest first, or best first for a `query`."""
+        return find_topics(self._log, query, limit)
+
     def replace(self, messages: Iterable[MessageLike]) -> None:
         """Make `messages` the history. What is unchanged keeps its counts and checkpoints."""
         replace_history(self._log, read_all(messages))
@@ -253,6 +265,8 @@ class ContextWindow:
     abuild = twin(build)
     ahistory = twin(history)
     asearch = twin(search)
+    aturns = twin(turns)
+    atopics = twin(topics)
     areplace = twin(replace)
     acompact = twin(compact)
     acompactions = twin(compactions)

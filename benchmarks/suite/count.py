@@ -37,7 +37,7 @@ def langchain(bill: Bill) -> int:
     from langchain_core.messages.utils import count_tokens_approximately
 
     filled = [{**message, "content": message.get("content") or ""} for message in bill.messages]
-    return count_tokens_approximately(filled, tools=bill.tools or None)
+    return count_tokens_approximately(filled, tools=[*bill.tools] or None)
 
 
 def run(data: Data) -> Iterator[Block]:

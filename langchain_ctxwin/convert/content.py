@@ -45,6 +45,9 @@ def unpack_content(message: Message, notes: Sequence[Mapping[str, Any]], *, chan
     for note in lifted:
         if note["id"] in by_id:
             content.insert(note["at"], fill(note, by_id[note["id"]], changed=changed))
+    if changed and not message.reasoning:
+        # The Responses API refuses a call that is sent with its item id but without its reasoning.
+        content = [{k: v for k, v in p.items() if k != "id" or p["type"] != "function_call"} for p in content]
     if not changed:
         for note in notes:
             content[note["at"]] = _original(content[note["at"]], note)

@@ -8,10 +8,10 @@ from langgraph.types import Command
 
 from langchain_ctxwin.convert import to_message
 from langchain_ctxwin.facts import facts_of
-from langchain_ctxwin.middleware.requests import fitted_request, respelling
+from langchain_ctxwin.middleware.requests import fitted_request
 from langchain_ctxwin.middleware.shared import Shared
 from langchain_ctxwin.models import unobserved
-from langchain_ctxwin.usage import _author, _billed, _countable, _harmless, _same_model
+from langchain_ctxwin.usage import author_of, billed_for, harmless, is_countable, same_model
 from shared_core.overflow import Recovery
 
 BOOKMARK = "ctxwin_bookmark"
@@ -31,21 +31,11 @@ class Call:
         self._fitter = shared.fitter(self._key, model)
         self._tools = shared.schemas.of(request, self._fitter.counter)
         system = to_message(request.system_message, to_store=False) if request.system_message else None
-        reserved, held = self._recovery.reserved, 0
-        while True:
-            with unobserved():
-                self._prompt, self._bookmark = self._fitter.fit(
-                    self._key,
-                    messages,
-                    self._saved,
-                    system=system,
-                    tools=self._tools,
-                    reserved_tokens=reserved + held,
-                )
-            growth = respelling(self._prompt.messages, self._fitter.counter)
-            if self._prompt.tokens + growth <= self._prompt.budget + held:
-                break
-            held = growth
+        reserved = self._recovery.reserved
+        with unobserved():
+            self._prompt, self._bookmark = self._fitter.fit(
+                self._key, messages, self._saved, system=system, tools=self._tools, reserved_tokens=reserved
+            )
         return fitted_request(request, system, self._prompt.messages)
 
     def refused(self, error: Exception) -> None:
@@ -64,8 +54,8 @@ class Call:
         return ExtendedModelResponse(response, Command(update={BOOKMARK: self._bookmark}))
 
     def _report(self, reply: BaseMessage) -> None:
-        with _harmless():
+        with harmless():
             # An inner middleware may have fallen back on another model.
-            ours = _same_model(facts_of(self._request.model).name, _author(reply))
-            if ours and _billed(reply) and _countable(self._tools):
-                self._fitter.report_usage(self._prompt.messages, _billed(reply), self._tools)
+            ours = same_model(facts_of(self._request.model).name, author_of(reply))
+            if ours and billed_for(reply) and is_countable(self._tools):
+                self._fitter.report_usage(self._prompt.messages, billed_for(reply), self._tools)

@@ -66,16 +66,6 @@ def fitted_request(
     return request.override(system_message=None, messages=messages)
 
 
-def respelling(sent: Sequence[Message], counter: TokenCounter) -> int:
-    """The tokens that LangChain adds to cut tool calls, whose compact JSON it writes out with spaces."""
-    cut = [message for message in sent if message.tool_calls and ORIGIN in message.metadata]
-    calls = (to_message(to_send(message), to_store=False).tool_calls for message in cut)
-    return sum(
-        counter.message(evolve(message, tool_calls=spelled)) - counter.message(message)
-        for message, spelled in zip(cut, calls, strict=True)
-    )
-
-
 def _outgoing(message: Message, given: Sequence[BaseMessage]) -> BaseMessage:
     if message.seq is None:
         return to_send(message)

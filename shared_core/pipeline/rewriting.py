@@ -6,6 +6,7 @@ from shared_core.messages import Message
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.view import view_of
 from shared_core.records import Checkpoint, Entry, Head
+from shared_core.stores.base import serving
 
 
 def replace_history(log: Log, messages: Sequence[Message]) -> None:
@@ -27,18 +28,7 @@ def replace_history(log: Log, messages: Sequence[Message]) -> None:
 
 def valid_checkpoint(log: Log, head: Head, prefix: Sequence[Entry]) -> Checkpoint | None:
     """The newest checkpoint that still serves once only `prefix` is left of the log."""
-    if not prefix:
-        return None
-    end = prefix[-1].seq
-    user = next((entry.seq for entry in reversed(prefix) if entry.message.role == "user"), 0)
-    for number in range(head.checkpoint, 0, -1):
-        checkpoint = log.store.checkpoint(log.key, number)
-        if checkpoint and (
-            checkpoint.at <= end
-            or (checkpoint.upto < end and (user > checkpoint.upto or user in checkpoint.survivors))
-        ):
-            return checkpoint
-    return None
+    return log.store.checkpoint(log.key, serving(log.store, log.key, head, prefix))
 
 
 def common_prefix(stored: Sequence[Message], given: Sequence[Message]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from shared_core.messages import Message
 from shared_core.records import Entry, Head, SessionKey
-from shared_core.stores.base import Store
+from shared_core.stores.base import Store, serving
 
 Count = Callable[[Message], Entry]
 
@@ -42,19 +42,6 @@ def carried(held: Sequence[Entry], read: Sequence[Message], count: Count) -> lis
             twins.remove(twin)
         entries.append(twin or count(message))
     return entries
-
-
-def serving(store: Store, key: SessionKey, head: Head, prefix: Sequence[Entry]) -> int:
-    """The number of the newest checkpoint that still serves once only `prefix` is left, or 0."""
-    end = prefix[-1].seq if prefix else 0
-    user = next((entry.seq for entry in reversed(prefix) if entry.message.role == "user"), 0)
-    for number in range(head.checkpoint if prefix else 0, 0, -1):
-        point = store.checkpoint(key, number)
-        if point and (
-            point.at <= end or (point.upto < end and (user > point.upto or user in point.survivors))
-        ):
-            return number
-    return 0
 
 
 def follow(store: Store, key: SessionKey, head: Head, read: Sequence[Message], count: Count) -> bool:

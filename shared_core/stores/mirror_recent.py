@@ -12,8 +12,8 @@ from operator import attrgetter
 
 from shared_core.messages import Message, evolve
 from shared_core.records import Checkpoint, Entry, SessionKey
-from shared_core.stores.base import Contents, Store
-from shared_core.stores.mirror_matching import serving, shared
+from shared_core.stores.base import Contents, Store, serving
+from shared_core.stores.mirror_matching import shared
 
 RECENT_SESSIONS = 256
 

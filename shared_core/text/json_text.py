@@ -23,14 +23,15 @@ def parse(text: str) -> dict[str, Any] | list[Any] | None:
     return data
 
 
-def dump(data: Any) -> str:
-    """Compact JSON. A lone surrogate stays escaped, since it could not be sent otherwise."""
-    return _dump(data).encode("utf-8", "backslashreplace").decode()
+def dump(data: Any, *, spaced: bool = False) -> str:
+    """JSON, compact by default. A lone surrogate stays escaped, since it could not be sent otherwise."""
+    return _dump(data, " " * spaced).encode("utf-8", "backslashreplace").decode()
 
 
-def _dump(data: Any) -> str:
+def _dump(data: Any, gap: str) -> str:
     if isinstance(data, dict):
-        return "{" + ",".join(f"{_ENCODER.encode(key)}:{_dump(value)}" for key, value in data.items()) + "}"
+        pairs = (f"{_ENCODER.encode(key)}:{gap}{_dump(value, gap)}" for key, value in data.items())
+        return "{" + f",{gap}".join(pairs) + "}"
     if isinstance(data, list):
-        return "[" + ",".join(map(_dump, data)) + "]"
+        return "[" + f",{gap}".join([_dump(item, gap) for item in data]) + "]"
     return str(data) if isinstance(data, Number) else _ENCODER.encode(data)

@@ -27,10 +27,15 @@ def shrink_arguments(text: str, tokens: int, count: Count, marker: str) -> str:
     data = parse(text)
     if not isinstance(data, dict):
         data = {"input": text if data is None else data}
-        text = dump({"input": text})
+        text = dump({"input": text}, spaced=True)
     if _fits(text, tokens, count):
         return text
-    return shrink_json(data, tokens, count, marker) or "{}"
+    # Frameworks parse arguments and write them out again with spaces, so that is the form to fit.
+    return _spaced(shrink_json(data, tokens, lambda compact: count(_spaced(compact)), marker) or "{}")
+
+
+def _spaced(compact: str) -> str:
+    return dump(parse(compact), spaced=True)
 
 
 def _fits(text: str, tokens: int, count: Count) -> bool:
