@@ -165,7 +165,7 @@ class Database:
         return f"{self.path} {cause}. (SQLite: {error})"
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, 0, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self.path, timeout=0, isolation_level=None, check_same_thread=False)
         try:
             upkeep.prepare(connection, self.path)
         except BaseException:
