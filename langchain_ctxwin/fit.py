@@ -104,6 +104,10 @@ class _Options:
 def _key(value: Any) -> Hashable:
     if isinstance(value, BaseMessage):
         return str(value.content)
+    if isinstance(value, dict):
+        return tuple((name, _key(item)) for name, item in value.items())
+    if isinstance(value, list):
+        return tuple(map(_key, value))
     try:
         hash(value)
     except TypeError:

@@ -1,6 +1,5 @@
 """Passing the usage on a model's replies to the core, which corrects its estimate with it."""
 
-import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,11 +10,11 @@ from langchain_ctxwin.schemas import request_schemas
 from langchain_ctxwin.watch import Call
 from shared_core import ContextWindow
 from shared_core.counters.base import Tool
+from shared_core.counters.models import bare_name
 from shared_core.errors import logger
 from shared_core.fitting import Fitter
 from shared_core.messages import Message
 
-_RELEASE = re.compile(r"[-@](?:\d{8}|\d{4}-\d\d-\d\d|latest)$")
 _AWAITED_REPLIES = 64
 
 
@@ -94,8 +93,4 @@ def is_countable(tools: Iterable[Tool]) -> bool:
 
 
 def same_model(ours: str | None, theirs: str | None) -> bool:
-    return not ours or not theirs or _stem(ours) == _stem(theirs)
-
-
-def _stem(name: str) -> str:
-    return _RELEASE.sub("", name.lower().rpartition("/")[2])
+    return not ours or not theirs or bare_name(ours) == bare_name(theirs)

@@ -1,6 +1,5 @@
 """Passing an LLM's usage to the memory that served its request, through LlamaIndex's instrumentation."""
 
-import re
 import threading
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,9 +15,9 @@ from llamaindex_ctxwin.bills import billed_tokens, request_schemas
 from llamaindex_ctxwin.messages import to_messages
 from shared_core import ContextWindow
 from shared_core.counters.base import Tool
+from shared_core.counters.models import bare_name
 from shared_core.errors import logger
 
-_RELEASE = re.compile(r"[-@](?:\d{8}|\d{4}-\d\d-\d\d|latest)$")
 _OPEN_CALLS = 1024
 
 
@@ -34,7 +33,7 @@ class Reporter:
 
     def __init__(self, window: ContextWindow, models: Iterable[str]) -> None:
         self.window = window
-        self._models = set(map(_stem, models))
+        self._models = set(map(bare_name, models))
         self._served: _Served | None = None
         self._key = 0
         _listen()
@@ -60,8 +59,8 @@ class Reporter:
 
     def claim(self, model: str) -> bool:
         """Take the request, if it is to this memory's model. With none named, that is the first one seen."""
-        self._models = self._models or {_stem(model)}
-        if _stem(model) not in self._models:
+        self._models = self._models or {bare_name(model)}
+        if bare_name(model) not in self._models:
             return False
         self._served = None
         return True
@@ -135,7 +134,3 @@ def _mark(chat: ChatMessage) -> int:
 
 def _model(described: Mapping[str, Any]) -> str:
     return str(described.get("model_name") or described.get("model") or described.get("class_name"))
-
-
-def _stem(name: str) -> str:
-    return _RELEASE.sub("", name.lower().rpartition("/")[2])

@@ -42,6 +42,11 @@ def model_info(name: str) -> Model | None:
     return model_named(name) if _lookup(_checked(name)) else None
 
 
+def bare_name(model: str) -> str:
+    """`model` without its provider and release date, which a reply may spell otherwise than its request."""
+    return re.sub(r"[-@](?:\d{8}|\d{4}-\d\d-\d\d|latest)$", "", model.lower().rpartition("/")[2])
+
+
 def window_of(model: str | None) -> int | None:
     """The most tokens that a prompt to `model` may take, or None if that is not known."""
     return model_named(model).window

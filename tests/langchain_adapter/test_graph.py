@@ -3,6 +3,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 
 from langchain_ctxwin import fit_messages
+from tests import chats
 from tests.chats import Recorder
 from tests.langchain_adapter.support import billed, chatter
 
@@ -26,3 +27,10 @@ def test_a_hand_built_graph_fits_and_summarises_each_message_once(llm, server):
     readings = [sum(question in prompt for prompt in summarizer.prompts) for question in questions]
     assert readings[:25] == [1] * 25
     assert max(readings) == 1
+
+
+def test_options_written_out_on_each_call_still_share_their_summaries():
+    summarizer, log = chats.Recorder(), chats.chat(40)
+    for _ in range(3):
+        fit_messages(log, max_tokens=1000, summarizer=summarizer, rules={"protected_terms": ["refund"]})
+    assert len(summarizer.prompts) == 1
