@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from shared_core.cli.demo import demo
+from shared_core.cli.endpoint import EndpointError
 from shared_core.cli.replay import replay
 from shared_core.cli.terminal import complain
 from shared_core.errors import CtxwinError, CtxwinWarning, InvalidOptionError
@@ -64,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: Sequence[str] | None) -> int:
     try:
         return int(app(arguments, prog_name="ctxwin", standalone_mode=False) or 0)
-    except CtxwinError as error:
+    except (CtxwinError, EndpointError) as error:
         complain("error", str(error))
         return MISUSED if isinstance(error, InvalidOptionError) else FAILED
     except (KeyboardInterrupt, typer.Abort):

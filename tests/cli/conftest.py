@@ -1,9 +1,16 @@
 import json
+import os
 from types import SimpleNamespace
 
 import pytest
 
 from shared_core.cli import main
+
+
+@pytest.fixture(autouse=True)
+def no_variables(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("CTXWIN_") and name != "CTXWIN_OFFLINE"]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture
