@@ -6,6 +6,7 @@ from shared_core.budget import Frame
 from shared_core.calibration import Correction
 from shared_core.messages import ORIGIN, SYSTEM_ROLES
 from shared_core.options import Settings
+from shared_core.pipeline.collapsing import original_of
 from shared_core.pipeline.results import treatment
 from shared_core.pipeline.view import View
 from shared_core.prompt import Line
@@ -70,6 +71,8 @@ def _step_lines(step: Step, view: View, settings: Settings) -> Iterator[Line]:
             fate, why = "placeholder", "a tool call has no result"
         elif origin == "shortened" and message.role != whole[entry.seq].message.role and step.uses_tools:
             fate, why = "shortened", "quoted, because no call matches this result"
+        elif entry.seq in view.edits and (original := original_of(entry)):
+            fate, why = "shortened", f"a near-copy of message {original}; the log has it whole"
         elif entry.seq in view.edits:
             fate, why = "shortened", "by a compaction; the log has it whole"
         elif origin == "shortened" and isinstance(treatment(step.entries, message, settings), int):

@@ -1,9 +1,12 @@
 """A compaction's outcome, as a record."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from shared_core.budget import Frame, Limits
+from shared_core.frozen import EMPTY
 from shared_core.messages import Message
+from shared_core.pipeline.collapsing import original_of
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.summarising import Summary
 from shared_core.pipeline.view import View, summarised, view_of
@@ -17,11 +20,24 @@ def evicted_from(view: View, kept: View) -> list[Message]:
 
 
 def checkpointed(
-    log: Log, before: View, kept: View, summary: Summary, limits: Limits, frame: Frame, cause: str, upto: int
+    log: Log,
+    before: View,
+    kept: View,
+    summary: Summary,
+    limits: Limits,
+    frame: Frame,
+    cause: str,
+    upto: int,
+    details: Mapping[str, Any] = EMPTY,
 ) -> View:
     """`kept` as the view of a checkpoint that is not stored yet."""
     settings, number = log.settings, before.head.checkpoint + 1
     after = summarised(kept, summary.items, summary.shown, settings.counter)
+    entries = sorted(kept.entries, key=lambda entry: entry.seq)
+    edits = [kept.edits[entry.seq] for entry in entries if entry.seq in kept.edits]
+    # A copy quotes its original, so forgetting that must undo the checkpoint.
+    upto = max([upto, *(entry.seq for entry in edits), *map(original_of, edits)])
+    copies = sum(original_of(entry) > 0 for entry in edits)
     event = Compaction(
         number=number,
         time=log.now(),
@@ -31,11 +47,12 @@ def checkpointed(
         messages_after=after.stored,
         tokens_before=before.tokens + frame.request + before.systems.fixed,
         tokens_after=after.tokens + frame.request + after.systems.fixed,
+        details={"upto": upto, **({"collapsed": copies} if copies else {}), **details},
     )
     state: dict[str, Any] = {
         "budget": settings.budget,
         "room": limits.room,
-        "overflowed": before.overflowed or cause != "expiry",
+        "overflowed": before.overflowed or cause not in ("expiry", "micro"),
         "rules": settings.rules.fingerprint if settings.rules else "",
         "lead": max((entry.seq for entry in kept.systems.leading), default=0),
         "summarised": settings.policy.summarizes,
@@ -45,9 +62,6 @@ def checkpointed(
         "tool_seq": kept.tool_seq,
         "owed": list(summary.owed),
     }
-    entries = sorted(kept.entries, key=lambda entry: entry.seq)
-    edits = [kept.edits[entry.seq] for entry in entries if entry.seq in kept.edits]
-    upto = max([upto, *(entry.seq for entry in edits)])
     checkpoint = Checkpoint(
         number=number,
         at=before.head.seq,

@@ -54,7 +54,7 @@ def _bring_back(log: Log, view: View, old: Checkpoint, entry: Entry) -> None:
         messages_after=after.stored,
         tokens_before=view.tokens + view.systems.fixed,
         tokens_after=after.tokens + after.systems.fixed,
-        details={},
+        details={"upto": old.upto},
     )
     checkpoint = replace(checkpoint, event=event)
     log.commit(checkpoint, after._replace(checkpoint=checkpoint))

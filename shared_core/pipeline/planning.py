@@ -6,7 +6,9 @@ from dataclasses import replace
 from shared_core.budget import Frame, Held, Limits, limits_for, most_held
 from shared_core.errors import warn
 from shared_core.options import Settings
+from shared_core.pipeline.collapsing import without_orphans
 from shared_core.pipeline.systems import aged, since
+from shared_core.pipeline.turns import needs_opener, recent_start, with_recent
 from shared_core.pipeline.view import View, with_steps
 from shared_core.policies.counts import Counts
 from shared_core.steps import OPENER, Step, newest_user, size_of, tokens_of
@@ -21,15 +23,16 @@ def plan(view: View, limits: Limits, settings: Settings) -> View:
     steps, yielding = _with_held_in_share(view.steps, limits.room) if settings.rules else (view.steps, [])
     systems = aged(view.systems, limits.room, settings.counter)
     ceiling = limits.ceiling - systems.extra
-    if any(step.pinned or step is steps[0] for step in steps if step.role != "user"):
+    if needs_opener(steps):
         ceiling -= settings.counter.message(OPENER)
     target = max(0, min(limits.target - systems.extra, ceiling))
     choice = _Choice(steps, counts.kept, counts.least)
+    choice.add_turns(counts.turns, ceiling)
     choice.add_newest(max(counts.wanted, 0 if view.tool_work else counts.thread), ceiling)
     choice.add(choice_of(strategy, steps, round(target / (target_of(strategy) or 1))), target)
     choice.top_up(ceiling)
     choice.anchor(target, ceiling)
-    kept = choice.steps
+    kept = without_orphans(choice.steps) if view.edits else choice.steps
     if gone := sum(step not in kept for step in yielding):
         warn(
             f"Whitelisted messages outgrew their share of {most_held(limits.room).steps:,} tokens, so "
@@ -48,6 +51,7 @@ def slide(view: View, counts: Counts) -> View:
     if not counts.sent:
         return view
     choice = _Choice(view.steps, counts.sent, counts.least)
+    choice.add_turns(counts.turns, _UNBOUNDED)
     choice.add_newest(counts.sent, _UNBOUNDED)
     choice.top_up(_UNBOUNDED)
     choice.anchor(_UNBOUNDED, _UNBOUNDED)
@@ -55,14 +59,16 @@ def slide(view: View, counts: Counts) -> View:
 
 
 def limits_of(view: View, frame: Frame, settings: Settings) -> Limits:
-    return limits_for(
+    held = held_in(view, frame.room)
+    limits = limits_for(
         settings.policy,
         frame.room,
         compacted=view.overflowed,
         tool_work=view.tool_work,
         in_loop=view.in_loop,
-        held=held_in(view, frame.room),
+        held=held,
     )
+    return with_recent(limits, view, held, settings) if settings.counts.turns else limits
 
 
 def held_in(view: View, room: int) -> Held:
@@ -104,6 +110,14 @@ class _Choice:
     @property
     def steps(self) -> list[Step]:
         return [step for step in self._all if step in self._kept]
+
+    def add_turns(self, turns: int, room: int) -> None:
+        """Add the last `turns`, however many messages they have."""
+        for step in reversed(self._all[recent_start(self._all, turns) :] if turns else ()):
+            if step not in self._kept:
+                if not self._fits(step, room, counted=False):
+                    break
+                self._move(step, 1)
 
     def add_newest(self, messages: int, room: int) -> None:
         start, size = len(self._all), 0

@@ -75,13 +75,15 @@ def _by_summarizer(log: Log, view: View, request: SummaryRequest) -> Summary:
     steady = settings.policy.summary_room(settings.budget - view.systems.fixed, view.tool_work)
     cap = max(shown, min(held, steady), 0 if shown >= _LEAST_FOR_A_MODEL else _LEAST_STORED)
     request = request if cap == shown else replace(request, tokens=cap)
+    share = settings.policy.summary_share
     if isinstance(settings.summarizer, ExtractiveSummarizer):
-        return Summary(settings.summarizer.summarize(request), shown, cap)
+        return Summary(_at_share(settings.summarizer, share).summarize(request), shown, cap)
     if shown < _LEAST_FOR_A_MODEL or not evicted:
         return Summary(_BUILT_IN.summarize(request), shown, cap, owed)
     messages = {m.seq: m for m in (*_owed_messages(log, view, owed), *evicted)}
     try:
         retry = replace(request, messages=sorted(messages.values(), key=lambda m: m.seq or 0))
+        retry = _within_share(retry, share) if share else retry
         return Summary(_checked(settings.summarizer.summarize(retry)), shown, cap)
     except Exception as error:
         # Another error's text may quote the conversation.
@@ -90,6 +92,20 @@ def _by_summarizer(log: Log, view: View, request: SummaryRequest) -> Summary:
     last = max(evicted[-1].seq or 0, *owed[1:], 0)
     first = max(min([evicted[0].seq or 0, *owed[:1]]), last - _MOST_OWED)
     return Summary(_BUILT_IN.summarize(request), shown, cap, (first, last))
+
+
+def _at_share(summarizer: ExtractiveSummarizer, share: float | None) -> ExtractiveSummarizer:
+    """A ratio that the user gave the summarizer moves in proportion."""
+    if share is None or share == _BUILT_IN.ratio:
+        return summarizer
+    return replace(summarizer, ratio=min(1.0, summarizer.ratio * share / _BUILT_IN.ratio))
+
+
+def _within_share(request: SummaryRequest, share: float) -> SummaryRequest:
+    """A model knows no ratio, so it is given room for the summary so far and `share` of what is new."""
+    old = rendered(request.previous, request.counter)
+    new = int(share * sum(map(request.counter.message, request.messages)))
+    return replace(request, tokens=min(request.tokens, max(_LEAST_STORED, (old.tokens if old else 0) + new)))
 
 
 def _owed_messages(log: Log, view: View, owed: Sequence[int]) -> list[Message]:

@@ -5,10 +5,21 @@ from dataclasses import replace
 from shared_core.errors import InvalidOptionError
 from shared_core.policies.base import Policy
 from shared_core.policies.standard import BufferPolicy, HybridPolicy, SummaryPolicy
+from shared_core.policies.tiered import TieredPolicy
 
-__all__ = ["POLICIES", "BufferPolicy", "HybridPolicy", "Policy", "SummaryPolicy", "policy_for"]
+__all__ = [
+    "POLICIES",
+    "BufferPolicy",
+    "HybridPolicy",
+    "Policy",
+    "SummaryPolicy",
+    "TieredPolicy",
+    "policy_for",
+]
 
-POLICIES: dict[str, type[Policy]] = {kind.name: kind for kind in (BufferPolicy, SummaryPolicy, HybridPolicy)}
+POLICIES: dict[str, type[Policy]] = {
+    kind.name: kind for kind in (BufferPolicy, SummaryPolicy, HybridPolicy, TieredPolicy)
+}
 
 
 def policy_for(policy: object, target: float | None = None) -> Policy:

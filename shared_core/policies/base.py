@@ -1,10 +1,12 @@
 """What all policies share: when to compact, and how far."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from shared_core.errors import InvalidOptionError, fraction
 from shared_core.policies.counts import Counts
+from shared_core.steps import Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,20 @@ class Policy:
     def recall_cap(self) -> int:
         """The most tokens that a recalled block may take."""
         return 0
+
+    @property
+    def collapses(self) -> bool:
+        """Whether near-copies are collapsed before anything is evicted."""
+        return False
+
+    @property
+    def summary_share(self) -> float | None:
+        """The share of the evicted text that a summary keeps, unless that is left to the summarizer."""
+        return None
+
+    def adapted(self, steps: Sequence[Step], summary: int) -> tuple["Policy", dict[str, Any]]:
+        """The policy for one compaction whose summary may take `summary` tokens, and the event's details."""
+        return self, {}
 
     def summary_room(self, room: int, tool_work: bool) -> int:
         """The most tokens of `room` that the summary may take."""

@@ -1,4 +1,4 @@
-"""Limits in messages, which a policy and a strategy both have a say in."""
+"""Limits in messages and turns, which a policy and a strategy both have a say in."""
 
 from typing import NamedTuple
 
@@ -21,6 +21,12 @@ class Counts(NamedTuple):
     """So many cause a compaction."""
     sent: int | None = None
     """The most in a prompt."""
+    turns: int = 0
+    """The newest turns that stay word for word, whatever the counts above say."""
+    turns_due: int | None = None
+    """So many turns cause a compaction."""
+    turns_moved: int = 0
+    """The most turns by which its cut moves to a change of topic."""
 
 
 def with_strategy(counts: Counts, strategy: Strategy) -> Counts:

@@ -1,0 +1,33 @@
+"""Where a conversation changes its subject, by the words that neighbouring turns share."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from shared_core.text.words import index_words
+
+BLOCK = 3
+"""So many turns on each side of a place are compared."""
+_READ = 4000
+_CLEARLY = 0.8
+"""A place is a change of topic if its cohesion is below this share of the average nearby."""
+
+
+def change_of_topic(turns: Sequence[str], places: Sequence[int], usual: int) -> int:
+    """Of `places`, the position of the turn that most clearly opens a topic; `usual` if none does."""
+    bags = [set(index_words(turn[:_READ])) for turn in turns]
+    spread = Counter(word for bag in bags for word in bag)
+    # Greetings and stock phrases are in every turn, and join no two of them.
+    weights = {word: math.log((len(bags) + 1) / count) for word, count in spread.items()}
+
+    def cohesion(place: int) -> float:
+        before, after = (
+            Counter(word for bag in side for word in sorted(bag))
+            for side in (bags[max(0, place - BLOCK) : place], bags[place : place + BLOCK])
+        )
+        size = math.prod(math.hypot(*(n * weights[w] for w, n in side.items())) for side in (before, after))
+        return sum(n * after[w] * weights[w] ** 2 for w, n in before.items()) / size if size else 0.0
+
+    scores = {place: cohesion(place) for place in places}
+    best = min(places, key=lambda place: (scores[place], abs(place - usual)), default=usual)
+    return best if scores and scores[best] < _CLEARLY * sum(scores.values()) / len(scores) else usual
