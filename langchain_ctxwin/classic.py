@@ -21,9 +21,13 @@ from shared_core.threads import off_loop
 try:
     from langchain_classic.base_memory import BaseMemory
 except ImportError as error:
-    raise ImportError(
-        "ContextWindowChainMemory needs langchain-classic. Install it with: pip install langchain-classic"
-    ) from error
+    try:
+        # Classic chains were part of LangChain itself until 1.0.
+        from langchain_core.memory import BaseMemory  # type: ignore[import-not-found,no-redef]
+    except ImportError:
+        raise ImportError(
+            "ContextWindowChainMemory needs langchain-classic. Install it with: pip install langchain-classic"
+        ) from error
 
 LEAST_DEFAULT_HEADROOM, MAX_DEFAULT_HEADROOM = 100, 2000
 """The least is enough for the stock prompts of `ConversationChain` and of question condensing."""

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests import postgres_server
+from tests import postgres_server, versions
 
 os.environ["CTXWIN_OFFLINE"] = "1"
 
@@ -11,6 +11,18 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+class Unimportable(pytest.Module):
+    def collect(self):
+        pytest.skip(f"{self.nodeid} needs {versions.FILES[self.path.name]}")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    requirement = versions.FILES.get(module_path.name)
+    if requirement and not versions.has(requirement):
+        return Unimportable.from_parent(parent, path=module_path)
+    return None
 
 
 @pytest.fixture(scope="session")

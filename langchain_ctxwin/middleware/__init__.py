@@ -4,7 +4,7 @@ try:
     from langchain.agents.middleware.types import ExtendedModelResponse  # noqa: F401
 except ImportError as error:
     raise ImportError(
-        "ContextWindowMiddleware needs a recent release of the package langchain. "
+        "ContextWindowMiddleware needs the package langchain, 1.2.9 or later. "
         "Install it with: pip install -U langchain"
     ) from error
 

@@ -7,6 +7,7 @@ from langchain_core.runnables import RunnablePassthrough
 
 from langchain_ctxwin import BudgetError, ContextWindowHistory, CtxwinWarning, fit_messages, with_memory
 from tests.langchain_adapter.support import KEYS, billed, calling, chatter, fill, pairs, session, template
+from tests.versions import STANDARD_BLOCKS, needs
 
 LONG = "lorem ipsum dolor " * 400
 
@@ -119,6 +120,7 @@ def test_forty_tool_rounds_keep_the_system_message_and_the_task(llm, server):
     assert billed(server.requests[0]) <= 600
 
 
+@needs(STANDARD_BLOCKS)
 def test_an_inline_image_is_not_priced_by_its_length(llm, server):
     image = {"type": "image", "base64": "QUJD" * 50_000, "mime_type": "image/png"}
     with_memory(llm, max_tokens=3000).invoke([HumanMessage([image])], session())

@@ -14,13 +14,19 @@ from langchain_ctxwin import BudgetError, CtxwinWarning, InvalidMessageError, In
 from langchain_ctxwin.classic import ContextWindowChainMemory
 from tests.langchain_adapter.support import REPLY, billed, chatter, fill, pairs, template
 from tests.mock_openai import tool_call
+from tests.versions import has, needs
 
 with warnings.catch_warnings():
     # These import langchain-community if it is installed, and that announces its own end.
     warnings.simplefilter("ignore", DeprecationWarning)
-    from langchain_classic.agents import AgentExecutor, create_tool_calling_agent
-    from langchain_classic.chains import ConversationalRetrievalChain, ConversationChain, LLMChain
-    from langchain_classic.memory import ConversationBufferMemory
+    if has("langchain-core>=1"):
+        from langchain_classic.agents import AgentExecutor, create_tool_calling_agent
+        from langchain_classic.chains import ConversationalRetrievalChain, ConversationChain, LLMChain
+        from langchain_classic.memory import ConversationBufferMemory
+    else:
+        from langchain.agents import AgentExecutor, create_tool_calling_agent
+        from langchain.chains import ConversationalRetrievalChain, ConversationChain, LLMChain
+        from langchain.memory import ConversationBufferMemory
 
 pytestmark = pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainDeprecationWarning")
 
@@ -211,6 +217,7 @@ def test_a_bad_option_gets_advice(options, advice):
         memory_of(**options)
 
 
+@needs("langchain-core>=1")
 def test_without_langchain_classic_the_error_names_it():
     code = "import sys; sys.modules['langchain_classic'] = None; import langchain_ctxwin.classic"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+from tests.versions import needs
+
 
 def run(code):
     return subprocess.run([sys.executable, "-W", "error", "-c", code], capture_output=True, text=True)
@@ -16,6 +18,7 @@ def test_without_langchain_the_error_names_the_extra():
     assert "ctxwin[langchain]" in result.stderr.splitlines()[-1]
 
 
+@needs("langchain-core>=1")  # Earlier releases import those classes themselves.
 def test_with_memory_outlives_the_deprecated_classes():
     result = run(
         "import sys\n"

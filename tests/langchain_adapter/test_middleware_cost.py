@@ -2,9 +2,11 @@ import pytest
 
 from benchmarks.suite import middleware
 from shared_core.counters import counter_for
+from tests.versions import MIDDLEWARE, needs
 
 
 @pytest.mark.parametrize("reloaded", [False, True])
+@needs(MIDDLEWARE)
 def test_a_later_call_counts_only_the_new_messages(monkeypatch, reloaded):
     kind, counted, totals = type(counter_for("gpt-4o")), [], []
     count = kind.message

@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 from langchain_ctxwin import ContextWindowHistory, CtxwinWarning, InvalidOptionError, with_memory
 from shared_core import count_tokens
 from tests.langchain_adapter.support import fill, session
+from tests.versions import PROFILES, needs
 
 
 def budget(chain, **options):
@@ -20,16 +21,19 @@ def budget(chain, **options):
         lambda llm: llm.with_fallbacks([llm]) | str,
     ],
 )
+@needs(PROFILES)
 def test_the_profile_sizes_a_model_that_the_registry_lacks(server, connect, wrap):
     chain = wrap(connect(server, model="house-model", profile={"max_input_tokens": 20_000}))
     assert (budget(chain), budget(chain, max_tokens=0.5)) == (20_000 - 4096, 10_000)
 
 
+@needs(PROFILES)
 def test_a_profile_leaves_room_for_the_reply_that_was_asked_for(server, connect):
     llm = connect(server, model="house-model", profile={"max_input_tokens": 20_000}, max_tokens=8000)
     assert budget(llm) == 12_000
 
 
+@needs(PROFILES)
 def test_the_registrys_input_limit_outranks_a_profile(server, connect):
     llm = connect(server, model="gpt-5", profile={"max_input_tokens": 400_000})
     assert budget(llm, max_tokens=0.5) == 136_000
@@ -53,6 +57,7 @@ def test_a_counter_of_ones_own_keeps_the_models_window(llm):
     assert budget(llm, counter=len, max_tokens=0.5) == 64_000
 
 
+@needs(PROFILES)
 def test_a_history_takes_a_share_of_its_models_window(server, connect):
     llm = connect(server, model="model-of-a-history", profile={"max_input_tokens": 20_000})
     with pytest.warns(CtxwinWarning, match="unknown"):

@@ -40,7 +40,7 @@ async def answer(chat, how):
     if how == "astream":
         return "".join([chunk async for chunk in chat.astream(ASK, session())])
     events = [event async for event in chat.astream_events(ASK, session(), version="v2")]
-    return "".join(e["data"]["chunk"].text for e in events if e["event"] == "on_chat_model_stream")
+    return "".join(e["data"]["chunk"].content for e in events if e["event"] == "on_chat_model_stream")
 
 
 @pytest.mark.parametrize("how", ["invoke", "stream", "batch", "ainvoke", "abatch", "astream", "events"])
@@ -56,7 +56,7 @@ async def test_a_refused_prompt_is_sent_again_smaller_and_stored_once(server, ll
 def test_anthropic_refusals_are_recovered_from(server):
     chat = filled(claude(server))
     with pytest.warns(CtxwinWarning, match="too long"):
-        assert chat.invoke(ASK, session()).text == REPLY
+        assert chat.invoke(ASK, session()).content == REPLY
     assert server.refusals[0].startswith("prompt is too long")
 
 
@@ -144,4 +144,4 @@ async def test_tokens_that_went_out_as_events_end_recovery(server, llm):
 
 def test_an_earlier_call_that_nobody_saw_does_not_end_recovery(server, llm):
     with pytest.warns(CtxwinWarning, match="too long"):
-        assert filled(drafting(llm, llm)).invoke(ASK, session()).text == REPLY
+        assert filled(drafting(llm, llm)).invoke(ASK, session()).content == REPLY

@@ -3,6 +3,7 @@ from langchain_core.output_parsers import StrOutputParser
 
 from langchain_ctxwin import ContextWindowHistory, CtxwinWarning, SummaryPolicy, fit_messages, with_memory
 from tests.langchain_adapter.support import REPLY, billed, chatter, fill, session
+from tests.versions import PROFILES, needs
 
 FORMS = {
     "model": lambda model: model,
@@ -58,6 +59,7 @@ def test_a_failing_summarizer_warns_and_loses_nothing(llm, server, writer, summa
     assert len(chain.window("s").history()) == 42
 
 
+@needs(PROFILES)
 def test_each_request_to_the_summarizer_fits_its_own_window(llm, summary_server, connect):
     chain = due_for_a_summary(llm, connect(summary_server, profile={"max_input_tokens": 1000}))
     fill(chain.window("s"), 40)

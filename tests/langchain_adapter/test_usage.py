@@ -9,6 +9,7 @@ from shared_core import ContextWindow
 from tests.langchain_adapter.foreign import bill, claude, reports
 from tests.langchain_adapter.support import KEYS, REPLY, chatter, fill, session, template
 from tests.mock_providers import MockProvider, Reply
+from tests.versions import PROVIDER_TOOLS, RESPONSES_API, needs
 
 ASK = {"input": "What about the row by the shed?"}
 
@@ -28,7 +29,7 @@ def miss(window):
 @pytest.mark.parametrize("how", ["invoke", "stream", "ainvoke", "astream"])
 async def test_bills_correct_the_estimate_behind_a_parser(server, how):
     server.reply = Reply(REPLY, cached_tokens=700)
-    examples = " ".join(message.text for message in chatter(5))
+    examples = " ".join(message.content for message in chatter(5))
     chain = template(examples) | claude(server) | StrOutputParser()
     chat = with_memory(chain, **KEYS)
     window = chat.window("s")
@@ -65,10 +66,11 @@ def test_another_models_call_in_the_chain_is_not_reported(server, llm):
 def test_a_fallbacks_bill_is_not_reported(server, llm):
     server.script = [500]
     chat = with_memory(claude(server).with_fallbacks([llm]))
-    assert chat.invoke("Hello there.", session()).text == REPLY
+    assert chat.invoke("Hello there.", session()).content == REPLY
     assert reports(chat.window("s")) == 0
 
 
+@needs(PROVIDER_TOOLS)
 def test_a_bill_that_includes_a_providers_own_tool_is_not_reported(server):
     search = {"type": "web_search_20250305", "name": "web_search"}
     chat = with_memory(claude(server).bind_tools([search]))
@@ -79,7 +81,7 @@ def test_a_bill_that_includes_a_providers_own_tool_is_not_reported(server):
 def test_a_senseless_bill_does_not_fail_the_call(server):
     server.count = lambda _: -5
     chat = with_memory(claude(server))
-    assert chat.invoke("Hello there.", session()).text == REPLY
+    assert chat.invoke("Hello there.", session()).content == REPLY
     assert (len(chat.window("s").history()), reports(chat.window("s"))) == (2, 0)
 
 
@@ -122,6 +124,7 @@ def test_fit_messages_ignores_a_reply_to_a_prompt_that_it_did_not_make(server):
 
 
 @pytest.mark.parametrize("stream", [False, True])
+@needs(RESPONSES_API)
 def test_reported_reasoning_is_stored_and_counted(server, connect, stream):
     server.count, server.reply = lambda _: 20, Reply(REPLY, thinking="Hm.", reasoning_tokens=600)
     chat = with_memory(connect(server, model="gpt-5.6", use_responses_api=True))

@@ -2,7 +2,8 @@
 
 import json
 
-from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
+from llama_index.core.base.llms import types
+from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.utils import get_tokenizer
 
 FACT = "My locker code at the Zanzibar gym is quokka-7731."
@@ -20,7 +21,11 @@ def assistant(text):
 
 
 def calling(*ids):
-    calls = [ToolCallBlock(tool_call_id=id, tool_name="look", tool_kwargs='{"at": 1}') for id in ids]
+    if not hasattr(types, "ToolCallBlock"):
+        function = {"name": "look", "arguments": '{"at": 1}'}
+        listed = [{"id": id, "type": "function", "function": function} for id in ids]
+        return ChatMessage(role="assistant", additional_kwargs={"tool_calls": listed})
+    calls = [types.ToolCallBlock(tool_call_id=id, tool_name="look", tool_kwargs='{"at": 1}') for id in ids]
     return ChatMessage(role="assistant", blocks=calls)
 
 

@@ -4,11 +4,13 @@ import base64
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock, ThinkingBlock, ToolCallBlock
+from llama_index.core.base.llms import types
+from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock
 from openai.types.chat import ChatCompletionMessageToolCall
 
 from llamaindex_ctxwin import ContextWindowMemory, CtxwinWarning
 from tests.llamaindex_adapter.talk import MODEL, assistant, billed, calling, chat, result, texts, user
+from tests.versions import NEW_BLOCKS, needs
 
 SYSTEM = ChatMessage(role="system", content="Be brief.")
 
@@ -50,10 +52,11 @@ def test_a_huge_result_is_shortened_and_the_task_stays(send):
     assert sent[-1]["content"].startswith("row row")
 
 
+@needs(NEW_BLOCKS)
 def test_huge_arguments_are_shortened_in_both_places_where_they_stand(send):
     arguments = '{"text": "' + "word " * 1200 + '"}'
     listed = [{"id": "a", "type": "function", "function": {"name": "save", "arguments": arguments}}]
-    block = ToolCallBlock(tool_call_id="a", tool_name="save", tool_kwargs=arguments)
+    block = types.ToolCallBlock(tool_call_id="a", tool_name="save", tool_kwargs=arguments)
     for blocks in ([block], []):
         call = ChatMessage(role="assistant", blocks=blocks, additional_kwargs={"tool_calls": listed})
         assert len(send([user("Go"), call, result("a", "ok")])[1]["tool_calls"]) == 1
@@ -91,9 +94,10 @@ def test_an_inline_image_is_not_priced_by_its_length(llm, server):
     assert server.sent[0]["content"][1]["image_url"]["url"].endswith(base64.b64encode(image).decode())
 
 
+@needs(NEW_BLOCKS)
 def test_signed_thinking_and_sdk_objects_can_be_sent_after_a_restart(llm, server, tmp_path):
     call = {"id": "a", "type": "function", "function": {"name": "look", "arguments": "{}"}, "sig": "c2ln"}
-    thinking = ThinkingBlock(content="Look first.", additional_information={"signature": "dGhpbms="})
+    thinking = types.ThinkingBlock(content="Look first.", additional_information={"signature": "dGhpbms="})
     kwargs = {"tool_calls": [ChatCompletionMessageToolCall(**call)], "ctxwin": {"metadata": {"run": 1}}}
     reply = ChatMessage(role="assistant", blocks=[thinking], additional_kwargs=kwargs)
     options = {"store": tmp_path / "chat.db", "model": MODEL}

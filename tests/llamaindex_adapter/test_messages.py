@@ -4,13 +4,14 @@ import json
 
 import pytest
 from llama_index.core.base.llms import types as li
-from llama_index.core.base.llms.types import ChatMessage, TextBlock, ToolCallBlock
+from llama_index.core.base.llms.types import ChatMessage, TextBlock
 from llama_index.llms.openai.utils import to_openai_message_dict
 
 from llamaindex_ctxwin import ContextWindowMemory, InvalidMessageError
 from llamaindex_ctxwin.messages import to_chat_message, to_message
 from shared_core import Message
 from tests.llamaindex_adapter.talk import calling, result, user
+from tests.versions import NEW_BLOCKS, has
 
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 DATA = base64.b64encode(b"%PDF-1.4 PAYLOAD and more").decode()
@@ -23,7 +24,7 @@ def message(role, *blocks, **kwargs):
 
 
 def call_block(id="a", arguments='{"at": "PAYLOAD"}'):
-    return ToolCallBlock(tool_call_id=id, tool_name="look", tool_kwargs=arguments)
+    return li.ToolCallBlock(tool_call_id=id, tool_name="look", tool_kwargs=arguments)
 
 
 MESSAGES = {
@@ -39,29 +40,34 @@ MESSAGES = {
     "data url": message("user", li.ImageBlock(url=f"data:image/png;base64,{PNG}")),
     "audio": message("user", li.AudioBlock(audio=DATA.encode(), format="wav")),
     "linked audio": message("user", li.AudioBlock(url="https://example.com/a.mp3")),
-    "video": message("user", li.VideoBlock(video=DATA.encode(), video_mimetype="video/mp4", fps=2)),
     "document": message("user", li.DocumentBlock(data=DATA.encode(), title="Plan")),
     "linked document": message("user", li.DocumentBlock(url="https://example.com/a.pdf", title="Plan")),
-    "cache point": message("user", TEXT, li.CachePoint(cache_control=li.CacheControl(type="ephemeral"))),
-    "citable": message("tool", li.CitableBlock(title="T", source="s", content=[TEXT]), tool_call_id="a"),
-    "citation": message(
-        "assistant",
-        TextBlock(text="So it says."),
-        li.CitationBlock(cited_content=TEXT, source="s", title="T", additional_location_info={"start": 1}),
-    ),
-    "signed thinking": message(
-        "assistant",
-        li.ThinkingBlock(content="Hm.", num_tokens=3, additional_information={"signature": "s", "x": 1}),
-        call_block(arguments={"at": "PAYLOAD"}),
-        TextBlock(text="Looking."),
-    ),
-    "hidden thinking": message("assistant", li.ThinkingBlock(additional_information={"id": "r1"}), TEXT),
-    "call with no id": message("assistant", call_block(None)),
-    "call twice": message("assistant", call_block(), tool_calls=[{**CALL, "index": 0, "sig": "s"}]),
     "call in kwargs": message("assistant", tool_calls=[CALL], other=1),
     "anthropic call": message("assistant", tool_calls=[{"id": "a", "name": "f", "input": {"q": "PAYLOAD"}}]),
     "function call": message("assistant", function_call=CALL["function"]),
 }
+if has(NEW_BLOCKS):
+    MESSAGES |= {
+        "video": message("user", li.VideoBlock(video=DATA.encode(), video_mimetype="video/mp4", fps=2)),
+        "cache point": message("user", TEXT, li.CachePoint(cache_control=li.CacheControl(type="ephemeral"))),
+        "citable": message("tool", li.CitableBlock(title="T", source="s", content=[TEXT]), tool_call_id="a"),
+        "citation": message(
+            "assistant",
+            TextBlock(text="So it says."),
+            li.CitationBlock(
+                cited_content=TEXT, source="s", title="T", additional_location_info={"start": 1}
+            ),
+        ),
+        "signed thinking": message(
+            "assistant",
+            li.ThinkingBlock(content="Hm.", num_tokens=3, additional_information={"signature": "s", "x": 1}),
+            call_block(arguments={"at": "PAYLOAD"}),
+            TextBlock(text="Looking."),
+        ),
+        "hidden thinking": message("assistant", li.ThinkingBlock(additional_information={"id": "r1"}), TEXT),
+        "call with no id": message("assistant", call_block(None)),
+        "call twice": message("assistant", call_block(), tool_calls=[{**CALL, "index": 0, "sig": "s"}]),
+    }
 
 
 @pytest.mark.parametrize("name", MESSAGES)

@@ -1,0 +1,27 @@
+"""What the tests need beyond the oldest supported frameworks."""
+
+from importlib.metadata import PackageNotFoundError, version
+
+import pytest
+from packaging.requirements import Requirement
+
+MIDDLEWARE = "langchain>=1.2.9"
+PROFILES = STANDARD_BLOCKS = RESPONSES_API = "langchain-openai>=1.1"
+PROVIDER_TOOLS = "langchain-anthropic>=0.3.13"
+NEW_BLOCKS = "llama-index-core>=0.14.8"
+
+FILES = dict.fromkeys(["test_middleware.py", "test_middleware_threads.py", "test_migration.py"], MIDDLEWARE)
+"""The test files that cannot even be imported without a requirement."""
+
+
+def has(requirement):
+    wanted = Requirement(requirement)
+    try:
+        return wanted.specifier.contains(version(wanted.name), prereleases=True)
+    except PackageNotFoundError:
+        return False
+
+
+def needs(requirement):
+    """A mark that skips a test unless `requirement` is installed."""
+    return pytest.mark.skipif(not has(requirement), reason=f"needs {requirement}")
