@@ -18,11 +18,15 @@ from shared_core import (
     BufferPolicy,
     CtxwinError,
     CtxwinWarning,
+    Decision,
+    Guard,
     HybridPolicy,
     InvalidMessageError,
     InvalidOptionError,
+    NotesFolder,
     StoreError,
     SummaryPolicy,
+    TieredPolicy,
 )
 
 __all__ = [
@@ -31,12 +35,16 @@ __all__ = [
     "ContextWindowMemory",
     "CtxwinError",
     "CtxwinWarning",
+    "Decision",
+    "Guard",
     "HybridPolicy",
     "InvalidMessageError",
     "InvalidOptionError",
+    "NotesFolder",
     "RecallBlock",
     "StoreError",
     "SummaryPolicy",
+    "TieredPolicy",
     "fitted",
     "history_tools",
 ]

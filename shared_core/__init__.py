@@ -18,10 +18,12 @@ from shared_core.errors import (
     InvalidOptionError,
     StoreError,
 )
+from shared_core.guard import Decision, Guard
 from shared_core.messages import Message, ToolCall
 from shared_core.monitoring import Event
+from shared_core.notes import NotesError, NotesFolder
 from shared_core.overflow import is_overflow
-from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy
+from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy, TieredPolicy
 from shared_core.prompt import Prompt
 from shared_core.recall import Hit
 from shared_core.records import Compaction, SummaryItem
@@ -41,8 +43,10 @@ __all__ = [
     "ContextWindow",
     "CtxwinError",
     "CtxwinWarning",
+    "Decision",
     "Event",
     "ExtractiveSummarizer",
+    "Guard",
     "Hit",
     "HybridPolicy",
     "InvalidMessageError",
@@ -51,6 +55,8 @@ __all__ = [
     "LocalEmbeddings",
     "MemoryStore",
     "Message",
+    "NotesError",
+    "NotesFolder",
     "PostgresStore",
     "Priority",
     "Prompt",
@@ -66,6 +72,7 @@ __all__ = [
     "SummaryPolicy",
     "SummaryRequest",
     "TemplateCounter",
+    "TieredPolicy",
     "TokenBudget",
     "ToolCall",
     "WeightedVote",
