@@ -1,11 +1,23 @@
 """One benchmark a file. Each also has a line here and a marked section in docs/figures.md."""
 
-from benchmarks.suite import agents, cost, count, evidence, external, middleware, speed, storage, workers
+from benchmarks.suite import (
+    agents,
+    choices,
+    cost,
+    count,
+    evidence,
+    external,
+    middleware,
+    speed,
+    storage,
+    workers,
+)
 
 BENCHMARKS = {
     "evidence": evidence.BENCHMARK,
     "agents": agents.BENCHMARK,
     "cost": cost.BENCHMARK,
+    "choices": choices.BENCHMARK,
     "count": count.BENCHMARK,
     "speed": speed.BENCHMARK,
     "middleware": middleware.BENCHMARK,

@@ -110,7 +110,7 @@ def test_only_as_much_of_the_log_is_read_as_the_limit_needs():
     assert [seq for turn in reversed(everything) for seq in turn.messages] == list(range(1, 1200))
 
 
-@pytest.mark.parametrize("policy", ["buffer", "summary", "hybrid"])
+@pytest.mark.parametrize("policy", ["buffer", "summary", "hybrid", "tiered"])
 def test_records_outlast_compaction_and_go_with_a_forgotten_message(policy, tmp_path):
     with window(policy=policy, store=tmp_path / "c.db") as subject:
         talk(subject, [user("Zebra crossing ZB-4471."), assistant("A zebra."), *chat(40)])
