@@ -10,6 +10,7 @@ from langchain_core.runnables.utils import get_unique_config_specs
 from pydantic import BaseModel, RootModel, create_model
 
 from langchain_ctxwin.chain import Overhead
+from langchain_ctxwin.inheriting import chunks_under, result_under
 from langchain_ctxwin.models import billed_name, core_options
 from langchain_ctxwin.sessions import Sessions
 from langchain_ctxwin.shapes import Keys, joined
@@ -96,7 +97,7 @@ class MemoryRunnable(Runnable[Any, Any]):
             while not turn.answered:
                 prepared = await off_loop(turn.prepare)
                 with turn.attempt(config) as watched:
-                    output = await self._runnable.ainvoke(prepared, watched, **kwargs)
+                    output = await result_under(watched, self._runnable.ainvoke(prepared, watched, **kwargs))
             await off_loop(turn.finish, output)
             return output
 
@@ -127,7 +128,8 @@ class MemoryRunnable(Runnable[Any, Any]):
             while not turn.answered:
                 prepared = await off_loop(turn.prepare)
                 with turn.attempt(config) as watched:
-                    async for chunk in self._runnable.astream(prepared, watched, **kwargs):
+                    stream = self._runnable.astream(prepared, watched, **kwargs)
+                    async for chunk in chunks_under(watched, stream):
                         turn.streamed()
                         chunks.append(chunk)
                         yield chunk

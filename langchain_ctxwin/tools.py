@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool, StructuredTool
 
 from langchain_ctxwin.memory import MemoryRunnable
@@ -28,7 +28,7 @@ def history_tools(source: "Source | Callable[[], Source]") -> list[BaseTool]:
         tools = history_tools(lambda: chat)
         chat = with_memory(llm.bind_tools(tools))
     """
-    if not callable(source):
+    if not callable(source) or isinstance(source, Runnable):  # LangChain 0.3 has callable models.
         _windows(source)
 
     def archive(config: RunnableConfig) -> Archive:

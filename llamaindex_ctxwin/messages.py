@@ -34,7 +34,7 @@ def to_message(chat: ChatMessage) -> Message:
     role, blocks = getattr(chat.role, "value", chat.role), chat.blocks
     plain = len(blocks) == 1 and type(blocks[0]) is TextBlock and not chat.additional_kwargs
     if plain and role not in (*_ASSISTANTS, "tool"):
-        return Message(role, chat.content)
+        return Message(role, blocks[0].text)  # type: ignore[union-attr]
 
     native: dict[str, Any] = {}
     if role in _ASSISTANTS:

@@ -7,8 +7,9 @@ from packaging.requirements import Requirement
 
 MIDDLEWARE = "langchain>=1.2.9"
 PROFILES = STANDARD_BLOCKS = RESPONSES_API = "langchain-openai>=1.1"
-PROVIDER_TOOLS = "langchain-anthropic>=0.3.13"
-NEW_BLOCKS = "llama-index-core>=0.14.8"
+PROVIDER_TOOLS = STREAMED_BILLS = "langchain-anthropic>=1"
+NEW_BLOCKS = FILE_IMAGES = AGENT_OPTIONS = "llama-index-core>=0.14.8"
+STEP_LIMIT = "llama-index-core>=0.12.47"
 
 FILES = dict.fromkeys(["test_middleware.py", "test_middleware_threads.py", "test_migration.py"], MIDDLEWARE)
 """The test files that cannot even be imported without a requirement."""

@@ -9,7 +9,7 @@ from shared_core import ContextWindow
 from tests.langchain_adapter.foreign import bill, claude, reports
 from tests.langchain_adapter.support import KEYS, REPLY, chatter, fill, session, template
 from tests.mock_providers import MockProvider, Reply
-from tests.versions import PROVIDER_TOOLS, RESPONSES_API, needs
+from tests.versions import PROVIDER_TOOLS, RESPONSES_API, STREAMED_BILLS, needs
 
 ASK = {"input": "What about the row by the shed?"}
 
@@ -26,7 +26,10 @@ def miss(window):
     return abs(prompt.tokens / bill({"messages": prompt.to_openai()}) - 1)
 
 
-@pytest.mark.parametrize("how", ["invoke", "stream", "ainvoke", "astream"])
+STREAMS = [pytest.param(how, marks=needs(STREAMED_BILLS)) for how in ("stream", "astream")]
+
+
+@pytest.mark.parametrize("how", ["invoke", "ainvoke", *STREAMS])
 async def test_bills_correct_the_estimate_behind_a_parser(server, how):
     server.reply = Reply(REPLY, cached_tokens=700)
     examples = " ".join(message.content for message in chatter(5))

@@ -15,6 +15,7 @@ from tests.llamaindex_adapter.agents import (
 )
 from tests.llamaindex_adapter.talk import FACT, MODEL, QUESTION, billed, chat, long_chat, texts
 from tests.mock_openai import tool_call
+from tests.versions import AGENT_OPTIONS, needs
 
 pytestmark = AGENT_WARNINGS
 
@@ -23,7 +24,7 @@ def memory_of(history=None, **options):
     return ContextWindowMemory(chat_history=history, token_limit=600, model=MODEL, **options)
 
 
-@pytest.mark.parametrize("streaming", [False, True])
+@pytest.mark.parametrize("streaming", [pytest.param(False, marks=needs(AGENT_OPTIONS)), True])
 @pytest.mark.parametrize(("kind", "loop"), [(FunctionAgent, function_loop), (ReActAgent, react_loop)])
 async def test_the_log_holds_what_chat_memory_buffer_would(server, kind, loop, streaming):
     logs = []
@@ -37,6 +38,7 @@ async def test_the_log_holds_what_chat_memory_buffer_would(server, kind, loop, s
     assert logs[0] == logs[1]
 
 
+@needs(AGENT_OPTIONS)
 async def test_state_reaches_the_model_and_not_the_log(server):
     memory = memory_of()
     agent = FunctionAgent(llm=client(server), initial_state={"depot": "north"})
@@ -45,6 +47,7 @@ async def test_state_reaches_the_model_and_not_the_log(server):
     assert texts(memory.get_all()) == texts(memory.get()) == [TASK, "Noted, thank you."]
 
 
+@needs(AGENT_OPTIONS)
 async def test_a_tool_that_edits_the_state_does_not_fork_the_memory(server):
     async def note(ctx: Context) -> str:
         """Take a note."""
@@ -80,6 +83,7 @@ async def test_react_gets_the_summary_and_what_is_recalled(server):
 
 
 @pytest.mark.parametrize("workflow", [False, True])
+@needs(AGENT_OPTIONS)
 async def test_the_read_after_the_answer_fits_and_calls_no_summarizer(server, workflow):
     calls, seen = [], []
     server.reply = "A long answer. " * 110

@@ -21,10 +21,15 @@ from tests.llamaindex_adapter.agents import (
     shelf,
 )
 from tests.llamaindex_adapter.talk import FACT, MODEL, QUESTION, assistant, billed, chat, long_chat, user
+from tests.versions import AGENT_OPTIONS, STEP_LIMIT, has
 
 pytestmark = AGENT_WARNINGS
 TOO_LONG = (400, "This model's maximum context length is exceeded.")
 LOOPS = [(FunctionAgent, function_loop), (ReActAgent, react_loop)]
+
+
+def steps_up_to(most):
+    return {"max_iterations": most} if has(STEP_LIMIT) else {}
 
 
 @pytest.mark.parametrize("steps", [25, pytest.param(300, marks=pytest.mark.slow)])
@@ -33,13 +38,14 @@ async def test_a_tool_loop_stays_in_budget_with_its_task_in_view(server, kind, l
     server.reply, llm = loop(steps), fitted(client(server), max_tokens=1200)
     memory = ContextWindowMemory(llm=llm, token_limit=1200)
     agent = kind(llm=llm, tools=[shelf], system_prompt="Be exact.", streaming=steps < 300, timeout=None)
-    assert str(await agent.run(TASK, memory=memory, max_iterations=400)) == "All counted."
+    assert str(await agent.run(TASK, memory=memory, **steps_up_to(400))) == "All counted."
     assert len(server.requests) == steps + 1
     for n, request in enumerate(server.requests):
         sent = contents(request)
         assert billed(request["messages"]) <= 1200
         assert TASK in sent
-        assert "Be exact." in sent[0]
+        if kind is FunctionAgent or has(AGENT_OPTIONS):  # An older ReActAgent drops its own system_prompt.
+            assert "Be exact." in sent[0]
         assert n == 0 or sent[-1].endswith(shelf(n - 1))
         assert ("tools" in request) == (kind is FunctionAgent)
         assert kind is FunctionAgent or "tool" not in {m["role"] for m in request["messages"]}
@@ -83,7 +89,7 @@ async def test_the_memorys_blocks_and_pins_go_through_a_long_loop_unchanged(serv
     history = [user("Never ship on Sundays.", ctxwin={"pinned": True}), assistant("No."), *long_chat()]
     memory = ContextWindowMemory(chat_history=history, token_limit=600, model=MODEL)
     agent = FunctionAgent(llm=fitted(client(server), max_tokens=1200), tools=[shelf], streaming=False)
-    await agent.run(QUESTION, memory=memory, max_iterations=30)
+    await agent.run(QUESTION, memory=memory, **steps_up_to(30))
     first, last = contents(server.requests[0]), contents(server.requests[-1])
     blocks = [text for text in first if text.startswith(("<summary>", "<recalled>"))]
     assert FACT in "".join(blocks)

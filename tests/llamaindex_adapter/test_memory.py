@@ -84,7 +84,8 @@ def test_a_hosts_edits_reach_neither_the_log_nor_the_next_window():
     for message in [*given, *memory.get(), *memory.get_all()]:
         message.additional_kwargs.get("tags", []).append("y")
         message.additional_kwargs["edited"] = True
-        message.blocks[0].__dict__.update(text="edited", tool_name="edited")
+        for block in message.blocks:
+            block.__dict__.update(text="edited", tool_name="edited")
         message.blocks.clear()
     assert memory.get() == memory.get_all() == history()
 

@@ -11,7 +11,7 @@ from llamaindex_ctxwin import ContextWindowMemory, InvalidMessageError
 from llamaindex_ctxwin.messages import to_chat_message, to_message
 from shared_core import Message
 from tests.llamaindex_adapter.talk import calling, result, user
-from tests.versions import NEW_BLOCKS, has
+from tests.versions import FILE_IMAGES, NEW_BLOCKS, has, needs
 
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 DATA = base64.b64encode(b"%PDF-1.4 PAYLOAD and more").decode()
@@ -86,7 +86,10 @@ def test_content_is_stored_once(name):
     assert max(whole.count(content) for content in ("PAYLOAD", PNG, DATA)) <= 1
 
 
-@pytest.mark.parametrize("chat", [user("Hi"), calling("a"), result("a", "ok"), MESSAGES["image"]])
+@pytest.mark.parametrize(
+    "chat",
+    [user("Hi"), pytest.param(calling("a"), marks=needs(NEW_BLOCKS)), result("a", "ok"), MESSAGES["image"]],
+)
 def test_an_ordinary_message_is_what_the_openai_client_sends_and_has_no_native_part(chat):
     assert to_message(chat).to_openai() == to_openai_message_dict(chat)
     assert not to_message(chat).native
@@ -98,7 +101,12 @@ def test_an_ordinary_message_is_what_the_openai_client_sends_and_has_no_native_p
         {"role": "assistant", "content": None, "tool_calls": [CALL]},
         {"role": "assistant", "content": None, "tool_calls": [{**CALL, "extra_content": {"sig": "s"}}]},
         {"role": "tool", "content": "", "tool_call_id": "a"},
-        {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "https://example.com/a"}}]},
+        {
+            "role": "user",
+            "content": [
+                {"type": "image_url", "image_url": {"url": "https://example.com/a", "detail": "low"}}
+            ],
+        },
         {
             "role": "user",
             "content": [{"type": "input_audio", "input_audio": {"data": DATA, "format": "wav"}}],
@@ -119,6 +127,7 @@ def test_a_message_from_the_core_is_sent_as_it_was_stored(sent):
 )
 def test_another_frameworks_image_can_be_sent(part):
     sent = to_openai_message_dict(to_chat_message(Message("user", [part])))
+    sent["content"][0]["image_url"].pop("detail", None)  # Older clients add the default.
     assert sent["content"] == [{"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PNG}"}}]
 
 
@@ -137,6 +146,7 @@ def test_an_image_outlives_its_file(tmp_path):
     assert to_chat_message(stored).blocks[0].image == PNG.encode()
 
 
+@needs(FILE_IMAGES)
 def test_an_image_in_an_open_file_is_read_in():
     chat = message("user", li.ImageBlock(image=io.BytesIO(base64.b64decode(PNG))))
     assert to_chat_message(to_message(chat)).blocks[0].image == PNG.encode()

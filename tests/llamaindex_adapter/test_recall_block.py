@@ -15,7 +15,7 @@ async def memory_with():
 
     async def make(block, history=(), session_id="a"):
         memory = Memory.from_defaults(
-            session_id, token_limit=600, memory_blocks=[block], insert_method="user"
+            session_id, token_limit=600, token_flush_size=60, memory_blocks=[block], insert_method="user"
         )
         made.append(memory)
         if history:

@@ -15,9 +15,11 @@ from llamaindex_ctxwin import ContextWindowMemory
 from llamaindex_ctxwin.bills import billed_tokens
 from shared_core import ContextWindow, InvalidOptionError
 from tests.mock_providers import MockProvider, Reply
+from tests.versions import AGENT_OPTIONS, NEW_BLOCKS, needs
 
 # LlamaIndex's own: an index imports langchain-community if it is installed, and an agent inspects itself.
 pytestmark = [
+    pytest.mark.filterwarnings("ignore:Call to deprecated method get_doc_id"),
     pytest.mark.filterwarnings("ignore:`langchain-community` is being sunset"),
     pytest.mark.filterwarnings("ignore::pydantic.warnings.PydanticDeprecationWarning"),
 ]
@@ -100,6 +102,7 @@ async def test_an_engines_bills_correct_the_estimate(server, mode, how):
     assert miss(memory.window) < 0.05
 
 
+@needs(AGENT_OPTIONS)
 async def test_an_agents_call_is_reported(server):
     def look(row: int) -> str:
         """Look at a row."""
@@ -167,6 +170,7 @@ def test_cached_tokens_are_part_of_the_bill(raw):
     assert billed_tokens(ChatResponse(message=ChatMessage(content=""), raw=raw)) == 100
 
 
+@needs(NEW_BLOCKS)
 def test_reported_reasoning_is_stored_and_the_reply_comes_back_as_given(server):
     server.count, server.reply = lambda _: 20, Reply("So.", thinking="Hm.", reasoning_tokens=600)
     llm = OpenAIResponses(model="gpt-5", api_base=server.url, api_key="test", max_retries=0)
