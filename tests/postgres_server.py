@@ -26,7 +26,7 @@ def binaries():
 def missing():
     """Why no server can be used here, or None."""
     if not importlib.util.find_spec("psycopg"):
-        return "psycopg is not installed: pip install 'ctxwin[postgres]'"
+        return "psycopg is not installed: pip install 'psycopg[binary]'"
     if not binaries():
         return "PostgreSQL is not installed: no initdb on PATH or in /usr/lib/postgresql"
     return None

@@ -39,7 +39,9 @@ class PostgresStore(SQLStore):
         try:
             import psycopg  # noqa: F401
         except ImportError as error:
-            raise ImportError("A PostgreSQL store needs psycopg: pip install 'ctxwin[postgres]'") from error
+            raise ImportError(
+                "A PostgreSQL store needs the extra ctxwin[postgres]. Run: pip install 'psycopg[binary]'"
+            ) from error
         from shared_core.stores.postgres.address import Address
         from shared_core.stores.postgres.database import Database
         from shared_core.stores.postgres.transaction import Settings
