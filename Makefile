@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-slow lint notebooks bench clean
+.PHONY: demo test test-slow test-oldest test-newest lint notebooks bench clean
 
 demo: $(VENV)/extra-all
 	@$(BIN)/ctxwin demo
@@ -12,6 +12,12 @@ test: $(VENV)/extra-dev
 
 test-slow: $(VENV)/extra-dev
 	@$(BIN)/python -m pytest -q -n auto -m slow
+
+test-oldest: $(VENV)/created
+	@PATH="$$PATH:$(abspath $(BIN))" .ci/versions 3.10 -e . -r .ci/oldest.txt
+
+test-newest: $(VENV)/created
+	@PATH="$$PATH:$(abspath $(BIN))" .ci/versions 3.13 -e ".[dev]"
 
 lint: $(VENV)/extra-dev
 	$(BIN)/ruff check .
