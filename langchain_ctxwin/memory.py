@@ -12,6 +12,7 @@ from pydantic import BaseModel, RootModel, create_model
 from langchain_ctxwin.chain import Overhead
 from langchain_ctxwin.inheriting import chunks_under, result_under
 from langchain_ctxwin.models import billed_name, core_options
+from langchain_ctxwin.one_system import with_one_system
 from langchain_ctxwin.sessions import Sessions
 from langchain_ctxwin.shapes import Keys, joined
 from langchain_ctxwin.turn import Turn
@@ -41,7 +42,7 @@ def with_memory(
     if not (isinstance(runnable, Runnable | Mapping) or callable(runnable)):
         raise InvalidOptionError(f"runnable must be a chain or a model, not {type(runnable).__name__}.")
     keys = Keys(input_messages_key, history_messages_key, output_messages_key)
-    return MemoryRunnable(coerce_to_runnable(runnable), keys, options)
+    return MemoryRunnable(with_one_system(coerce_to_runnable(runnable)), keys, options)
 
 
 class MemoryRunnable(Runnable[Any, Any]):
