@@ -4,12 +4,15 @@ from typing import Annotated
 
 import typer
 
+from shared_core.cli import flags
+from shared_core.cli.terminal import print_json
+
 
 def demo(
     max_tokens: Annotated[
         int, typer.Option(min=1, metavar="N", help="The most that a prompt may take.")
     ] = 800,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Run a long conversation through each policy.
 
@@ -24,6 +27,6 @@ def demo(
 
     report = demo_report.measure(max_tokens)
     if as_json:
-        demo_report.print_json(report)
+        print_json(report)
     else:
         demo_report.print_tables(report)

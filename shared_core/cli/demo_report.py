@@ -1,7 +1,6 @@
 """Holds the sample conversation in each installed framework, and prints what the model received."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -66,10 +65,6 @@ def measure(max_tokens: int) -> Report:
     missing = [framework.extra for framework in _FRAMEWORKS if framework not in installed]
     first, last = script.questions[0], script.questions[-1]
     return Report(max_tokens, len(script.questions), first, last, script.fact, outcomes, missing)
-
-
-def print_json(report: Report) -> None:
-    print(json.dumps(asdict(report), indent=2))
 
 
 def print_tables(report: Report) -> None:

@@ -4,20 +4,24 @@ from typing import Annotated
 
 import typer
 
+from shared_core.cli import flags
+from shared_core.cli.settings import Settings
+from shared_core.cli.terminal import print_json
+
 
 def replay(
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="OpenAI-format JSON or JSON Lines; - for standard input.")
     ],
-    max_tokens: Annotated[int, typer.Option(min=1, metavar="N", help="The most that a prompt may take.")],
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Count as this model does. Default: an estimate.")
+    max_tokens: Annotated[
+        int | None, typer.Option(metavar="N", help="The most that a prompt may take. Required.")
     ] = None,
+    model: flags.Model = None,
     policy: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="buffer, summary or hybrid; may be repeated. Default: all three."),
+        typer.Option(metavar="NAME", help="May be repeated. [buffer, summary and hybrid]"),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Show what each policy would send for a transcript.
 
@@ -30,8 +34,8 @@ def replay(
     """
     from shared_core.cli import replay_report
 
-    report = replay_report.measure(file, max_tokens, model, policy or ())
+    report = replay_report.measure(file, Settings(max_tokens=max_tokens, model=model), policy or ())
     if as_json:
-        replay_report.print_json(report)
+        print_json(report)
     else:
         replay_report.print_table(report)

@@ -1,14 +1,15 @@
 """Replays a file under each policy, and prints the figures."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from shared_core.cli import source
+from shared_core.cli.settings import Settings
 from shared_core.cli.terminal import console, counted, printable, progress, table
 from shared_core.counters import counter_for
 from shared_core.errors import InvalidOptionError, warn
 from shared_core.formats import Conversation, TranscriptError
+from shared_core.policies import POLICIES as EVERY_POLICY
 from shared_core.replay import KEEP_ALL, POLICIES, Run, Totals, call_positions, replay
 from shared_core.replay.runs import CACHED_PRICE, SHORTEST_CACHED
 
@@ -37,11 +38,13 @@ class Report:
     policies: dict[str, Totals]
 
 
-def measure(file: str, max_tokens: int, model: str | None, policies: Sequence[str]) -> Report:
-    for policy in policies:
-        if policy not in (KEEP_ALL, *POLICIES):
-            raise InvalidOptionError(f"--policy must be one of {', '.join(POLICIES)}, not {policy!r:.40}.")
-    runs: dict[str, list[Run]] = {policy: [] for policy in (KEEP_ALL, *(policies or POLICIES))}
+def measure(file: str, settings: Settings, policies: Sequence[str]) -> Report:
+    max_tokens, model = settings.number("max_tokens"), settings.text("model")
+    if max_tokens is None:
+        raise InvalidOptionError("Give the budget with --max-tokens or CTXWIN_MAX_TOKENS.")
+    sources = [Settings(policy=policy) for policy in policies] or [settings]
+    chosen = [name for given in sources if (name := given.choice("policy", (*EVERY_POLICY, KEEP_ALL)))]
+    runs: dict[str, list[Run]] = {policy: [] for policy in (KEEP_ALL, *(chosen or POLICIES))}
     conversations = _replayable(file)
     counter = counter_for(model)
     prompts = sum(len(call_positions(conversation.messages)) for conversation in conversations)
@@ -63,10 +66,6 @@ def measure(file: str, max_tokens: int, model: str | None, policies: Sequence[st
         prompts=prompts,
         policies={policy: Totals.of(done) for policy, done in runs.items()},
     )
-
-
-def print_json(report: Report) -> None:
-    print(json.dumps(asdict(report), indent=2))
 
 
 def print_table(report: Report) -> None:

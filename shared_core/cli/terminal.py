@@ -1,11 +1,14 @@
 """Output that shows users' text as text."""
 
+import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
     from rich.console import Console
     from rich.table import Table
 
@@ -52,3 +55,14 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     with Progress(console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
         yield lambda: bar.advance(task)
+
+
+def print_json(report: "DataclassInstance") -> None:
+    print(json.dumps(asdict(report), indent=2))
+
+
+def print_facts(facts: Mapping[str, str]) -> None:
+    """A label and a value on each line. Nothing is wrapped, so that a path can be copied."""
+    width = max(map(len, facts))
+    for label, value in facts.items():
+        print(f"{label:<{width}}  {printable(value)}")
