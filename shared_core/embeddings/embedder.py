@@ -48,7 +48,10 @@ def embedder_for(option: object) -> Embedder | None:
 
 def require(feature: str, *packages: str) -> None:
     if missing := [package for package in packages if find_spec(package) is None]:
-        raise ImportError(f"{feature} needs the extra ctxwin[semantic]. Run: pip install {' '.join(missing)}")
+        raise ImportError(
+            f"{feature} needs {', '.join(missing)}, of the extra ctxwin[semantic]. "
+            f"Run: pip install {' '.join(missing)}"
+        )
 
 
 class _Methods:

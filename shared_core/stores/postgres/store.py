@@ -40,7 +40,8 @@ class PostgresStore(SQLStore):
             import psycopg  # noqa: F401
         except ImportError as error:
             raise ImportError(
-                "A PostgreSQL store needs the extra ctxwin[postgres]. Run: pip install 'psycopg[binary]'"
+                "A PostgreSQL store needs psycopg, of the extra ctxwin[postgres]. "
+                "Run: pip install 'psycopg[binary]'"
             ) from error
         from shared_core.stores.postgres.address import Address
         from shared_core.stores.postgres.database import Database
