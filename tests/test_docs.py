@@ -13,6 +13,7 @@ from types import ModuleType
 
 import pytest
 
+from tests import versions
 from tests.mock_openai import MockOpenAI
 
 ROOT = Path(__file__).parent.parent
@@ -52,7 +53,12 @@ def run_page(page):
     return len(blocks)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def marked(page):
+    requirement = versions.PAGES.get(page.name)
+    return pytest.param(page, marks=versions.needs(requirement)) if requirement else page
+
+
+@pytest.mark.parametrize("page", [*map(marked, PAGES)], ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_every_example_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with MockOpenAI() as server:

@@ -7,12 +7,16 @@ from packaging.requirements import Requirement
 
 MIDDLEWARE = "langchain>=1.2.9"
 PROFILES = STANDARD_BLOCKS = RESPONSES_API = "langchain-openai>=1.1"
-PROVIDER_TOOLS = STREAMED_BILLS = "langchain-anthropic>=1"
+PROVIDER_TOOLS = STREAMED_BILLS = STREAMED_THINKING = "langchain-anthropic>=1"
 NEW_BLOCKS = FILE_IMAGES = AGENT_OPTIONS = "llama-index-core>=0.14.8"
+APPROXIMATE_COUNTER = "langchain-core>=1"
 STEP_LIMIT = "llama-index-core>=0.12.47"
 
 FILES = dict.fromkeys(["test_middleware.py", "test_middleware_threads.py", "test_migration.py"], MIDDLEWARE)
 """The test files that cannot even be imported without a requirement."""
+
+PAGES = {"agents.md": MIDDLEWARE, "classic.md": "langchain-classic", "migration.md": MIDDLEWARE}
+"""The pages of the manual whose examples have a requirement."""
 
 
 def has(requirement):

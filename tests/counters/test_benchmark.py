@@ -5,6 +5,7 @@ import pytest
 from benchmarks.data import Data
 from benchmarks.errors import BenchmarkError
 from benchmarks.suite import count
+from tests.versions import APPROXIMATE_COUNTER, needs
 
 HI = {"role": "user", "content": "hi"}
 
@@ -16,6 +17,7 @@ def table(folder, *rows):
     return "\n".join(count.run(Data(folder)))
 
 
+@needs(APPROXIMATE_COUNTER)
 def test_the_table_gives_each_providers_error_undercount_and_cover(tmp_path):
     text = table(
         tmp_path,

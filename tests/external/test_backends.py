@@ -118,6 +118,7 @@ def test_a_refused_login_is_a_store_error_with_no_password(need, redis):
     assert wrong not in "".join(traceback.format_exception(caught.value))
 
 
+@pytest.mark.filterwarnings("ignore:The `dict` method is deprecated")  # An older RedisChatStore calls it.
 async def test_a_chat_store_holds_what_it_would_without_ctxwin(chat_store):
     chat_store.set_messages("k", chats(40))
     chat_store.set_messages("other", chats(1))

@@ -14,10 +14,12 @@ from langchain_ctxwin import fit_messages, with_memory
 from llamaindex_ctxwin import ContextWindowMemory
 from tests.chats import words
 from tests.mock_providers import MockProvider, Reply
+from tests.versions import NEW_BLOCKS, RESPONSES_API, STREAMED_THINKING, has, needs
 
 pytestmark = pytest.mark.filterwarnings("ignore::shared_core.CtxwinWarning")
 CONFIG = {"configurable": {"session_id": "s"}}
 CLAUDE = "claude-sonnet-5-5"
+APIS = ["chat", pytest.param("responses", marks=needs(RESPONSES_API)), "anthropic"]
 TOOL = {"name": "look_up", "description": "Finds things.", "parameters": {"type": "object", "properties": {}}}
 QUESTIONS = ["The locker code is 4471.", *(words(30, n) for n in range(24)), "What is the locker code?"]
 
@@ -37,9 +39,9 @@ def connect(mock):
             if api == "anthropic":
                 return ChatAnthropic(model=CLAUDE, base_url=mock.root, max_tokens=100, **options)
             options |= {"http_client": http, "http_async_client": httpx.AsyncClient(verify=False)}
-            return ChatOpenAI(
-                model="gpt-5", base_url=mock.url, use_responses_api=api == "responses", **options
-            )
+            if has(RESPONSES_API):
+                options["use_responses_api"] = api == "responses"
+            return ChatOpenAI(model="gpt-5", base_url=mock.url, **options)
 
         yield client
 
@@ -70,7 +72,7 @@ def asker(llm, how, **options):
 
 
 @pytest.mark.parametrize("how", ["invoke", "stream", "fit"])
-@pytest.mark.parametrize("api", ["chat", "responses", "anthropic"])
+@pytest.mark.parametrize("api", APIS)
 def test_tool_loops_that_outgrow_the_budget_are_never_refused(mock, connect, api, how):
     name = CLAUDE if api == "anthropic" else "gpt-5"
     ask = asker(connect(api).bind_tools([TOOL]), how, model=name, max_tokens=1500)
@@ -81,7 +83,7 @@ def test_tool_loops_that_outgrow_the_budget_are_never_refused(mock, connect, api
 
 
 @pytest.mark.parametrize("cache", [False, True])
-@pytest.mark.parametrize("how", ["invoke", "stream", "fit"])
+@pytest.mark.parametrize("how", ["invoke", pytest.param("stream", marks=needs(STREAMED_THINKING)), "fit"])
 def test_claude_gets_back_its_thinking_in_an_undisturbed_loop(mock, connect, how, cache):
     ask = asker(connect("anthropic").bind_tools([TOOL]), how, model=CLAUDE, cache_breakpoints=cache)
     for question in ("Find it.", "Find another."):
@@ -90,7 +92,7 @@ def test_claude_gets_back_its_thinking_in_an_undisturbed_loop(mock, connect, how
     assert ("cache_control" in str(mock.sent)) == cache
 
 
-@pytest.mark.parametrize("api", ["chat", "responses", "anthropic"])
+@pytest.mark.parametrize("api", APIS)
 def test_an_aborted_reply_does_not_spoil_the_session(mock, connect, api):
     mock.script = [Reply(""), Reply("", "Cut off while thinking")]
     chain = with_memory(connect(api), max_tokens=2000)
@@ -99,6 +101,7 @@ def test_an_aborted_reply_does_not_spoil_the_session(mock, connect, api):
     assert {item.get("role") for item in mock.sent} == {"user"}
 
 
+@needs(RESPONSES_API)
 def test_the_server_refuses_that_reply_when_it_is_sent_as_it_is(mock, connect):
     reasoning = AIMessage([{"type": "reasoning", "id": "rs_1", "summary": []}])
     with pytest.raises(Exception, match="without its required following item"):
@@ -147,6 +150,7 @@ def test_an_alternating_window_that_is_set_back_adds_only_its_tail(through_json)
     assert memory.get_all() == log + tail
 
 
+@needs(NEW_BLOCKS)
 def test_llamaindex_gets_a_cache_point_that_never_reaches_the_log():
     memory = ContextWindowMemory(model=CLAUDE, cache_breakpoints=True)
     log = [ChatMessage("Hello."), ChatMessage("Hi.", role="assistant")]

@@ -56,6 +56,7 @@ def test_every_field_of_a_message_is_kept():
         "metadata": {"a": 1},
         "extra": {"b": None},
         "native": {"langchain": {"c": []}},
+        "reasoning_tokens": 7,
         "seq": 5,
     }
     assert set(fields) == {field.name for field in dataclasses.fields(Message)}
