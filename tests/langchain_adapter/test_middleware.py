@@ -201,7 +201,9 @@ async def test_no_stream_shows_the_summarizer(llm, server, summary_server, conne
     if mode == "events":
         # The agent's own model is given the summary, and its events repeat their input.
         events = [event async for event in graph.astream_events(asked(), THREAD)]
-        assert sum(event["event"] == "on_chat_model_start" for event in events) == 1
+        starts = sum(event["event"] == "on_chat_model_start" for event in events)
+        # On Python 3.10 an agent may report no model's events at all, with or without middleware.
+        assert starts == 1 or (starts == 0 and sys.version_info < (3, 11))
         chunks = [{**event, "data": {**event["data"], "input": None}} for event in events]
     else:
         chunks = [chunk async for chunk in graph.astream(asked(), THREAD, stream_mode=mode)]
