@@ -1,12 +1,15 @@
 """`ctxwin replay`."""
 
+import os
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from shared_core.cli import flags
 from shared_core.cli.settings import Settings
-from shared_core.cli.terminal import print_json
+from shared_core.cli.terminal import counted, print_json, printable, progress
+from shared_core.errors import InvalidOptionError
 
 
 def replay(
@@ -21,6 +24,13 @@ def replay(
         list[str] | None,
         typer.Option(metavar="NAME", help="May be repeated. [buffer, summary and hybrid]"),
     ] = None,
+    html: Annotated[
+        str | None, typer.Option(metavar="OUT", help="Write a page with charts and every prompt instead.")
+    ] = None,
+    conversation: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="Which to put on the page, from 1. May be repeated. [the first 5]"),
+    ] = None,
     as_json: flags.Json = False,
 ) -> None:
     """Show what each policy would send for a transcript.
@@ -34,8 +44,55 @@ def replay(
     """
     from shared_core.cli import replay_report
 
-    report = replay_report.measure(file, Settings(max_tokens=max_tokens, model=model), policy or ())
+    settings = Settings(max_tokens=max_tokens, model=model)
+    if html is not None:
+        if as_json:
+            raise InvalidOptionError("Give either --html or --json.")
+        _write_page(file, html, settings, policy or (), conversation or ())
+        return
+    if conversation:
+        raise InvalidOptionError("--conversation chooses what --html shows. Give --html OUT too.")
+    report = replay_report.measure(file, settings, policy or ())
     if as_json:
         print_json(report)
     else:
         replay_report.print_table(report)
+
+
+def _write_page(
+    file: str, out: str, settings: Settings, policies: Sequence[str], numbers: Sequence[int]
+) -> None:
+    from shared_core import report
+    from shared_core.cli import source
+    from shared_core.counters import counter_for
+    from shared_core.policies import POLICIES as EVERY_POLICY
+    from shared_core.replay import KEEP_ALL, POLICIES, call_positions
+
+    if not out.strip() or out == source.STDIN:
+        raise InvalidOptionError("--html takes the path of a file, such as report.html.")
+    if all(map(os.path.exists, paths := (file, os.path.expanduser(out)))) and os.path.samefile(*paths):
+        raise InvalidOptionError(f"--html {out} would overwrite the transcript. Name another file.")
+    max_tokens, model = settings.number("max_tokens"), settings.text("model")
+    if max_tokens is None:
+        raise InvalidOptionError("Give the budget with --max-tokens or CTXWIN_MAX_TOKENS.")
+    sources = [Settings(policy=policy) for policy in policies] or [settings]
+    named = [name for given in sources if (name := given.choice("policy", (*EVERY_POLICY, KEEP_ALL)))]
+    library, found, counter = report.chart_library(), source.read(file), counter_for(model)
+    with source.located(file):
+        chosen = report.choose(found, numbers)
+        prompts = sum(len(call_positions(conversation.messages)) for conversation in chosen.values())
+        with progress("Replaying", prompts * len({KEEP_ALL, *(named or POLICIES)})) as advance:
+            figures = report.figures_of(
+                chosen, named or POLICIES, max_tokens=max_tokens, counter=counter, on_call=advance
+            )
+    shown = ""
+    if len(chosen) < len(found):
+        shown = (
+            f" It shows {counted(len(chosen), 'conversation')} of {len(found):,}; --conversation N chooses."
+        )
+    counting = f"{'estimated' if counter.margin else 'counted'}{f' for {model}' if model else ''}"
+    title = os.path.basename(source.name_of(file))
+    report.write_page(
+        out, figures, library, title=title, notes=f"Tokens in this report are {counting}.{shown}"
+    )
+    print(printable(f"Wrote {out}.{shown}"))

@@ -6,6 +6,7 @@ from itertools import pairwise
 from shared_core.counters.base import TokenCounter
 from shared_core.formats import Conversation, TranscriptError
 from shared_core.messages import Message
+from shared_core.prompt import Prompt
 from shared_core.replay.meter import Meter
 from shared_core.replay.reach import reach
 from shared_core.replay.runs import Run
@@ -34,8 +35,12 @@ def replay(
     max_tokens: int,
     counter: TokenCounter,
     on_call: Callable[[], object] = lambda: None,
+    on_prompt: Callable[[Prompt], object] = lambda _: None,
 ) -> Run:
-    """`conversation` under `policy`. No model is called: the replies are the recorded ones."""
+    """`conversation` under `policy`. No model is called: the replies are the recorded ones.
+
+    `on_prompt` gets each prompt that a window builds; keep-all has no window.
+    """
     messages = conversation.messages
     spans = list(pairwise([0, *call_positions(messages)]))
     if not spans:
@@ -52,6 +57,7 @@ def replay(
             stored += window.add_many(messages[start:end])
             prompt = window.build(tools=conversation.tools)
             meter.record(end, prompt.messages, prompt.compacted)
+            on_prompt(prompt)
             on_call()
     first = next(message for message in stored if message.role == "user")
     return Run(policy, max_tokens, tuple(meter.calls), reach(first, meter.prompt))

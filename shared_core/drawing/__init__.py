@@ -1,0 +1,1 @@
+"""Prompts as people see them. It lies below the classes that draw themselves with it."""
