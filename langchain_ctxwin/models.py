@@ -13,6 +13,7 @@ from langchain_ctxwin.facts import Facts, facts_of
 from shared_core import LLMSummarizer
 from shared_core.counters.models import model_info, window_of
 from shared_core.options import REPLY_TOKENS
+from shared_core.policies import default_tokens
 
 
 def core_options(options: Mapping[str, Any], chain: Runnable[Any, Any] | None = None) -> dict[str, Any]:
@@ -26,7 +27,11 @@ def core_options(options: Mapping[str, Any], chain: Runnable[Any, Any] | None = 
         if given is None and options.get("counter") is None:
             options["model"] = _known_name(facts)
     if facts.name or facts.served or facts.listed:
-        options["max_tokens"] = _most(options.get("max_tokens"), options.get("model") or facts.name, facts)
+        asked = options.get("max_tokens")
+        most = _most(asked, options.get("model") or facts.name, facts)
+        options["max_tokens"] = (
+            default_tokens(options.get("policy"), most) if asked is None and most else most
+        )
     if isinstance(options.get("summarizer"), Runnable):
         options["summarizer"] = _summarizer(options["summarizer"])
     if isinstance(options.get("system"), BaseMessage):

@@ -11,6 +11,7 @@ from llama_index.core.memory.types import DEFAULT_CHAT_STORE_KEY
 from shared_core import LLMSummarizer
 from shared_core.counters.models import model_info, window_of
 from shared_core.errors import InvalidOptionError, whole_number
+from shared_core.policies import default_tokens
 
 
 def window_options(
@@ -43,6 +44,9 @@ def window_options(
         options["max_tokens"] = (
             int(size * (most or DEFAULT_TOKEN_LIMIT_RATIO)) if size else most or DEFAULT_TOKEN_LIMIT
         )
+        if most is None:
+            usual = options["max_tokens"] if size else None
+            options["max_tokens"] = default_tokens(options.get("policy"), usual) or DEFAULT_TOKEN_LIMIT
     if isinstance(options.get("summarizer"), BaseLLM):
         options["summarizer"] = _summarizer(options["summarizer"])
     return options

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from shared_core.calibration import Calibration, calibration_for
@@ -16,7 +17,8 @@ from shared_core.errors import InvalidOptionError, fraction, whole_number
 from shared_core.limits import MessageLimits, message_limits
 from shared_core.messages import ORIGIN, Message
 from shared_core.monitoring import Event
-from shared_core.policies import Policy, policy_for
+from shared_core.notes import NotesFolder
+from shared_core.policies import Policy, default_tokens, policy_for
 from shared_core.policies.counts import Counts, with_strategy
 from shared_core.records import Entry, SessionKey
 from shared_core.rules import Classifier, Rulebook, rulebook_for
@@ -73,7 +75,9 @@ class WindowOptions(TypedDict, total=False):
     user_id: str | None
     """Whose conversation it is. Nothing crosses from one user to another."""
     long_term: bool
-    """Recall from this user's other sessions too."""
+    """Recall from this user's other sessions too. Default: only under the task policy, with a `user_id`."""
+    notes: str | os.PathLike[str] | None
+    """A notes folder. Compactions write its latest summary, and the task policy reads it."""
     on_oversize: Literal["shorten", "raise"]
     """What to do if the newest user message cannot fit. Default: shorten it, with a warning."""
     alternate: bool | None
@@ -115,6 +119,7 @@ class Settings:
     embedder: Embedder | None
     tool_results: Mapping[str, Treatment]
     long_term: bool
+    notes: Path | None
     on_oversize: str
     alternate: bool
     bound_reasoning: bool
@@ -136,13 +141,13 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         with_strategy(policy.counts, strategy),
         rulebook_for(options.get("rules"), options.get("classifier")),
     )
-    long_term = bool(_typed(options, "long_term", bool, "True or False"))
+    long_term = _flag(options, "long_term", default=policy.by_task and options.get("user_id") is not None)
     if long_term and not policy.recalls:
         raise InvalidOptionError(f"long_term needs a policy that recalls, such as hybrid, not {policy.name}.")
     on_oversize = options.get("on_oversize", "shorten")
     if on_oversize not in ("shorten", "raise"):
         raise InvalidOptionError(f'on_oversize must be "shorten" or "raise", not {on_oversize!r:.60}.')
-    budget = _budget(options.get("max_tokens"), options.get("reserved_tokens", 0), model)
+    budget = _budget(options.get("max_tokens"), options.get("reserved_tokens", 0), model, policy)
     counter = counter_for(model, options.get("counter"))
     facts = model_named(model)
     alternates = facts.alternates or bool(getattr(counter, "alternates", False))
@@ -164,6 +169,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         embedder=embedder_for(options.get("embeddings")),
         tool_results=checked_treatments(options.get("tool_results")),
         long_term=long_term,
+        notes=None if options.get("notes") is None else NotesFolder(options["notes"]).root,
         on_oversize=on_oversize,
         alternate=_flag(options, "alternate", default=alternates),
         bound_reasoning=_flag(options, "bound_reasoning", default=facts.binds_reasoning),
@@ -181,10 +187,10 @@ def session_key(session_id: object, user_id: object) -> SessionKey:
     return SessionKey(user_id, session_id)
 
 
-def _budget(max_tokens: object, reserved_tokens: object, model: str | None) -> int:
+def _budget(max_tokens: object, reserved_tokens: object, model: str | None, policy: Policy) -> int:
     if max_tokens is None:
         window = (window_of(model) if model else None) or DEFAULT_WINDOW
-        max_tokens = window - min(REPLY_TOKENS, window // 2)
+        max_tokens = default_tokens(policy, window - min(REPLY_TOKENS, window // 2))
     elif isinstance(max_tokens, float) and 0 < max_tokens <= 1:
         if not (known := window_of(model)):
             raise InvalidOptionError(

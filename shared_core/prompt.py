@@ -17,8 +17,8 @@ class Line:
     """One entry in a prompt's account of its tokens and of the log."""
 
     fate: str
-    """Sent: `system`, `summary`, `kept`, `shortened`, `reshaped`, `pending`, `recalled`, `placeholder`,
-    `request` or `correction`.
+    """Sent: `system`, `index`, `summary`, `notes`, `kept`, `shortened`, `reshaped`, `pending`, `recalled`,
+    `placeholder`, `request` or `correction`.
     Not sent: `summarised`, `left out`, `margin` or `free`."""
     tokens: int
     """Its share of the budget. Those of all lines sum to the budget."""

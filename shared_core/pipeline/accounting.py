@@ -30,10 +30,12 @@ def ledger_of(
 ) -> list[Line]:
     lines = [_head_line(entry, view) for entry in head]
     sources = sorted(seq for session, seq in block.sources if session == key.session_id) if block else []
+    if sources and settings.policy.by_task:  # A passage of a message that is sent shortened.
+        sources = sorted(set(sources) - {entry.seq for entry in view.entries})
     lines += _absent(view, sources, settings)
     for position, step in enumerate([*view.steps, None]):
         if block and position == turn:
-            others = len(block.sources) - len(sources)
+            others = sum(session != key.session_id for session, _ in block.sources)
             why = "relevant to the question" + (f"; {others} from other sessions" if others else "")
             lines.append(Line("recalled", block.tokens, why, tuple(sources), "user"))
         if step:
@@ -56,6 +58,10 @@ def _head_line(entry: Entry, view: View) -> Line:
     if entry.message.role in SYSTEM_ROLES:
         seqs = tuple(e.seq for e in (*view.systems.leading, *view.systems.later) if e.seq)
         return Line("system", entry.tokens, "the system prompt", seqs, entry.message.role)
+    if entry is view.index_page:
+        return Line("index", entry.tokens, "the index of the notes folder", role="user")
+    if entry is view.notes_page:
+        return Line("notes", entry.tokens, "the notes of the current task", role="user")
     if entry is view.summary:
         return Line("summary", entry.tokens, "stands for the summarised messages", role="user")
     return Line("placeholder", entry.tokens, "a prompt has to start with the user", role="user")
@@ -95,6 +101,8 @@ def _step_lines(step: Step, view: View, settings: Settings) -> Iterator[Line]:
                 "kept",
                 "pinned" if any(m.pinned for m in step.messages) else "its intent is whitelisted",
             )
+        elif settings.policy.by_task:
+            fate, why = "kept", "among the last turns of the current task"
         elif view.checkpoint and entry.seq <= upto:
             survived = entry.seq in view.checkpoint.survivors
             fate, why = "kept", "outlasted the compaction" if survived else "fills the unused recall share"
@@ -111,6 +119,11 @@ def _absent(view: View, recalled: Sequence[int], settings: Settings) -> Iterator
     fate = "summarised" if view.summary else "left out"
     expired, end = " or expired" if settings.rules and settings.rules.expires else "", 0
     for seq in sorted({*(entry.seq for entry in view.entries if entry.seq), *recalled, view.head.seq + 1}):
+        if settings.policy.by_task:
+            if absent := range(end + 1, seq):
+                yield Line(fate, 0, f"older than the task's last turns or of another task{expired}", absent)
+            end = seq
+            continue
         if evicted := range(end + 1, min(seq, upto + 1)):
             yield Line(fate, 0, f"evicted by a compaction{expired}; still in the log", evicted)
         if passed := range(max(end, upto) + 1, seq):

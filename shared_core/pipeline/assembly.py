@@ -19,7 +19,7 @@ class Draft(NamedTuple):
     view: View
     frame: Frame
     head: list[Entry]
-    """The system message, and the summary or a stand-in for the user."""
+    """The system message, the summary or a stand-in for the user, and any pages of notes."""
     block: Recalled | None
     turn: int
     """The step that the block goes before."""
@@ -33,7 +33,8 @@ class Draft(NamedTuple):
 
 
 def draft_of(log: Log, view: View, frame: Frame, block: Recalled | None = None, turn: int = 0) -> Draft:
-    head = [e for e in (view.systems.sent, view.summary or opener(view, log.settings.counter)) if e]
+    first = view.summary or opener(view, log.settings.counter)
+    head = [e for e in (view.systems.sent, view.index_page, first, view.notes_page) if e]
     body, count = view.messages, frame.request + view.step_tokens + sum([entry.tokens for entry in head])
     if block:
         place = len(body) - sum([len(step.sent) for step in view.steps[turn:]])

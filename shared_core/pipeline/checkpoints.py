@@ -9,6 +9,7 @@ from shared_core.messages import Message
 from shared_core.pipeline.collapsing import original_of
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.summarising import Summary
+from shared_core.pipeline.tasks.assigning import STATE, board_at
 from shared_core.pipeline.view import View, summarised, view_of
 from shared_core.records import Checkpoint, Compaction
 
@@ -62,6 +63,9 @@ def checkpointed(
         "tool_seq": kept.tool_seq,
         "owed": list(summary.owed),
     }
+    if settings.policy.by_task:
+        # As of `upto`: a checkpoint outlives the messages after that.
+        state[STATE] = board_at(log, before, upto).to_data(item.first for item in after.items)
     checkpoint = Checkpoint(
         number=number,
         at=before.head.seq,

@@ -12,12 +12,14 @@ from shared_core.pipeline.planning import limits_of, plan
 from shared_core.pipeline.rebuilding import rebuilt, suits
 from shared_core.pipeline.results import cleared
 from shared_core.pipeline.summarising import Summary, summarise
+from shared_core.pipeline.tasks.latest import write_latest
 from shared_core.pipeline.turns import at_turn, turns_in
 from shared_core.pipeline.view import View, edited
 from shared_core.records import Compaction
 from shared_core.steps import size_of
 
 _ATTEMPTS = 3
+_BACKLOG = 2
 
 
 def cause_of(log: Log, view: View, frame: Frame) -> str | None:
@@ -29,6 +31,11 @@ def cause_of(log: Log, view: View, frame: Frame) -> str | None:
         return "messages"
     if (due := settings.counts.turns_due) and turns_in(view.steps) >= due:
         return "turns"
+    if settings.policy.by_task and not view.in_loop:
+        # A prompt takes one task's last turns however many are here, so the summarizer can be called seldom.
+        if view.step_tokens > _BACKLOG * frame.room:
+            return "tokens"
+        return "expiry" if settings.rules and unexpired(log, view) is not view else None
     # No trigger is below this one unless a share is set aside for recall, so most turns need no more.
     passed = settings.policy.recalls or view.tokens > settings.policy.trigger * frame.room
     if passed and view.tokens > limits_of(view, frame, settings).trigger:
@@ -43,6 +50,7 @@ def settle(log: Log, view: View, frame: Frame, *, manual: bool = False) -> tuple
         if compacted is None or compacted.checkpoint is None:
             break
         if log.commit(compacted.checkpoint, compacted):
+            write_latest(log, compacted)
             return compacted, compacted.checkpoint.event
         view = log.view()
     return view, None

@@ -1,10 +1,12 @@
 """The path from a session's log to a prompt."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from shared_core.budget import Frame, frame_for
 from shared_core.calibration import Correction
 from shared_core.counters.base import Tool
+from shared_core.errors import BudgetError
 from shared_core.messages import Message, evolve
 from shared_core.pipeline import background
 from shared_core.pipeline.assembly import Draft, draft_of, prompt_of
@@ -15,6 +17,7 @@ from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import slide
 from shared_core.pipeline.summarising import without_model
 from shared_core.pipeline.systems import systems_of
+from shared_core.pipeline.tasks.focusing import TaskFiller
 from shared_core.pipeline.view import View, extended
 from shared_core.prompt import Prompt
 from shared_core.providers.shaping import Shaper
@@ -26,7 +29,7 @@ from shared_core.steps import counted
 class Engine:
     def __init__(self, log: Log) -> None:
         self.log, self.settings = log, log.settings
-        self.filler = Filler(log)
+        self.filler = TaskFiller(log) if self.settings.policy.by_task else Filler(log)
         self._shaper = Shaper(log)
 
     def build(
@@ -102,6 +105,8 @@ class Engine:
         if view.systems.fixed != fixed:
             frame = frame_for(budget, counter, view.systems.fixed, tools, correction)
         draft = self.filler.filled(view, stored, frame, query)
+        if settings.policy.by_task:
+            self.log.monitor.measured(draft.tokens - frame.request, settings.budget)
         if self._shaper.needless(draft.view, whole=draft.view is given):
             return draft, event
         most, tight = frame.request + view.systems.fixed + frame.room, frame
@@ -121,9 +126,20 @@ class Engine:
         with self.log.monitor.listening():
             return settle(self.log, view, frame, manual=True)[1]
 
+    def task(self) -> str | None:
+        """The id of the current task, if the policy has tasks and one is known."""
+        if not isinstance(self.filler, TaskFiller):
+            return None
+        return self.filler.board(self.log.view()).current.id or None
+
     def stats(self) -> Stats:
         view, budget = slide(unexpired(self.log, self.log.view()), self.settings.counts), self.settings.budget
         tokens = view.tokens + view.systems.fixed
+        if self.settings.policy.by_task:
+            with suppress(BudgetError):
+                frame = frame_for(budget, self.settings.counter, view.systems.fixed)
+                draft = self.filler.filled(view, view, frame, "")
+                view, tokens = draft.view, draft.tokens - frame.request
         return Stats(
             messages=view.stored,
             total_messages=view.head.messages,
@@ -140,7 +156,8 @@ class Engine:
         return prompt_of(self.log, draft_of(self.log, view, frame), Correction(self.settings.counter.margin))
 
     def _settled(self, view: View, frame: Frame) -> tuple[View, Compaction | None]:
-        self.log.monitor.measured(view.tokens + view.systems.fixed, self.settings.budget)
+        if not self.settings.policy.by_task:
+            self.log.monitor.measured(view.tokens + view.systems.fixed, self.settings.budget)
         cause = cause_of(self.log, view, frame)
         if cause is None or (cause != "options" and not self.settings.auto_compact):
             return view, None

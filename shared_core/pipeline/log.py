@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 
 from shared_core.budget import frame_for
 from shared_core.errors import BudgetError, InvalidOptionError
 from shared_core.messages import SYSTEM_ROLES, Message, evolve
 from shared_core.monitoring import Monitor
+from shared_core.notes import NotesFolder, notes_for
 from shared_core.options import Settings
 from shared_core.pipeline.view import View, extended, view_of
 from shared_core.records import Checkpoint, Entry, Head, SessionKey
@@ -24,6 +26,11 @@ class Log:
         self.monitor = Monitor(key, settings.on_event, settings.warn_at)
         self._cached: tuple[View | None, Head, list[Entry]] = (None, Head(), [])
         """A view, and the head after the entries that this object has appended to it since."""
+
+    @cached_property
+    def notes(self) -> NotesFolder | None:
+        """The notes of the session's user."""
+        return notes_for(self.settings.notes, self.key.user_id)
 
     def view(self) -> View:
         view, known, appended = self._cached

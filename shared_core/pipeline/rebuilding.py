@@ -9,6 +9,7 @@ from shared_core.pipeline.expiry import unexpired
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import limits_of, plan
 from shared_core.pipeline.summarising import Summary, summarise
+from shared_core.pipeline.tasks.assigning import STATE
 from shared_core.pipeline.view import View, view_of
 from shared_core.records import Checkpoint
 from shared_core.steps import size_of
@@ -26,7 +27,9 @@ def rebuilt(log: Log, view: View, old: Checkpoint, frame: Frame) -> View:
     """It reads back only as far as the new options can show, unless they have a say on every message."""
     settings = log.settings
     new_rules = old.state.get("rules", "") != (settings.rules.fingerprint if settings.rules else "")
-    afresh = new_rules or (settings.policy.summarizes and not old.state.get("summarised"))
+    # A summary that was made as one cannot be divided into tasks.
+    undivided = settings.policy.by_task and STATE not in old.state
+    afresh = new_rules or undivided or (settings.policy.summarizes and not old.state.get("summarised"))
     older = log.store.read(log.key, 1, old.upto) if new_rules else log.before(old.upto, frame.room)
     start = older[0].seq if older else old.upto + 1
     entries = sorted({e.seq: e for e in (*older, *view.entries)}.values(), key=lambda entry: entry.seq)

@@ -8,11 +8,14 @@ from shared_core.budget import Limits, most_held
 from shared_core.errors import CtxwinError, warn
 from shared_core.messages import Message
 from shared_core.pipeline.log import Log
+from shared_core.pipeline.tasks.assigning import board_at
+from shared_core.pipeline.tasks.summaries import by_task
 from shared_core.pipeline.view import View
 from shared_core.records import SummaryItem
 from shared_core.rules.summaries import divide
 from shared_core.summarizers import ExtractiveSummarizer, SummaryError, SummaryRequest
 from shared_core.summarizers.selection import rendered
+from shared_core.tasks.board import Board
 from shared_core.text.secrets import redact
 
 _BUILT_IN = ExtractiveSummarizer()
@@ -31,9 +34,26 @@ class Summary(NamedTuple):
 
 
 def summarise(
-    log: Log, view: View, evicted: Sequence[Message], limits: Limits, cut: Sequence[Message] = ()
+    log: Log,
+    view: View,
+    evicted: Sequence[Message],
+    limits: Limits,
+    cut: Sequence[Message] = (),
+    *,
+    board: Board | None = None,
 ) -> Summary:
     """The summary of `view` once `evicted` have left it and `cut` are shortened."""
+    if not log.settings.policy.by_task:
+        return _as_one(log, view, evicted, limits, cut)
+    board = board or board_at(log, view, view.head.seq)
+    items = by_task(log, board, view, evicted, cut, limits, lambda *part: _as_one(log, *part).items)
+    block = rendered([item for item in items if item.kind == "protected"], log.settings.counter)
+    return Summary(items, limits.summary + (block.tokens if block else 0))
+
+
+def _as_one(
+    log: Log, view: View, evicted: Sequence[Message], limits: Limits, cut: Sequence[Message]
+) -> Summary:
     rules, counter = log.settings.rules, log.settings.counter
     request = SummaryRequest(
         previous=view.items, messages=evicted, cut=cut, tokens=limits.summary, counter=counter

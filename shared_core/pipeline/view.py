@@ -35,6 +35,9 @@ class View(NamedTuple):
     """The newest message that used a tool."""
     edits: Mapping[int, Entry] = EMPTY
     """What a compaction put in the place of messages, by their number."""
+    index_page: Entry | None = None
+    notes_page: Entry | None = None
+    """These two come from the notes folder, for one prompt. They are no part of `tokens`."""
 
     @property
     def state(self) -> Mapping[str, Any]:

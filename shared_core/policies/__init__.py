@@ -5,6 +5,7 @@ from dataclasses import replace
 from shared_core.errors import InvalidOptionError
 from shared_core.policies.base import Policy
 from shared_core.policies.standard import BufferPolicy, HybridPolicy, SummaryPolicy
+from shared_core.policies.task import TaskPolicy
 from shared_core.policies.tiered import TieredPolicy
 
 __all__ = [
@@ -13,13 +14,22 @@ __all__ = [
     "HybridPolicy",
     "Policy",
     "SummaryPolicy",
+    "TaskPolicy",
     "TieredPolicy",
+    "default_tokens",
     "policy_for",
 ]
 
 POLICIES: dict[str, type[Policy]] = {
-    kind.name: kind for kind in (BufferPolicy, SummaryPolicy, HybridPolicy, TieredPolicy)
+    kind.name: kind for kind in (BufferPolicy, SummaryPolicy, HybridPolicy, TieredPolicy, TaskPolicy)
 }
+
+
+def default_tokens(policy: object, window: int | None) -> int | None:
+    """The budget when none is given: `window`, or less if the policy that the option names has its own."""
+    kind = POLICIES.get(policy) if isinstance(policy, str) else policy
+    own: int | None = getattr(kind, "default_tokens", None)
+    return min(own, window or own) if own else window
 
 
 def policy_for(policy: object, target: float | None = None) -> Policy:

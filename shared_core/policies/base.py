@@ -16,6 +16,9 @@ class Policy:
     name: ClassVar[str]
     summarizes: ClassVar[bool] = False
     recalls: ClassVar[bool] = False
+    by_task: ClassVar[bool] = False
+    default_tokens: ClassVar[int | None] = None
+    """The budget when `max_tokens` is not given, unless the model's window is smaller."""
 
     trigger: float = 0.85
     """Compaction starts at this share of the room."""

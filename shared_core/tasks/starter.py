@@ -26,7 +26,8 @@ STARTER: dict[str, dict[str, Any]] = {
     "CODE": {
         "keywords": _listed(
             "refactor, unit test, pull request, code review, write code, write a function, write a script, "
-            "source code, my code, this code, regex, algorithm, 代码, 重构, 编程, 单元测试, 函数"
+            "source code, my code, this code, debug, python, javascript, typescript, regex, algorithm, "
+            "调试, 代码, 重构, 编程, 单元测试, 函数"
         ),
     },
     "QUERY": {

@@ -67,10 +67,14 @@ class TaskTypes:
         return Match(best, min(10, max(0, tenths)) / 10, self._domains[best])
 
 
+def prose_of(text: str) -> str:
+    """`text` without its code blocks."""
+    return _CODE.sub("\n", text) if "```" in text else text
+
+
 def spoken(text: str) -> str:
-    """The ends of `text`, without its code blocks."""
-    if "```" in text:
-        text = _CODE.sub("\n", text)
+    """The ends of its prose."""
+    text = prose_of(text)
     return text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
 
 

@@ -1,0 +1,1 @@
+"""What the task policy adds to the pipeline."""

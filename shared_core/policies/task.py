@@ -1,0 +1,55 @@
+"""The policy for an assistant that does unrelated jobs in one session."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from shared_core.errors import fraction, whole_number
+from shared_core.policies.base import Policy
+from shared_core.policies.counts import Counts
+from shared_core.tasks import TaskTypes
+
+_TURNS_DUE = 30
+_RECALL_TOKENS = 800
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskPolicy(Policy):
+    """Sends the current task's notes, summary and last turns, and nothing of the other tasks."""
+
+    name: ClassVar[str] = "task"
+    summarizes: ClassVar[bool] = True
+    recalls: ClassVar[bool] = True
+    by_task: ClassVar[bool] = True
+    default_tokens: ClassVar[int | None] = 8000
+
+    turns: int = 5
+    """The task's finished turns that are sent. Long ones are shortened."""
+    summary_tokens: int = 1500
+    """The most that the summaries take in a prompt."""
+    notes_tokens: int = 1000
+    """The most that the task's notes take."""
+    types: Mapping[str, Any] | None = None
+    """Each type's keywords and notes. Default: those in the notes folder, or else the starter set."""
+    threshold: float = 0.8
+    """The score from which a task's notes are loaded."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("turns", "summary_tokens", "notes_tokens"):
+            whole_number(name, getattr(self, name))
+        fraction("threshold", self.threshold)
+        if self.types is not None:
+            TaskTypes(self.types)
+
+    @property
+    def counts(self) -> Counts:
+        # A task's last turns are read back from the log, so a compaction need not keep them.
+        return Counts(turns=1, turns_due=_TURNS_DUE)
+
+    @property
+    def recall_cap(self) -> int:
+        return _RECALL_TOKENS
+
+    def summary_room(self, room: int, tool_work: bool) -> int:
+        return min(self.summary_tokens, room // 3)
