@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from shared_core.carrying.lineage import origin_of
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import SYSTEM_ROLES, MessageLike
 from shared_core.providers.reading import read_all
@@ -75,7 +76,7 @@ class Guard:
 
 
 class _Tally(NamedTuple):
-    seq: int = 0
+    seq: int
     rounds: int = 0
     asked: bool = False
 
@@ -88,7 +89,7 @@ _lock = threading.Lock()
 def rounds_of(window: ContextWindow) -> int:
     """How often the assistant has answered the user. Only messages that are new to this process are read."""
     key, head = SessionKey(window.user_id, window.session_id), window.head()
-    seq, rounds, asked = _tallies.get((key, head.epoch), _Tally())
+    seq, rounds, asked = _tallies.get((key, head.epoch)) or _Tally(_copied(window, key))
     for start in range(seq + 1, head.seq + 1, _PAGE):
         for entry in window.store.read(key, start, min(start + _PAGE - 1, head.seq)):
             if (role := entry.message.role) not in SYSTEM_ROLES:
@@ -100,6 +101,12 @@ def rounds_of(window: ContextWindow) -> int:
         if len(_tallies) > _REMEMBERED:
             del _tallies[next(iter(_tallies))]
     return rounds
+
+
+def _copied(window: ContextWindow, key: SessionKey) -> int:
+    """The pins that a new session starts with are no rounds of its own."""
+    found = origin_of(window.store, key)
+    return len(found[0].copies) if found else 0
 
 
 def _has_news(window: ContextWindow) -> bool:

@@ -6,16 +6,17 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent import futures
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from shared_core.carrying import erasing, starting
+from shared_core.carrying.summary import notes_of
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message, MessageLike
 from shared_core.options import Settings, WindowOptions, session_key, settings_from
 from shared_core.overflow import Recovery
 from shared_core.pipeline import background as jobs
-from shared_core.pipeline import forgetting, past, pinning
+from shared_core.pipeline import past, pinning
 from shared_core.pipeline.engine import Engine
 from shared_core.pipeline.log import Log
-from shared_core.pipeline.rewriting import replace_history
 from shared_core.pipeline.usage import report_usage
 from shared_core.policies import Policy
 from shared_core.prompt import Prompt
@@ -61,6 +62,13 @@ class ContextWindow:
         window = object.__new__(ContextWindow)
         window._start(self.store, session_key(session_id, user_id), self._log.settings, owns_store=False)
         return window
+
+    def new_session(self, session_id: str | None = None) -> ContextWindow:
+        """Start a session for the same user, with this one's summary, system prompt and pins.
+
+        This one stays whole, and still owns the store. What is forgotten here is forgotten there too.
+        """
+        return self.for_session(starting.start(self._log, session_id), self.user_id)
 
     @property
     def budget(self) -> int:
@@ -191,7 +199,7 @@ class ContextWindow:
 
     def replace(self, messages: Iterable[MessageLike]) -> None:
         """Make `messages` the history. What is unchanged keeps its counts and checkpoints."""
-        replace_history(self._log, read_all(messages))
+        erasing.replace_all(self._log, read_all(messages))
 
     def compact(self, *, dry_run: bool = False, background: bool = False) -> Compaction | None:
         """Compact now, due or not. Returns None if there is nothing to evict, or in the `background`.
@@ -243,14 +251,14 @@ class ContextWindow:
 
         Returns how many there were.
         """
-        return forgetting.forget(self._log, [_seq_of(message) for message in messages])
+        return erasing.forget(self._log, [_seq_of(message) for message in messages])
 
     def clear(self, *, compactions: bool = False) -> None:
         """Delete the session's messages and summaries. The figures of its `compactions` stay, unless told."""
         if compactions:
-            self.store.drop(self._log.key)
+            erasing.drop(self.store, self._log.key, notes_of(self._log))
         else:
-            replace_history(self._log, [])
+            erasing.replace_all(self._log, [])
 
     def close(self) -> None:
         """Close the store, unless it was given as an object. A running compaction is let finish."""
@@ -260,6 +268,7 @@ class ContextWindow:
             else:
                 self.store.close()
 
+    anew_session = twin(new_session)
     aadd = twin(add)
     aadd_many = twin(add_many)
     abuild = twin(build)

@@ -10,7 +10,9 @@ from collections.abc import Iterable, Iterator
 from types import EllipsisType
 from typing import IO, TYPE_CHECKING, Literal
 
+from shared_core.carrying import erasing
 from shared_core.errors import InvalidOptionError, StoreError
+from shared_core.notes import NotesFolder, notes_for
 from shared_core.options import session_key
 from shared_core.records import SessionKey
 from shared_core.sessions import exporting, files
@@ -31,12 +33,18 @@ class Sessions:
 
     `store` is a SQLite path, a `postgresql://` URL or a store object, such as `window.store`. Only
     `restore` creates a SQLite file. Each method has an async twin whose name starts with `a`.
+    Given the `notes` folder, forgetting also deletes the summaries that were written to it.
     """
 
-    def __init__(self, store: Store | str | os.PathLike[str]) -> None:
+    def __init__(
+        self,
+        store: Store | str | os.PathLike[str],
+        *,
+        notes: NotesFolder | str | os.PathLike[str] | None = None,
+    ) -> None:
         if store is None:
             raise InvalidOptionError("store must be a path, a URL or a store object, such as window.store.")
-        self._given = store
+        self._given, self._notes = store, notes_for(notes, None)
         self._path = _sqlite_path(store)
         self._store = None if self._path else open_store(store)
         self._lock = threading.Lock()
@@ -53,7 +61,7 @@ class Sessions:
         As for a window, `user_id=None` means the session that has no user, and never every user's.
         """
         key = session_key(session_id, user_id)
-        return self._open().drop(key)
+        return erasing.drop(self._open(), key, self._notes_of(user_id))
 
     def forget_user(self, user_id: str) -> int:
         """Delete all of a user's sessions at once. Returns how many there were."""
@@ -62,7 +70,11 @@ class Sessions:
                 f"user_id must be a string that is not empty, not {user_id!r:.60}."
                 " Delete a session that has no user with forget(session_id)."
             )
-        return self._open().drop_user(user_id)
+        notes = self._notes_of(user_id)
+        dropped = self._open().drop_user(user_id)
+        if notes:
+            notes.forget_all()
+        return dropped
 
     def export(
         self, file: files.File, *, user_id: str | EllipsisType | None = ..., session_id: str | None = None
@@ -130,6 +142,11 @@ class Sessions:
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+    def _notes_of(self, user_id: str | None) -> NotesFolder | None:
+        if self._notes and not self._notes.root.is_dir():
+            raise InvalidOptionError(f"There is no notes folder at {self._notes.root}. Check the path.")
+        return notes_for(self._notes, user_id)
 
     def _open(self, *, create: bool = False) -> Store:
         with self._lock:

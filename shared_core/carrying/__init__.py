@@ -1,0 +1,1 @@
+"""Starting a session from another's summary, and making forgetting follow the text."""

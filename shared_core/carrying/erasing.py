@@ -1,0 +1,140 @@
+"""Deleting text from a session, from the sessions that were started from it, and from the notes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from shared_core.budget import frame_for
+from shared_core.carrying.lineage import Origin, heirs_of, origin_of, stamp
+from shared_core.carrying.summary import notes_of, whole_summary
+from shared_core.messages import Message
+from shared_core.notes import NotesFolder
+from shared_core.options import Settings
+from shared_core.pipeline import forgetting
+from shared_core.pipeline.compaction import settle
+from shared_core.pipeline.expiry import unexpired
+from shared_core.pipeline.log import Log
+from shared_core.pipeline.past import newest_before
+from shared_core.pipeline.rewriting import common_prefix, replace_history
+from shared_core.pipeline.summarising import without_model
+from shared_core.records import Checkpoint, SessionKey, SummaryItem
+from shared_core.stores.base import Store
+from shared_core.text.postings import MAX_SEQ
+
+
+class _Loss(NamedTuple):
+    """What a session no longer holds."""
+
+    seqs: Collection[int] = ()
+    after: int = MAX_SEQ
+    """Every message above this one. Their numbers may be given out again."""
+    carried: bool = False
+    """Some of the summary that it started with."""
+
+    def includes(self, seq: int) -> bool:
+        return seq > self.after or seq in self.seqs
+
+    def touches(self, origin: Origin) -> bool:
+        return self.carried or self.after < origin.upto or any(seq <= origin.upto for seq in self.seqs)
+
+
+_EVERYTHING = _Loss(after=0, carried=True)
+
+
+def forget(log: Log, seqs: Collection[int]) -> int:
+    found = {entry.seq for entry in log.store.fetch(log.key, seqs)}
+    if count := forgetting.forget(log, seqs):
+        _follow(log, _Loss(found))
+    return count
+
+
+def replace_all(log: Log, messages: Sequence[Message]) -> None:
+    store, key = log.store, log.key
+    if not messages:
+        while (head := store.head(key)).messages or head.checkpoint:
+            store.replace(key, head, after=0, checkpoint=0, entries=[])
+        _follow(log, _EVERYTHING)
+        return
+    old = store.read(key) if notes_of(log) or any(heirs_of(store, key)) else []
+    same = common_prefix([entry.message for entry in old], messages)
+    # With no message in common the history is another one, and what was carried into it goes too.
+    loss = _Loss(after=old[same - 1].seq) if same else _EVERYTHING
+    had_carried = not same and origin_of(store, key) is not None
+    replace_history(log, messages)
+    if same < len(old) or had_carried:
+        _follow(log, loss)
+
+
+def drop(store: Store, key: SessionKey, notes: NotesFolder | None) -> bool:
+    """Delete the whole session. Returns whether there was one."""
+    # Its events lead to its heirs, so they are dealt with first.
+    reached = _Eraser(store, None).reach(key, _EVERYTHING)
+    dropped = store.drop(key)
+    _forget_notes(notes, reached)
+    return dropped
+
+
+def _follow(log: Log, loss: _Loss) -> None:
+    _forget_notes(notes_of(log), _Eraser(log.store, without_model(log).settings).reach(log.key, loss))
+
+
+def _forget_notes(notes: NotesFolder | None, keys: Sequence[SessionKey]) -> None:
+    if notes:
+        for key in keys:
+            notes.forget(key.session_id)
+
+
+class _Eraser(NamedTuple):
+    store: Store
+    settings: Settings | None
+    """What to summarise again with. Without them, a carried summary is only deleted."""
+
+    def reach(self, key: SessionKey, loss: _Loss) -> list[SessionKey]:
+        """Take `loss` out of every session that descends from `key`. Returns `key`, and those changed."""
+        reached = [key]
+        waiting = [(key, loss)]
+        while waiting:
+            parent, loss = waiting.pop()
+            for heir in heirs_of(self.store, parent):
+                if heir not in reached and (lost := self._carry_again(parent, heir, loss)):
+                    reached.append(heir)
+                    waiting.append((heir, lost))
+        return reached
+
+    def _carry_again(self, parent: SessionKey, heir: SessionKey, loss: _Loss) -> _Loss | None:
+        store = self.store
+        found = origin_of(store, heir)
+        if found is None or not loss.touches(found[0]):
+            return None
+        origin, first = found
+        stale = {n: mark for n, (seq, mark) in enumerate(origin.copies, 1) if loss.includes(seq)}
+        copies = {entry.seq for entry in store.fetch(heir, stale) if stamp(entry.message) == stale[entry.seq]}
+        origin = origin._replace(upto=min(origin.upto, loss.after))
+        summary = () if loss is _EVERYTHING else self._summary(parent, origin.upto)
+        self._restart(heir, copies, origin.on(replace(first, summary=summary)))
+        if self.settings and self.settings.fingerprint == first.fingerprint and self.settings.auto_compact:
+            # Left to the next prompt, this would send the heir's messages to a model again.
+            log = Log(store, heir, self.settings)
+            view = log.view()
+            settle(log, view, frame_for(self.settings.budget, self.settings.counter, view.systems.fixed))
+        return _Loss(copies, carried=True)
+
+    def _summary(self, key: SessionKey, upto: int) -> tuple[SummaryItem, ...]:
+        if self.settings is None:
+            return ()
+        log, head = Log(self.store, key, self.settings), self.store.head(key)
+        view = log.view_at(head._replace(seq=min(upto, head.seq)), newest_before(log, head, upto + 1))
+        return whole_summary(log, unexpired(log, view)).items
+
+    def _restart(self, key: SessionKey, copies: Collection[int], first: Checkpoint) -> None:
+        """Make `first` the only checkpoint: every later one has read the summary that it replaces."""
+        store = self.store
+        while (head := store.head(key)).epoch:
+            if store.remove(key, head, copies, checkpoint=0):
+                epoch = store.head(key).epoch
+                if store.commit(key, first, epoch):
+                    # A window on a session with no message yet sees only a new number as a change.
+                    for number in range(2, 0 if head.seq else head.checkpoint + 2):
+                        event = replace(first.event, number=number)
+                        store.commit(key, replace(first, number=number, event=event), epoch)
+                    return
