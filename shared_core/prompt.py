@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from shared_core.drawing.notebook import drawn
 from shared_core.messages import Message
 from shared_core.providers.anthropic import to_anthropic
 from shared_core.providers.caching import breakpoints
@@ -62,6 +63,9 @@ class Prompt:
         table = (f"{a:>{wide[0]}}  {b:<{wide[1]}}  {c:<{wide[2]}}  {why}" for a, b, c, why in rows)
         title = f"{len(self.messages)} messages, {self.tokens:,} of {self.budget:,} tokens"
         return "\n".join([title, *table])
+
+    def _repr_html_(self) -> str:
+        return drawn(self, "Prompt")
 
 
 def _folded(lines: Sequence[Line]) -> Iterator[tuple[str, str, str, str]]:
