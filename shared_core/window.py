@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from shared_core.carrying import erasing, starting
 from shared_core.carrying.summary import notes_of
 from shared_core.counters.base import TokenCounter, Tool
+from shared_core.drawing.notebook import drawn
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message, MessageLike
 from shared_core.options import Settings, WindowOptions, session_key, settings_from
@@ -299,6 +300,9 @@ class ContextWindow:
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+    def _repr_html_(self) -> str:
+        return drawn(self._engine.shown(self._log.view()), repr(self))
 
     def __repr__(self) -> str:
         policy = self.policy.name
