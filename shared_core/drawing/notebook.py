@@ -66,8 +66,8 @@ def _row(row: Row) -> str:
         number = f" #{row.message.seq}" if row.message.seq else ""
         who, text = f"{row.message.role}{number}", _text(words_of(row.message))
     else:
-        first, last = row.seqs[0], row.seqs[-1]
-        who, text = f"#{first}" if first == last else f"#{first}–{last}", "<i>not sent</i>"
+        numbers = (f"#{first}" if first == last else f"#{first}–{last}" for first, last in row.spans)
+        who, text = "", f"<i>Not sent: {', '.join(numbers)}</i>"
     why = f'{_label(row.fate)} <span style="opacity:.7">{escape(legible(row.reason))}</span>'
     cells = (escape(who).replace(" ", "&nbsp;"), text, why, f"{row.tokens:,}" if row.tokens else "")
     return "<tr>" + "".join(f'<td style="{_CELL}">{cell}</td>' for cell in cells) + "</tr>"

@@ -1,10 +1,10 @@
 """A prompt's messages, each beside the ledger's reason for it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from shared_core.messages import Message
+from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message
 
 COLOURS = {
     "system": "#332288",
@@ -42,30 +42,50 @@ class Row(NamedTuple):
     fate: str
     reason: str
     tokens: int
-    seqs: Sequence[int]
+    """0 if it is not sent, or if the ledger does not tell."""
+    spans: list[tuple[int, int]]
+    """The first and last number of each stretch of stored messages that it is about."""
     message: Message | None
     """As it is sent. None if the row stands for stored messages that are not."""
 
 
 def rows_of(messages: Sequence[Message], ledger: Sequence[Reason]) -> list[Row]:
-    """A row for each message and for each stretch that is absent, in the ledger's order."""
-    lines = [line for line in ledger if line.role or line.fate in ABSENT]
-    sent = [line for line in lines if line.fate not in ABSENT]
-    if [line.role for line in sent] == [message.role for message in messages]:
-        waiting = iter(messages)
-        return [_row(line, None if line.fate in ABSENT else next(waiting)) for line in lines]
-    # Strict alternation merges and adds messages, so only their numbers lead back to the lines.
-    own = {seq: line for line in sent if line.fate != "recalled" for seq in line.seqs}
-    rows = [_row(line, None) for line in lines if line.fate in ABSENT]
-    for message in messages:
-        line = own.get(message.seq or 0)
-        fate, why = (line.fate, line.reason) if line else ("reshaped", "the roles have to alternate")
-        rows.append(Row(fate, why, 0, line.seqs if line else (), message))
+    """A row for each message, and one for neighbours that are absent for the same reason."""
+    rows: list[Row] = []
+    for row in _paired(messages, [line for line in ledger if line.role or line.fate in ABSENT]):
+        if row.message is None and rows and (rows[-1].fate, rows[-1].reason) == (row.fate, row.reason):
+            rows[-1].spans.extend(row.spans)
+        else:
+            rows.append(row)
     return rows
 
 
+def _paired(messages: Sequence[Message], lines: Sequence[Reason]) -> Iterator[Row]:
+    sent = [line for line in lines if line.fate not in ABSENT]
+    if [line.role for line in sent] == [message.role for message in messages]:
+        waiting = iter(messages)
+        yield from (_row(line, None if line.fate in ABSENT else next(waiting)) for line in lines)
+        return
+    # Strict alternation merges and adds messages, so only their numbers lead back to the lines.
+    own = {seq: line for line in sent if line.fate != "recalled" for seq in line.seqs}
+    yield from (_row(line, None) for line in lines if line.fate in ABSENT)
+    for message in messages:
+        if line := own.get(message.seq or 0):
+            yield _row(line, message)._replace(tokens=0)
+        else:
+            fate = "system" if message.role in SYSTEM_ROLES else message.metadata.get(ORIGIN, "pending")
+            yield Row(fate, "", 0, [], message)
+
+
 def _row(line: Reason, message: Message | None) -> Row:
-    return Row(line.fate, line.reason, line.tokens, line.seqs, message)
+    spans: list[tuple[int, int]] = []
+    if isinstance(line.seqs, range):
+        spans.append((line.seqs[0], line.seqs[-1]))
+    else:
+        for seq in line.seqs:
+            first = spans.pop()[0] if spans and spans[-1][1] == seq - 1 else seq
+            spans.append((first, seq))
+    return Row(line.fate, line.reason, line.tokens, spans, message)
 
 
 def words_of(message: Message) -> str:

@@ -31,7 +31,7 @@ class Pool:
     def row(self, row: Row) -> int:
         role, text = (row.message.role, self.text(row.message)) if row.message else ("", ())
         words = [self._string(word) for word in (row.fate, row.reason, role)]
-        return self._rows.setdefault((*words, row.tokens, _spans(row.seqs), text), len(self._rows))
+        return self._rows.setdefault((*words, row.tokens, tuple(row.spans), text), len(self._rows))
 
     def packed(self) -> dict[str, Any]:
         return {"strings": list(self._strings), "rows": list(self._rows)}
@@ -69,9 +69,3 @@ def _changes(before: Sequence[int], after: Sequence[int]) -> list[Change]:
         else:
             changes.append([places[row], 1])
     return changes
-
-
-def _spans(seqs: Sequence[int]) -> tuple[tuple[int, int], ...]:
-    if isinstance(seqs, range):
-        return ((seqs[0], seqs[-1]),)
-    return tuple((seq, seq) for seq in seqs)

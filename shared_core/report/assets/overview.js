@@ -29,7 +29,7 @@ function lede(conversation, run, everything) {
   if (run === everything) return `${fitting}.`;
   const cached = compared(run.totals.billed_tokens, everything.totals.billed_tokens, "less", "more");
   return `${fitting}, against ${fits(everything)} when everything is kept. ` +
-    `With prompt caching it costs ${cached ?? "about the same"}. ` +
+    `If both use prompt caching, it costs ${cached ?? "about the same"}. ` +
     "What leaves the prompt stays in the log.";
 }
 
