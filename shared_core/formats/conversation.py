@@ -22,3 +22,10 @@ class Conversation:
     """The schemas that were sent with each request."""
     place: str = ""
     """Where it stands in its file, such as `line 3` or `[2].messages`. Empty if it is the whole file."""
+    format: str = "openai"
+    """What it was read as: one of `FORMATS`."""
+    number: int = 1
+    """Its position among the file's conversations, from 1."""
+    id: str = ""
+    """What the file calls it, if anything."""
+    title: str = ""

@@ -1,76 +1,62 @@
-"""Finds the conversations in a file, however they are wrapped."""
+"""From a file's bytes to its conversations, in whichever format."""
 
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
-from shared_core.formats import openai
+from shared_core.errors import InvalidOptionError, warn
+from shared_core.formats import exports, search, text
 from shared_core.formats.conversation import Conversation, TranscriptError
+from shared_core.formats.dates import ORDERS
 from shared_core.formats.decoding import decode
-from shared_core.formats.documents import Node, documents
+from shared_core.formats.documents import documents
+from shared_core.formats.reading import Reading
+from shared_core.formats.unwrapping import unwrap
 
-_MAX_DEPTH = 6
-_SESSION_KEYS = ("conversation_id", "session_id", "thread_id")
-_EXPECTED = 'expected a list of messages such as {"role": "user", "content": "Hi"}'
+FORMATS = {
+    "openai": "OpenAI messages",
+    "responses": "OpenAI Responses items",
+    "anthropic": "Anthropic messages",
+    "langchain": "LangChain history",
+    "llamaindex": "LlamaIndex history",
+    "sharegpt": "ShareGPT",
+    "chatgpt": "ChatGPT export",
+    "text": "labelled text",
+    "ctxwin": "ctxwin export",
+}
+"""Each format's name, and what to call it in a report."""
 
 
-def read_conversations(data: bytes) -> list[Conversation]:
-    """Every conversation of a JSON or JSON Lines file, in order. There is at least one."""
-    nodes = documents(decode(data))
-    if not nodes:
-        raise TranscriptError("the file is empty.")
-    conversations = [found for found in _in_list(nodes, "", 0) if found.messages]
-    if not conversations:
+def read_conversations(
+    data: bytes, format: str | None = None, dates: str | None = None
+) -> list[Conversation]:
+    """Every conversation of a file, in order. There is at least one. It warns of all that it skips.
+
+    `format` is one of `FORMATS`, and `dates` is `dmy`, `mdy` or `ymd`. Both are detected unless given.
+    """
+    for name, value, choices in (("format", format, FORMATS), ("dates", dates, ORDERS)):
+        if value is not None and value not in choices:
+            raise InvalidOptionError(f"{name} must be one of {', '.join(choices)}, not {value!r:.40}.")
+    content = decode(data)
+    found = _read(content, reading := Reading(format, dates))
+    if order := reading.dates.settled():
+        found = _read(content, reading := Reading(format, order))
+    for empty in (one for one in found if not one.messages):
+        reading.note("Skipped a conversation with no messages", empty.place)
+    if not (found := [one for one in found if one.messages]):
         raise TranscriptError("the file holds no messages.")
-    return conversations
+    for note in reading.notes():
+        warn(note)
+    return [replace(one, number=number) for number, one in enumerate(found, 1)]
 
 
-def _in_list(nodes: Sequence[Node], place: str, depth: int) -> list[Conversation]:
-    if any(openai.is_message(node.value) for node in nodes):
-        return [openai.conversation(session, place) for session in _sessions(nodes)]
-    return [conversation for node in nodes for conversation in _in_value(node, depth + 1)]
-
-
-def _in_value(node: Node, depth: int) -> list[Conversation]:
-    if isinstance(node.value, list) and depth <= _MAX_DEPTH:
-        return _in_list(node.children(), node.place, depth)
-    if not node.is_object or depth > _MAX_DEPTH:
-        raise node.error(f"{_EXPECTED}, not {_described(node.value)}.")
-    keys = [key for key, value in node.value.items() if _holds_messages(value, depth)]
-    if "messages" in keys or (not keys and isinstance(node.value.get("messages"), list)):
-        keys = ["messages"]
-    if not keys:
-        raise node.error(f"{_EXPECTED}, not {_described(node.value)}.")
-    conversations = []
-    for child in map(node.child, keys):
-        if isinstance(child.value, list) and any(map(openai.is_message, child.value)):
-            conversations.append(openai.conversation(child.children(), child.place, node))
-        else:
-            conversations += _in_value(child, depth + 1)
-    return conversations
-
-
-def _holds_messages(value: Any, depth: int) -> bool:
-    if depth > _MAX_DEPTH or not isinstance(value, list | dict):
-        return False
-    if isinstance(value, list) and any(map(openai.is_message, value)):
-        return True
-    return any(
-        _holds_messages(item, depth + 1) for item in (value if isinstance(value, list) else value.values())
-    )
-
-
-def _sessions(nodes: Sequence[Node]) -> list[list[Node]]:
-    """A flat log of messages that each name their conversation holds several, maybe interleaved."""
-    sessions: dict[str, list[Node]] = {}
-    for key in _SESSION_KEYS:
-        if all(node.is_object and key in node.value for node in nodes):
-            for node in nodes:
-                sessions.setdefault(str(node.value[key]), []).append(node)
-            return list(sessions.values())
-    return [list(nodes)]
-
-
-def _described(value: Any) -> str:
-    if isinstance(value, dict) and value:
-        return f"an object with the keys {', '.join(value):.60}"
-    return "lists nested this deeply" if isinstance(value, list | dict) and value else f"{value!r:.40}"
+def _read(content: str, reading: Reading) -> list[Conversation]:
+    content, is_json = unwrap(content, reading)
+    if not is_json:
+        return [text.conversation(content, reading)]
+    nodes = documents(content)
+    if len(nodes) == 1 and isinstance(nodes[0].value, str):
+        nodes = documents(nodes[0].value)  # Some releases of LlamaIndex encode a chat store twice.
+    if reading.format == "ctxwin" or (nodes and exports.claims(nodes[0].value)):
+        if reading.format not in (None, "ctxwin"):
+            raise TranscriptError(f"the file is in the format ctxwin, not {reading.format}.")
+        return exports.conversations(content)
+    return search.in_list(nodes, "", reading)

@@ -50,7 +50,7 @@ def test_one_conversation_reads_alike_in_every_wrapping(text):
     "text",
     [
         json.dumps([CHAT, OTHER]),
-        json.dumps([{"messages": CHAT}, {"messages": []}, {"messages": OTHER}]),
+        json.dumps([{"messages": CHAT}, {"messages": OTHER}]),
         json.dumps({"conversations": [{"log": CHAT}, {"log": OTHER}]}),
         json.dumps({"monday": CHAT, "tuesday": OTHER}),
         lines([CHAT, OTHER]),
@@ -89,7 +89,7 @@ def test_role_names_may_be_spelled_as_people_do():
     [
         (b" \n", "the file is empty"),
         (b"[]", "the file holds no messages"),
-        (b"User: hi", "line 1, column 1: not JSON or JSON Lines"),
+        (b"Dear diary", "line 1: expected JSON, or turns"),
         (b'[{"role": "user", "content": "a"},\n {"role": user}]', "line 2, column 11: not JSON"),
         (lines(OTHER) + '\n{"role": "user",', "line 3: the file ends inside"),
         (lines(OTHER).encode() + b'{"role": "user", "content": "caf\xe9"}', "line 2: byte 0xe9 is not valid"),
@@ -98,10 +98,16 @@ def test_role_names_may_be_spelled_as_people_do():
         (lines([*OTHER, {"content": "x"}]), "line 2: role is missing"),
         (lines([*OTHER, {"role": "assistant", "text": "x"}]), "line 2: content is missing"),
         (lines([OTHER, [*OTHER, 7]]), "line 2, [1]: a message must be an object"),
-        (json.dumps([{"log": OTHER}, {"log": [{"role": "tool"}]}]), "[1].log[0]: tool_call_id is missing"),
+        (
+            json.dumps([{"log": OTHER}, {"log": [{"role": "tool", "content": ""}]}]),
+            "[1].log[0]: tool_call_id is missing",
+        ),
         (json.dumps([{"log": OTHER}, {"note": "x"}]), "[1]: expected a list of messages"),
         (json.dumps({"messages": OTHER, "tools": "all"}), "tools: must be a list of tool schemas"),
-        (json.dumps([{"role": "user", "content": [{"type": "tool_result"}]}]), "[0]: a tool_result block"),
+        (
+            json.dumps([{"role": "user", "content": [{"type": "tool_result"}]}]),
+            "[0]: content[0] is a tool_res",
+        ),
         ('{"role": "user", "content": "a", "content": "b"}', "line 1: the key 'content' stands twice"),
         pytest.param("[" * 100_000, "line 1: the", id="deep"),
     ],
@@ -120,6 +126,7 @@ JSON = st.recursive(
 )
 
 
+@pytest.mark.filterwarnings("ignore::shared_core.errors.CtxwinWarning")
 @given(st.lists(JSON, max_size=3).map(lines) | st.binary(max_size=30))
 def test_any_input_gives_messages_or_a_transcript_error(data):
     with suppress(TranscriptError):
