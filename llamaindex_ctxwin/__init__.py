@@ -26,6 +26,7 @@ from shared_core import (
     NotesFolder,
     StoreError,
     SummaryPolicy,
+    TaskPolicy,
     TieredPolicy,
 )
 
@@ -44,6 +45,7 @@ __all__ = [
     "RecallBlock",
     "StoreError",
     "SummaryPolicy",
+    "TaskPolicy",
     "TieredPolicy",
     "fitted",
     "history_tools",

@@ -23,7 +23,7 @@ from shared_core.messages import Message, ToolCall
 from shared_core.monitoring import Event
 from shared_core.notes import NotesError, NotesFolder
 from shared_core.overflow import is_overflow
-from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy, TieredPolicy
+from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy, TaskPolicy, TieredPolicy
 from shared_core.prompt import Prompt
 from shared_core.recall import Hit
 from shared_core.records import Compaction, SummaryItem
@@ -71,6 +71,7 @@ __all__ = [
     "SummaryItem",
     "SummaryPolicy",
     "SummaryRequest",
+    "TaskPolicy",
     "TemplateCounter",
     "TieredPolicy",
     "TokenBudget",

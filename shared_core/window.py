@@ -7,7 +7,6 @@ from concurrent import futures
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from shared_core.carrying import erasing, starting
-from shared_core.carrying.summary import notes_of
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.drawing.notebook import drawn
 from shared_core.errors import InvalidOptionError, whole_number
@@ -240,6 +239,10 @@ class ContextWindow:
         """The session's figures. It never compacts."""
         return self._engine.stats()
 
+    def task(self) -> str | None:
+        """The id of the current task. None before there is one, and under any policy but `task`."""
+        return self._engine.task()
+
     def pin(self, message: Message | int) -> None:
         """Keep a stored message, or the one with this number, in every prompt, even if it had left."""
         pinning.set_pinned(self._log, _seq_of(message), True)
@@ -257,7 +260,7 @@ class ContextWindow:
     def clear(self, *, compactions: bool = False) -> None:
         """Delete the session's messages and summaries. The figures of its `compactions` stay, unless told."""
         if compactions:
-            erasing.drop(self.store, self._log.key, notes_of(self._log))
+            erasing.drop(self.store, self._log.key, self._log.notes)
         else:
             erasing.replace_all(self._log, [])
 
@@ -283,6 +286,7 @@ class ContextWindow:
     aprompt_at = twin(prompt_at)
     aflush = twin(flush)
     astats = twin(stats)
+    atask = twin(task)
     apin = twin(pin)
     aunpin = twin(unpin)
     aforget = twin(forget)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shared_core.budget import frame_for
 from shared_core.carrying.lineage import Origin, heirs_of, origin_of, stamp
-from shared_core.carrying.summary import notes_of, whole_summary
+from shared_core.carrying.summary import whole_summary
 from shared_core.messages import Message
 from shared_core.notes import NotesFolder
 from shared_core.options import Settings
@@ -17,6 +17,7 @@ from shared_core.pipeline.log import Log
 from shared_core.pipeline.past import newest_before
 from shared_core.pipeline.rewriting import common_prefix, replace_history
 from shared_core.pipeline.summarising import without_model
+from shared_core.pipeline.tasks.latest import write_latest
 from shared_core.records import Checkpoint, SessionKey, SummaryItem
 from shared_core.stores.base import Store
 from shared_core.text.postings import MAX_SEQ
@@ -55,7 +56,7 @@ def replace_all(log: Log, messages: Sequence[Message]) -> None:
             store.replace(key, head, after=0, checkpoint=0, entries=[])
         _follow(log, _EVERYTHING)
         return
-    old = store.read(key) if notes_of(log) or any(heirs_of(store, key)) else []
+    old = store.read(key) if log.notes or any(heirs_of(store, key)) else []
     same = common_prefix([entry.message for entry in old], messages)
     # With no message in common the history is another one, and what was carried into it goes too.
     loss = _Loss(after=old[same - 1].seq) if same else _EVERYTHING
@@ -75,7 +76,11 @@ def drop(store: Store, key: SessionKey, notes: NotesFolder | None) -> bool:
 
 
 def _follow(log: Log, loss: _Loss) -> None:
-    _forget_notes(notes_of(log), _Eraser(log.store, without_model(log).settings).reach(log.key, loss))
+    notes, reached = log.notes, _Eraser(log.store, without_model(log).settings).reach(log.key, loss)
+    had_latest = notes and notes.latest_summary()
+    _forget_notes(notes, reached)
+    if notes and had_latest and not notes.latest_summary() and (view := log.view()).checkpoint:
+        write_latest(log, view)
 
 
 def _forget_notes(notes: NotesFolder | None, keys: Sequence[SessionKey]) -> None:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from shared_core.carrying.lineage import CONTINUED_IN, Origin, stamp
-from shared_core.carrying.summary import publish, whole_summary
-from shared_core.errors import InvalidOptionError, warn
-from shared_core.notes import NotesError
+from shared_core.carrying.summary import whole_summary
+from shared_core.errors import InvalidOptionError
 from shared_core.options import session_key
 from shared_core.pipeline.expiry import unexpired
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.summarising import Summary
+from shared_core.pipeline.tasks.latest import write_latest
 from shared_core.pipeline.view import View, view_of
 from shared_core.records import Checkpoint, Compaction, Head, SessionKey
 from shared_core.stores.base import Contents, numbered
@@ -37,10 +37,7 @@ def start(log: Log, session_id: str | None) -> str:
         if store.head(log.key).epoch == view.head.epoch:
             break
         store.drop(key)  # Something was forgotten meanwhile.
-    try:
-        publish(log, summary.items, view.head)
-    except NotesError as error:
-        warn(f"The new session has the summary, but the notes do not. {error}")
+    write_latest(log, view)
     return name
 
 

@@ -13,6 +13,8 @@ _NOT_WESTERN = re.compile(
 )
 _INSIDE_A_WORD = re.compile("[A-Za-z][À-ÿ]|[À-ÿ][A-Za-z]")
 _EVERYDAY_SHARE = 0.75
+_STRAY_NULS = 8
+"""Valid UTF-8 with under one NUL in so many bytes is damaged, and no UTF-16."""
 _KOREAN_SAMPLE = 6
 _LAST_HANGUL_ROW = 0xC8
 
@@ -41,6 +43,8 @@ def _unicode_form(data: bytes) -> str:
     if form in ("utf-8", "utf-16-le", "utf-16-be") and b"\0" in data:
         # With no mark, the high bytes of spaces, digits and line ends tell the order.
         even, odd = data[::2].count(0), data[1::2].count(0)
+        if (even + odd) * _STRAY_NULS < len(data) and _strictly(data, "utf-8", False) is not None:
+            return "utf-8"
         if b" \0" in data or b"\0 " in data or b"\n\0" in data or b"\0\n" in data or form != "utf-8":
             return "utf-16-le" if odd > even else "utf-16-be"
     return form

@@ -39,7 +39,7 @@ def test_bad_input_is_named(call, name):
         call()
 
 
-@pytest.mark.parametrize("policy", ["buffer", "summary", "hybrid", "tiered"])
+@pytest.mark.parametrize("policy", ["buffer", "summary", "hybrid", "tiered", "task"])
 def test_it_compacts_once_and_again_only_after_news(policy):
     subject, guard = window(20_000, policy=policy), Guard(100, 50_000)
     subject.add_many(chat(20, size=60))

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from shared_core import InvalidOptionError, Sessions
+from shared_core import InvalidOptionError, NotesFolder, Sessions
 from tests.chats import (
     Recorder,
     assert_sendable,
@@ -42,7 +42,7 @@ def stored(subject, session_id):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("policy", ["summary", "hybrid", "tiered"])
+@pytest.mark.parametrize("policy", ["summary", "hybrid", "tiered", "task"])
 def test_the_summary_comes_along_with_the_recent_turns_and_is_no_history(policy):
     new = worked(policy=policy).new_session()
     prompt = new.build([user("Hello again.")])
@@ -188,3 +188,40 @@ def test_an_export_keeps_the_summary_and_the_way_to_it():
     assert "ZX-4471" in seen(copy.for_session("new", "ada"))
     copy.forget(1)
     assert "ZX-4471" not in seen(copy.for_session("new", "ada"))
+
+
+def test_tasks_stay_apart_in_the_new_session_and_forgetting_reaches_them():
+    old = window(8000, policy="task")
+    old.add_many([user("Deploy the API with nginx. The port is set to 8443."), assistant()])
+    assert old.task().startswith("DEPLOY-")
+    old.add_many([user("For my stock portfolio, the stop loss is set to 171.25."), assistant()])
+    new = old.new_session()
+    question = [user("Deploy it again with nginx.")]
+    assert new.task() is None
+    assert "8443" in text_of(new.build(question)) and "171.25" not in text_of(new.build(question))
+    old.forget(1)
+    assert "8443" not in text_of(new.build(question))
+
+
+@pytest.mark.parametrize("policy", ["hybrid", "task"])
+@pytest.mark.parametrize(
+    ("erase", "rest_stays"),
+    [
+        (lambda old, _: old.forget(1), True),
+        (lambda old, _: old.clear(), False),
+        (lambda old, _: old.clear(compactions=True), False),
+        (lambda old, _: old.replace(chat(1)), False),
+        (lambda old, notes: Sessions(old.store, notes=notes).forget("old", "ada"), False),
+        (lambda old, notes: Sessions(old.store, notes=notes).forget_user("ada"), False),
+    ],
+)
+def test_forgotten_text_is_in_no_file_of_the_notes(tmp_path, policy, erase, rest_stays):
+    old = worked(policy=policy, notes=tmp_path)
+    for later in (old.new_session(), old.for_session("unrelated", "ada")):
+        later.add_many(chat(10, start=100))
+        assert later.compact()
+    notes = NotesFolder(tmp_path, "ada")
+    assert "ZX-4471" in notes.latest_summary()
+    erase(old, tmp_path)
+    assert not any(b"ZX-4471" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert ("/srv/vault" in notes.latest_summary()) == rest_stays

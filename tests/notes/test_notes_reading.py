@@ -73,6 +73,7 @@ def test_other_encodings_and_line_ends_read_correctly(tmp_path, text, encoding, 
         "Hasło działa".encode("cp1250"),
         "café au lait".encode("mac_roman"),
         CHINESE.encode() + b"\xe9 ",
+        b"a stray \0 byte",
         b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
     ],
 )
