@@ -23,16 +23,20 @@ def conversation(text: str, reading: Reading) -> Conversation:
     found = {n: label for n, line in enumerate(lines) if (label := label_of(line))}
     code = _code([found[n].rest if n in found else line for n, line in enumerate(lines)])
     labels = _turns({n: label for n, label in found.items() if n not in code})
-    _refuse_strangers(lines, labels, code)
-    for n in sorted(found.keys() - labels.keys()):
+    _look_for_strangers(lines, labels, code, reading)
+    top = min(labels)
+    for n in (n for n in range(top) if lines[n].strip()):
+        reading.note("Skipped a line above the transcript", f"line {n + 1}")
+    for n in (n for n in found if n > top and n not in labels):
         where = "in a code block" if n in code else "that does not fit the others"
         reading.note(f"Read a label {where} as text", f"line {n + 1}")
     draft = Draft(reading)
     for start, end in pairwise([*labels, len(lines)]):
-        label, body = labels[start], lines[start + 1 : end]
+        label = labels[start]
+        body = [lines[n] if n in code else lines[n].rstrip() for n in range(start + 1, end)]
         while body and _RULE.fullmatch(body[-1]):
             body.pop()
-        content = "\n".join([label.rest.lstrip(), *body]).rstrip()
+        content = "\n".join([label.rest.strip(), *body]).rstrip()
         content = content[content.rfind("\n", 0, len(content) - len(content.lstrip())) + 1 :]
         role, time = ROLES[label.name], reading.time(label.stamp, f"line {start + 1}")
         if not content:
@@ -62,11 +66,11 @@ def _code(lines: Sequence[str]) -> set[int]:
 
 def _turns(found: dict[int, Label]) -> dict[int, Label]:
     """A turn may hold a line such as `Model: X5`, so labels must agree in style and in name."""
-    first = next(iter(found.values()))
+    first = min(found.values(), key=lambda label: (label.name not in _PLAINEST, ROLES[label.name] != "user"))
     styled = {n: label for n, label in found.items() if label.style == first.style}
     counts = Counter(label.name for label in styled.values())
-    names = {name for name in counts if name in _PLAINEST or ROLES[name] not in _SPEAKERS} | {first.name}
-    for name, _ in counts.most_common():
+    names = {name for name in counts if name in _PLAINEST or ROLES[name] not in _SPEAKERS}
+    for name in sorted(counts, key=lambda name: (-counts[name], name == "model")):
         if ROLES[name] not in {ROLES[taken] for taken in names}:
             names.add(name)
     labels, last = {}, "system"
@@ -79,18 +83,22 @@ def _turns(found: dict[int, Label]) -> dict[int, Label]:
     return labels
 
 
-def _refuse_strangers(lines: Sequence[str], labels: dict[int, Label], code: set[int]) -> None:
+def _look_for_strangers(
+    lines: Sequence[str], labels: dict[int, Label], code: set[int], reading: Reading
+) -> None:
     """An unknown speaker's turns would pass for part of the turn before."""
     start, first = next(iter(labels.items()))
     roles = {ROLES[label.name] for label in labels.values()}
     one_sided = not roles.issuperset(_SPEAKERS)
-    if not one_sided and not first.stamp:
-        return
+    seen: set[str] = set()
     for n in range(start, len(lines)):
         label = None if n in labels or n in code else label_of(lines[n], anyone=True)
-        if not label or label.style != first.style or label.name in ROLES:
+        if not label or label.style != first.style or label.name in ROLES or label.rest.startswith("//"):
             continue
-        if label.stamp if first.stamp else len(labels) > 1:
+        if label.stamp if first.stamp else one_sided and len(labels) > 1:
             raise TranscriptError.at(
                 f"line {n + 1}", f"the speaker {label.name!r} is unknown. Call it User or Assistant."
             )
+        if not first.stamp and label.rest.strip() and (one_sided or label.name in seen):
+            reading.note("Read what may be another speaker's label as text", f"line {n + 1}")
+        seen.add(label.name)

@@ -9,13 +9,15 @@ from shared_core.formats.reading import Reading
 
 FENCE = re.compile(r"[ \t]*(`{3,}(?!`)|~{3,}(?!~))([^`]*)")
 _JSON = re.compile(r'[\s\ufeff]*(?:\[\s*(?:[\[\]{"]|$)|\{\s*(?:["\'}]|$)|"[\[{])')
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _MOST_TITLE_LINES = 12
 _EXPECTED = 'expected JSON, or turns that start with "User:" and "Assistant:"'
 
 
 def unwrap(text: str, reading: Reading) -> tuple[str, bool]:
     """The transcript, with each line in its place, and whether it is JSON."""
-    lines = text.replace("\n\ufeff", "\n").rstrip("\x1a").split("\n")
+    # JSON writes a message's own escape character as \u001b, so only a terminal's colours go.
+    lines = _COLOUR.sub("", text).replace("\n\ufeff", "\n").rstrip("\x1a").split("\n")
     start, is_json = _start(lines, reading.format)
     end, opening = len(lines), ""
     for n, line in enumerate(lines[:start]):

@@ -26,6 +26,7 @@ def times(*stamps, **options):
         ("[User] \n", "[Assistant]: "),
         ("用户\uff1a", "助手\uff1a"),
         ("Q: ", "A: "),
+        ("\x1b[32mUser:\x1b[0m ", "\x1b[1;34mAI\x1b[0m: "),
         ("[2026-03-04 09:30] User: ", "Assistant (Mar 4, 2026, 9:31 AM): "),
         ("3/14/26, 9:30 PM - Customer: ", "3/14/26, 9:31 PM - Agent: "),
         ("```text\nUser: ", "Assistant: "),
@@ -34,6 +35,19 @@ def times(*stamps, **options):
 def test_labels_may_be_written_in_many_ways(user, assistant):
     text = f"{user}Hi\n\n  there\n{assistant}**Hello**\n" + "```\n" * user.startswith("`")
     assert turns(text) == ([("user", "Hi\n\n  there"), ("assistant", "**Hello**")], [])
+
+
+@pytest.mark.parametrize("header", ["Model: gpt-4o", "**Model:** gpt-4o"])
+def test_a_header_that_names_the_model_is_no_turn(header):
+    assert turns(f"{header}\nYou: Hi\nChatGPT: Hello") == (
+        [("user", "Hi"), ("assistant", "Hello")],
+        ["Skipped a line above the transcript (line 1)."],
+    )
+
+
+def test_a_third_speaker_is_pointed_out():
+    _, notes = turns("User: a\nAI: b\nBob: c\nAI: d\nBob: e")
+    assert notes == ["Read what may be another speaker's label as text (line 5)."]
 
 
 def test_a_label_in_a_code_block_is_text():

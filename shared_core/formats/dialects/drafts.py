@@ -73,7 +73,7 @@ class Draft:
         body = data["function"] if isinstance(data.get("function"), dict) else data
         if not isinstance(body.get("name"), str):
             raise InvalidMessageError("a tool call has no name.")
-        arguments = next((body[key] for key in ("arguments", "args", "input") if body.get(key)), {})
+        arguments: Any = next((body[key] for key in ("arguments", "args", "input") if body.get(key)), {})
         self._made_up += 1
         call_id = data.get("call_id") or data.get("id") or f"call_{self._made_up}"
         return ToolCall(call_id, body["name"], as_text(arguments))
