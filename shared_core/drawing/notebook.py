@@ -58,7 +58,9 @@ def _table(rows: Sequence[Row]) -> str:
         gap = f'<tr><td colspan="4" style="{_CELL}"><i>{between:,} more rows: see explain()</i></td></tr>'
         lines = [*map(_row, rows[:_FIRST_ROWS]), gap, *map(_row, rows[-_LAST_ROWS:])]
     body = "".join(lines or map(_row, rows))
-    return f'<table style="border-collapse:collapse;table-layout:auto;margin:8px 0">{body}</table>'
+    return (
+        f'<table style="border-collapse:collapse;table-layout:auto;font:inherit;margin:8px 0">{body}</table>'
+    )
 
 
 def _row(row: Row) -> str:
@@ -68,7 +70,7 @@ def _row(row: Row) -> str:
     else:
         numbers = (f"#{first}" if first == last else f"#{first}–{last}" for first, last in row.spans)
         who, text = "", f"<i>Not sent: {', '.join(numbers)}</i>"
-    why = f'{_label(row.fate)} <span style="opacity:.7">{escape(legible(row.reason))}</span>'
+    why = f'{_label(row.fate)}<br><span style="opacity:.7">{escape(legible(row.reason))}</span>'
     cells = (escape(who).replace(" ", "&nbsp;"), text, why, f"{row.tokens:,}" if row.tokens else "")
     return "<tr>" + "".join(f'<td style="{_CELL}">{cell}</td>' for cell in cells) + "</tr>"
 
