@@ -33,6 +33,8 @@ _ROWS = {
         ("llamo nombre appelle chiamo nome", r"me llamo|mi nombre es|m'appelle|mi chiamo|meu nome"),
         ("heiße heisse mein зовут", r"ich hei(?:ß|ss)e|mein name ist|меня зовут"),
         ("alérgico alérgica alergia allergique allergisch allergie allergico allergica", r"al+[eé]rgi"),
+        ("habe", r"ich habe (?:\w+ ){0,2}\w+(?:allergie|intoleranz|unverträglichkeit)"),
+        ("anaphylaxis anaphylactic", r"(?: me| i| my)\b[^.!?]{0,40} anaphyla"),
         ("аллергия", r"аллергия"),
         (UNSPACED, r"我叫(?!什么|啥|了|你|他|她)|我的名字[是叫]|我姓|叫我|过敏|過敏|忌口|我不能?吃|我是素食"),
         (UNSPACED, r"糖尿病|哮喘|怀孕|私の名前は|と申します|アレルギー|[제내] 이름은|알레르기"),
@@ -106,7 +108,38 @@ _ROWS = {
         ),
     ),
 }
+_TAKING_BACK = """actually correction meant mistake wrong misspoke typo longer anymore instead scratch changed
+    moved switched switch renamed updated rescheduled postponed sorry stop stopped quit forget ignore disregard
+    nevermind korrektur eigentlich mehr stattdessen fait realidad ya anzi verdade eigenlijk"""
+_TAKING_BACK_WORDS = frozenset(
+    [*_TAKING_BACK.split(), UNSPACED, "plutôt", "corrección", "realtà", "деле", "точнее", "больше"]
+)
+_TAKING_BACK_PHRASE = re.compile(
+    r"make that|is now|any more|no, (?:it|wait)|never mind|no need|that back|go back"
+)
+_PHRASE_WORDS = frozenset(["make", "now", "any", "no", "mind", "back"])
+_CORRECTION_WORDS = _TAKING_BACK_WORDS | _PHRASE_WORDS
 _INTRODUCTION = re.compile(r"I(?:['’]m| am) [A-Z][a-zà-ÿ]+(?: [A-Z][a-zà-ÿ]+)?(?:[,.!]|$| and | from )")
+
+
+_QUESTION = re.compile(
+    r"[?？]\W*$|^(?:what|how|why|which|where|who|is|are|does|can|should)\b(?:'s)? [^.!]*$"
+    r"|(?:什么|怎么|哪些|吗|ですか|ますか|나요|까요)[^，,、]*$"
+)
+_OWN_FACT = re.compile(
+    r"(?<!if )(?<!whether )(?<!do )(?<!could )(?<!might )\b(?:i'm|i am|i have|i can't|we're|my \w+ (?:is|has))\b"
+    r"|call me|my name's|llamo|appelle|chiamo|hei(?:ß|ss)e|зовут|\b(?:soy|tengo|suis|j'ai|ich (?:bin|habe))\b"
+    r"|(?:我|私|저는|제 )(?!是不是|是否|会不会|想|问).*[，,、]"
+)
+_STANDING = re.compile(
+    r"always|never|\bever|whenever|now on|forward|future|remember|mind|standing|answers|replies|responses"
+    r"|以后|今后|现在|永远|始终|一直|总是|一律|每次|记住"
+)
+_ONE_OFF = re.compile(
+    r"\d|\b(?:one|two|three|four|five|ten|single|few|this|that|these|here|now|today|yes|table|list|json)\b"
+    r"|[一两三四五十百][句个字行点]|这[次个]|表格"
+)
+_LANGUAGE = re.compile(r"\bin \w+(?:ish|ese|an|ch|ic|indi|eek)\b|用.{1,4}[文语]")
 
 
 class Cue(NamedTuple):
@@ -124,12 +157,12 @@ def _by_word(scores: tuple[float, ...]) -> dict[str, list[Cue]]:
 
 
 _USERS, _OTHERS = _by_word(tuple(_ROWS)), _by_word((KNOWLEDGE,))
-_USERS_WORDS, _OTHERS_WORDS = frozenset(_USERS), frozenset(_OTHERS)
+_USERS_WORDS, OTHERS_WORDS = frozenset(_USERS), frozenset(_OTHERS)
 
 
 def cues_in(lowered: str, words: set[str], *, user: bool) -> list[Cue]:
     """The cues in a message. Only a user's words tell who the user is and what they want."""
-    triggers = words & (_USERS_WORDS if user else _OTHERS_WORDS)
+    triggers = words & (_USERS_WORDS if user else OTHERS_WORDS)
     if not triggers:
         return []
     table = _USERS if user else _OTHERS
@@ -137,14 +170,42 @@ def cues_in(lowered: str, words: set[str], *, user: bool) -> list[Cue]:
     return [cue for word in triggers for cue in table[word] if cue.pattern.search(text)]
 
 
+def may_correct(lowered: str, words: set[str]) -> bool:
+    """A cheap test that most messages fail, and no correction does."""
+    if words.isdisjoint(_CORRECTION_WORDS):
+        return False
+    return not words.isdisjoint(_TAKING_BACK_WORDS) or _TAKING_BACK_PHRASE.search(lowered) is not None
+
+
 def introduces(text: str) -> bool:
     """Whether `text` has "I'm Ana", which only its capital tells from "I'm tired"."""
     return _INTRODUCTION.search(text) is not None
 
 
-def cue_score(lowered: str, cues: list[Cue]) -> float:
-    """The score of the strongest of a message's cues that is in this sentence of it, or 0."""
+def is_question(lowered: str) -> bool:
+    return _QUESTION.search(lowered[-400:]) is not None
+
+
+def cue_score(lowered: str, cues: list[Cue], message: str) -> float:
+    """The score of the strongest of the cues of `message` that is in this sentence of it, or 0."""
     text = ". " + lowered.lstrip("-*• ")
-    score = max([cue.score for cue in cues if cue.pattern.search(text)], default=0.0)
-    # A question states nothing, though it may ask for something.
-    return min(score, REQUEST) if score < IDENTITY and lowered.endswith(("?", "？")) else score
+    score = 0.0
+    for cue in cues:
+        if cue.score > score and cue.pattern.search(text):
+            score = cue.score
+    if score <= REQUEST:
+        return score
+    # A question states nothing, though it may ask for something, unless the asker comes into it.
+    if score == IDENTITY:
+        return PERSONAL if is_question(lowered) and not _OWN_FACT.search(lowered) else score
+    if lowered.endswith(("?", "？")) or (score == INSTRUCTION and _for_one_reply(lowered, message)):
+        return REQUEST
+    return score
+
+
+def _for_one_reply(lowered: str, message: str) -> bool:
+    """Whether an order shapes the next reply alone, as "Answer in 20 words." does."""
+    if _STANDING.search(lowered):
+        return False
+    beside_a_question = "?" in message or "？" in message
+    return bool(_ONE_OFF.search(lowered) or (beside_a_question and not _LANGUAGE.search(lowered)))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from shared_core.messages import Message
 from shared_core.records import SummaryItem
 from shared_core.text.secrets import redact
-from shared_core.text.values import Value, values_in
+from shared_core.text.values import Value, may_have_values, values_in
 
 _BY_KIND = {"id": 3.0, "place": 2.7, "date": 2.7, "setting": 2.6, "amount": 1.4, "time": 0.3, "detail": 0.2}
 _BY_SOURCE = {"user": 0.5, "call": 0.3, "assistant": 0.2}
@@ -24,7 +24,9 @@ def with_values(items: Sequence[SummaryItem], messages: Iterable[Message]) -> li
     before = ""
     for message in messages:
         seq = message.seq or 0
-        for value, score in _scored(message, before):
+        text = message.text
+        worth_reading = message.tool_calls or may_have_values(text)
+        for value, score in _scored(message, before) if worth_reading else ():
             key, label, last = _identity(value.label, value.text), value.label, seq
             if old := values.get(key):
                 if not value.keyed:
@@ -34,7 +36,7 @@ def with_values(items: Sequence[SummaryItem], messages: Iterable[Message]) -> li
             values[key] = SummaryItem(
                 value.text, "value", first, last, label, score, old.tokens if old else 0
             )
-        before = message.text if message.role == "assistant" else ""
+        before = text if message.role == "assistant" else ""
     return [item for item in items if item.kind != "value"] + list(values.values())
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, compress
 from math import log, sqrt
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
@@ -39,19 +39,27 @@ class Sentence(NamedTuple):
     message: Message
 
 
-def ranked_sentences(messages: Sequence[Message], wanted: float) -> list[Sentence]:
+def ranked_sentences(
+    messages: Sequence[Message], wanted: float, correcting: list[Message] | None = None
+) -> list[Sentence]:
     """Distinct sentences, best first: all that have a cue, and others enough to choose `wanted` characters.
 
-    Messages are ranked before sentences are, so that most of them never have to be split.
+    Messages are ranked before sentences are, so that most of them never have to be split. Those that may
+    hold a correction are added to `correcting`, in order, while their words are at hand.
     """
-    texts = [_readable(message) for message in messages]
+    texts = [readable(message) for message in messages]
     lowered = list(map(_lowered, texts))
-    words = list(map(_words, lowered))
+    words = list(map(words_of, lowered))
+    if correcting is not None:
+        likely = compress(messages, map(cues.may_correct, lowered, words))
+        correcting += [message for message in likely if message.role not in _RESULTS]
     density = _density(words)
     densities = list(map(density, words))
     found: dict[str, Sentence] = {}
     for n in sorted(range(len(messages)), key=densities.__getitem__, reverse=True):
         message = messages[n]
+        if wanted <= 0 and message.role == "assistant" and cues.OTHERS_WORDS.isdisjoint(words[n]):
+            continue
         user, floor = message.role in _USERS, cues.ERROR if message.role in _RESULTS else 0.0
         own = cues.cues_in(lowered[n], words[n], user=user)
         named = user and cues.introduces(texts[n])
@@ -60,12 +68,14 @@ def ranked_sentences(messages: Sequence[Message], wanted: float) -> list[Sentenc
         plain, safe = wanted > 0, redact(texts[n])
         for place, text in enumerate(safe.splitlines() if floor else sentences(safe)):
             low = _lowered(text)
-            cue = cues.IDENTITY if named and cues.introduces(text) else own and cues.cue_score(low, own)
-            cue = cue or floor
+            if named and cues.introduces(text):
+                cue = cues.IDENTITY
+            else:
+                cue = (own and cues.cue_score(low, own, lowered[n])) or floor
             if not (cue or plain) or (not floor and cue <= cues.REQUEST and is_noise(low)):
                 continue
             key = low if cue else _DIGIT.sub("", low)
-            if key not in found and (content := _words(low) - PLEASANTRIES):
+            if key not in found and (content := words_of(low) - PLEASANTRIES):
                 weight = density(content) * (1.0 if user else 0.8) * (0.5 if text[-1] in "?？:：" else 1.0)
                 found[key] = Sentence(cue + _WEIGHT * weight, cue, (n, place), text, message)
                 wanted -= len(text)
@@ -83,7 +93,7 @@ def speaker(message: Message) -> str:
     return f"tool {name}".rstrip() if message.role in _RESULTS else name or message.role
 
 
-def _readable(message: Message) -> str:
+def readable(message: Message) -> str:
     """Prose without its code blocks; of a tool's output the last errors, as its facts are kept as values."""
     text = message.text
     if message.role in _RESULTS:
@@ -122,7 +132,7 @@ def _lowered(text: str) -> str:
     return text.lower().replace("’", "'")
 
 
-def _words(lowered: str) -> set[str]:
+def words_of(lowered: str) -> set[str]:
     """The distinct words. A script without spaces counts by pairs of characters."""
     if lowered.isascii():
         return set(lowered.encode().translate(_ASCII_WORDS).decode().split())

@@ -3,23 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from shared_core.counters.base import TokenCounter
 from shared_core.errors import fraction
 from shared_core.messages import Message
 from shared_core.records import SummaryItem
 from shared_core.summarizers.base import SummaryRequest, carried_over
+from shared_core.summarizers.corrections import with_corrections, with_restatements
 from shared_core.summarizers.cues import INSTRUCTION, REQUEST
 from shared_core.summarizers.exact import with_values
 from shared_core.summarizers.extraction import ranked_sentences, speaker, tidy
-from shared_core.summarizers.selection import best, fitted, room_in
+from shared_core.summarizers.opening import OPENING, statements
+from shared_core.summarizers.selection import LASTING, best, fitted, room_in
 from shared_core.text.fit import CHARACTERS_PER_TOKEN
 from shared_core.text.secrets import redact
 
 _BATCH = 400
 """Messages that are ranked together. It keeps a large import's memory flat."""
-_CANDIDATES = 1.2
+_CANDIDATES = 1.05
 """How much more text is scored by sentence than is kept."""
-_OPENING = 12
-"""The messages in which a user sets out who they are and what the conversation is for."""
 
 
 @dataclass(frozen=True)
@@ -38,28 +39,37 @@ class ExtractiveSummarizer:
             if start:
                 items = best(items, room_in(request.tokens, counter), counter)
             batch = request.messages[start : start + _BATCH]
-            items = with_values(items + self._sentences(batch, items, request.tokens), batch)
+            items = with_values(self._with_sentences(items, batch, request.tokens, counter), batch)
         if request.cut:
             items = with_values(items, request.cut)
         return fitted(items, request.tokens, counter) or fitted(_filler(request), request.tokens, counter)
 
-    def _sentences(
-        self, messages: Sequence[Message], kept: Sequence[SummaryItem], tokens: int
+    def _with_sentences(
+        self, kept: list[SummaryItem], messages: Sequence[Message], tokens: int, counter: TokenCounter
     ) -> list[SummaryItem]:
         share = self.ratio * sum([len(message.text) for message in messages])
         known = {item.text for item in kept}
         chosen: list[tuple[tuple[int, int], SummaryItem]] = []
         size = 0
-        for sentence in ranked_sentences(messages, share * _CANDIDATES + 1):
+        correcting: list[Message] = []
+        ranked = ranked_sentences(messages, share * _CANDIDATES + 1, correcting)
+        if opening := list(statements(messages, kept, tokens, counter)):
+            places = {message.seq: n for n, message in enumerate(messages)}
+            ranked += [s._replace(place=(places[s.message.seq], s.place[1])) for s in opening]
+            ranked.sort(key=lambda sentence: sentence.score, reverse=True)
+        for sentence in ranked:
             text = tidy(sentence.text)
-            if chosen and (
-                size > tokens * CHARACTERS_PER_TOKEN or (size + len(text) > share and sentence.cue < REQUEST)
-            ):
+            beyond = size + len(text) > share and sentence.cue < REQUEST and sentence.score < LASTING
+            if chosen and (beyond or size > tokens * CHARACTERS_PER_TOKEN):
                 break
             if text not in known:
                 seq = sentence.message.seq or 0
-                opening = seq <= _OPENING and (sentence.cue >= INSTRUCTION or sentence.cue == REQUEST)
-                score = sentence.score + 0.5 * opening
+                score = sentence.score
+                if seq <= OPENING and sentence.cue >= INSTRUCTION:
+                    score += 1
+                elif seq <= OPENING and sentence.cue == REQUEST and score < LASTING:
+                    score += 0.5
+                known.add(text)
                 chosen.append(
                     (
                         sentence.place,
@@ -67,7 +77,8 @@ class ExtractiveSummarizer:
                     )
                 )
                 size += len(text)
-        return [item for _, item in sorted(chosen, key=lambda pair: pair[0])]
+        items = kept + [item for _, item in sorted(chosen, key=lambda pair: pair[0])]
+        return with_restatements(with_corrections(items, correcting), messages)
 
 
 def _filler(request: SummaryRequest) -> list[SummaryItem]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf, nextafter
 from operator import attrgetter
 
 from shared_core.counters.base import TokenCounter
@@ -108,13 +109,17 @@ class _Packer:
         self._shown: set[str] = set()
 
     def fill(self, places: Sequence[int], for_values: int) -> None:
+        corrected: set[float] = set()
         for place in places:
             if self.room < 3:
                 break
-            if self.items[place].kind != "value":
-                self.take(place)
-            elif for_values > 0:
-                for_values -= self.take(place)
+            item = self.items[place]
+            if item.kind == "value":
+                if for_values > 0:
+                    for_values -= self.take(place)
+            elif item.score in corrected or not self.take(place):
+                # A correction scores the least step above what it corrects, which must not stay without it.
+                corrected.add(nextafter(item.score, -inf))
 
     def take(self, place: int) -> int:
         """Take the item if it fits, and return what it cost."""

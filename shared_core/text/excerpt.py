@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 GAP = "…"
 _LOG_LINES = 8
@@ -9,17 +10,39 @@ _LONGEST_LINE = 240
 _MOST_ERRORS = 200
 _ERROR = re.compile(
     r"error|exception|fail(?:ed|ure|\b)|fatal|panic|traceback|critical|denied|refused|timed out"
-    r"|错误|失败|异常"
+    r"|err(?:!|:|no\b)|segmentation fault|segfault|core dumped|not found|no such |killed|out of memory|abort"
+    r"|cannot |can't open|could not |couldn't |unable to |not permitted|no space left|unauthorized|forbidden"
+    r"|undefined reference|deadlock|unreachable|broken pipe|reset by peer|not recognized as|crash"
+    r"|exit(?:ed with)? (?:code|status):? [1-9]|e(?:noent|acces|addrinuse|connreset|timedout)|sig(?:segv|kill|abrt)"
+    r"|错误|失败|异常|エラー|失敗|오류|실패|fehler|erreur|ошибка"
 )
+_FRAME = re.compile(r'\s+File ".*", line \d')
+_CALLER = re.compile(r"\s+at \S.*:\d")
 _DIGITS = re.compile(r"\d+")
+_ONES = str.maketrans("23456789", "11111111")
 _PART_OF_WORD = re.compile(r"[A-Za-z0-9_.-]{0,40}")
 
 
 def error_lines(text: str) -> list[str]:
-    """The lines that report an error, in order. Of those that differ only in numbers, the first."""
+    """The lines that report an error and where it was raised, in order.
+
+    Of those that differ only in numbers, the first.
+    """
     lines: dict[str, str] = {}
-    for line in text.splitlines() if _ERROR.search(text.lower()) else ():
-        if match := _ERROR.search(line.lower()):
+    frame, after_error = "", False
+    # A log repeats itself, so each shape of line is searched once.
+    reports = cache(lambda shape: _ERROR.search(shape.lower()) is not None)
+    for line in text.splitlines():
+        if _FRAME.match(line):  # Python names the innermost frame last, before the error.
+            frame = line[:_LONGEST_LINE]
+            continue
+        if after_error and _CALLER.match(line):  # Java and JavaScript name it first, after the error.
+            lines.setdefault(line[:_LONGEST_LINE], line[:_LONGEST_LINE])
+        after_error = reports(line.translate(_ONES))
+        if frame and not line.startswith(" "):
+            lines.setdefault(frame, frame)
+            frame = ""
+        if after_error and (match := _ERROR.search(line.lower())):
             start = match.start() - 60 if match.end() > _LONGEST_LINE else 0
             line = line[start : start + _LONGEST_LINE]
             lines.setdefault(_DIGITS.sub("", line), line)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from shared_core.text.json_text import Number, parse
 from shared_core.text.secrets import CUT
+from shared_core.text.spans import path_at, quantity_at, unit_at
 
 LONGEST = 160
 """Characters. A longer run is data, not something that a model would type again."""
@@ -27,6 +28,7 @@ class Value(NamedTuple):
 
 
 _HINT = re.compile(r"[0-9/@=\\]")
+_NO_HINT = bytes(c for c in range(128) if chr(c) not in "0123456789/@=\\{[")
 # A run is found by its first digit or sign and then widened to the left, which is many times faster.
 _REST_OF_RUN = re.compile(r"[0-9/@=\\](?:[\w.:~#$€£¥%&?+/@=\\-]|(?<=\d),(?=\d{3}\b))*", re.ASCII)
 _START_OF_RUN = string.ascii_letters + "_.:~#$€£¥%&?+-"
@@ -52,7 +54,6 @@ _WORD = re.compile(r"[^\W\d]\w*")
 _CLAUSE_END = re.compile(r"[.!?,;\n。！？，；]")
 _LIST_GAP = re.compile(r"[\s,、\"'`*]*")
 _LINK = re.compile(r"is|are|was|were|be|its?|the|an|my|y?our|their|o[fnr]|to|a[ts]|in|for|and|with")
-_UNIT = re.compile(r" ?(?:dollars|euros|pounds|yuan|USD|EUR|GBP|CNY|RMB|JPY|[美欧日]?元|块|円|원)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _WRITTEN_DATE = re.compile(
     rf"{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}}\b)?|\b\d\d?(?:st|nd|rd|th)? {_MONTH},? \d{{4}}\b"
@@ -60,10 +61,15 @@ _WRITTEN_DATE = re.compile(
 )
 _NAMED = re.compile(
     r"(?:(?:\b(?:port|time-?out|limit|size|version|retries|workers|threads|replicas|ttl|max|min|budget|pid"
-    r"|order|ticket|room|seat|invoice|number|id)|_[a-z]+)(?: (?:is|was|set|now|to|of|at))*"
+    r"|order|ticket|room|seat|invoice|number|id|interval|delay|retention|expiry|duration|make (?:that|it))|_[a-z]+)(?: (?:is|was|set|now|to|of|at))*"
     r"|(?:端口|超时|版本|上限|预算|号)[是为改成设置]{0,3})[ :=：`*]{0,4}$",
     re.IGNORECASE,
 )
+
+
+def may_have_values(text: str) -> bool:
+    """A cheap test that most prose fails, and no text with a value does."""
+    return not text.isascii() or bool(text.encode().translate(None, _NO_HINT))
 
 
 def values_in(text: str, before: str = "") -> list[Value]:
@@ -117,34 +123,41 @@ def _in_prose(text: str, before: str) -> list[Value]:
     found: list[Value] = []
     end = 0
     for match in _REST_OF_RUN.finditer(text):
-        left = text[max(0, match.start() - LONGEST) : match.start()]
-        start = match.start() - len(left) + len(left.rstrip(_START_OF_RUN))
-        run = text[start : match.end()].rstrip(".:?&-=").lstrip(":?&")
-        if not 0 < len(run) <= LONGEST or match.start() < end or text.startswith(CUT, match.end()):
+        place = match.start()
+        if place < end or (text[place - 1 : place] == "#" and _is_bare_number(text, match)):
             continue
-        if (
-            run[0] == "#"
-            and len(run) < 8
-            and run[1:].isdigit()
-            and not text[start - 2 : start].strip().isalpha()
-        ):
-            continue  # A short number means something only straight after a word that names it.
+        left = text[max(0, place - LONGEST) : place]
+        start = place - len(left) + len(left.rstrip(_START_OF_RUN))
+        run = text[start : match.end()].rstrip(".:?&-=").lstrip(":?&")
+        if not 0 < len(run) <= LONGEST or text.startswith(CUT, match.end()):
+            continue
+        start = text.index(run, start)
         kind, stop = _shape(run), match.end()
         if kind in ("", "id") and (pair := _ASSIGNMENT.fullmatch(run)):
             kind = kind_of(pair[2], pair[1]).replace("detail", "setting")
             found.append(Value(pair[1][-_LONGEST_LABEL:], pair[2], kind, True))
             continue
-        if kind in ("number", "word") and (date := _date_around(text, start)):
+        if kind == "place":
+            run = max(run, path_at(text, start)[:LONGEST], key=len)
+            stop = max(stop, start + len(run))
+        elif (whole := quantity_at(text, start)) and whole.end() >= start + len(run):
+            kind, run, (start, stop) = whole.lastgroup or kind, whole[0], whole.span()
+        elif kind in ("number", "word") and (date := _date_around(text, start)):
             kind, run, (start, stop) = "date", date[0], date.span()
-        elif kind == "number" and (unit := _UNIT.match(text, start + len(run))):
-            kind, run = "amount", run + unit[0]
         elif kind == "number" and _NAMED.search(text, max(0, start - 32), start):
-            kind = "setting"
+            kind, run = "setting", run + unit_at(text, start + len(run))
+            stop = max(stop, start + len(run))
         if kind not in ("", "number", "word"):
             listed = found and found[-1].kind == kind and _LIST_GAP.fullmatch(text, end, start)
             found.append(Value(found[-1].label if listed else _label(text, start, before) or kind, run, kind))
             end = stop
     return found
+
+
+def _is_bare_number(text: str, digits: re.Match[str]) -> bool:
+    """A short number after a `#` means something only straight after a word that names it."""
+    number, sign = digits[0].rstrip(".:?&-="), digits.start() - 1
+    return len(number) < 7 and number.isdigit() and not text[max(0, sign - 2) : sign].strip().isalpha()
 
 
 def _shape(run: str) -> str:
