@@ -11,9 +11,12 @@ from typing import Annotated
 
 import typer
 
+from shared_core.cli import guard, notes
+from shared_core.cli.compact import compact
 from shared_core.cli.demo import demo
 from shared_core.cli.endpoint import EndpointError
 from shared_core.cli.replay import replay
+from shared_core.cli.status import status
 from shared_core.cli.terminal import complain
 from shared_core.errors import CtxwinError, CtxwinWarning, InvalidOptionError
 
@@ -23,6 +26,10 @@ _MOST_WARNINGS = 5
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(demo)
 app.command()(replay)
+app.command()(status)
+app.command()(compact)
+app.add_typer(notes.app, name="notes")
+app.add_typer(guard.app, name="guard")
 
 
 @app.callback(invoke_without_command=True)

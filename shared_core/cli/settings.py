@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from shared_core.errors import InvalidOptionError
+from shared_core.errors import InvalidOptionError, fraction
 
 _HOME = ".ctxwin"
 _MOST_DIGITS = 12
@@ -37,6 +37,16 @@ class Settings:
                 f"{self.origin(name)} must be a whole number of at least {least}, not {text!r:.40}."
             )
         return int(text)
+
+    def share(self, name: str) -> float | None:
+        if (text := self.text(name)) is None:
+            return None
+        try:
+            return fraction(name, float(text))
+        except ValueError:
+            raise InvalidOptionError(
+                f"{self.origin(name)} must be a number above 0 and at most 1, not {text!r:.40}."
+            ) from None
 
     def choice(self, name: str, choices: Collection[str]) -> str | None:
         text = self.text(name)

@@ -5,11 +5,14 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("command", [[], ["demo"], ["replay"]])
+@pytest.mark.parametrize(
+    "command",
+    ["", "demo", "replay", "status", "compact", "notes", "notes init", "guard check", "guard reset"],
+)
 def test_help_has_an_example(ctxwin, command):
-    result = ctxwin(*command, "--help")
+    result = ctxwin(*command.split(), "--help")
     assert result.code == 0
-    assert re.search(rf"Example:\s+ctxwin {''.join(command)}", result.out)
+    assert re.search(rf"Example:\s+ctxwin {command}", result.out)
 
 
 def test_no_command_lists_the_commands(ctxwin):
@@ -24,6 +27,10 @@ def test_version(ctxwin):
     ("arguments", "cause"),
     [
         ("rewind", "rewind"),
+        ("guard", "Missing command"),
+        ("guard check --message Hi", "--context-size"),
+        ("status --policy best", "--policy must be one of"),
+        ("compact --summarizer-model small", "CTXWIN_ENDPOINT"),
         ("replay chat.json", "--max-tokens"),
         ("replay chat.json --max-tokens 0", "--max-tokens"),
         ("replay chat.json --max-tokens lots", "integer"),

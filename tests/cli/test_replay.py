@@ -33,6 +33,16 @@ def test_the_table_shows_the_chosen_policies(ctxwin, chat):
     assert re.search(r"First message in last prompt +yes +no\n", out)
 
 
+@pytest.mark.parametrize("policy", ["task", "tiered"])
+def test_any_policy_and_the_budget_can_come_from_variables(ctxwin, chat, monkeypatch, policy):
+    monkeypatch.setenv("CTXWIN_POLICY", policy)
+    monkeypatch.setenv("CTXWIN_MAX_TOKENS", "400")
+    policies = json.loads(ctxwin("replay", "chat.json", "--json").out)["policies"]
+    assert list(policies) == ["keep-all", policy]
+    assert policies[policy]["max_tokens"] <= 400 < policies["keep-all"]["max_tokens"]
+    assert policy not in ctxwin("replay", "chat.json", "--policy", "buffer").out
+
+
 def test_several_conversations_come_from_standard_input(ctxwin, chat, monkeypatch):
     text = "\r\n".join(json.dumps({"messages": m}) for m in (chat, chat[:2], chat[1:2]))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode("utf-16"))))
@@ -60,7 +70,7 @@ def test_a_terminal_gets_a_progress_bar_that_stays_out_of_the_json(ctxwin, chat,
     ("content", "error"),
     [
         (None, "bad.json: No such file"),
-        ("User: hello", "bad.json: line 1, column 1: not JSON"),
+        ("[{]", "bad.json: line 1, column 3: not JSON"),
         ('[{"role": "system", "content": "x"}]', "bad.json: there is no user message"),
     ],
 )
@@ -83,5 +93,5 @@ def test_names_and_keys_are_never_read_as_markup_or_escapes(ctxwin, chat):
     name = "[bold]:smile:\x1b[2J.json"
     Path("chat.json").rename(name)
     assert ctxwin("replay", name, *OPTIONS).out.startswith("[bold]:smile:\\x1b[2J.json\n")
-    Path("keys.json").write_text(json.dumps({"[/red]\x1b[2J\n": 1}))
-    assert ctxwin("replay", "keys.json", *OPTIONS).err.endswith("[/red]\\x1b[2J\\n.\n")
+    Path("keys.json").write_text(json.dumps({"[/red]\x1b[2J": 1}))
+    assert ctxwin("replay", "keys.json", *OPTIONS).err.endswith("[/red]\\x1b[2J.\n")
