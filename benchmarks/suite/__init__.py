@@ -10,6 +10,7 @@ from benchmarks.suite import (
     middleware,
     speed,
     storage,
+    tasks,
     workers,
 )
 
@@ -18,6 +19,7 @@ BENCHMARKS = {
     "agents": agents.BENCHMARK,
     "cost": cost.BENCHMARK,
     "choices": choices.BENCHMARK,
+    "tasks": tasks.BENCHMARK,
     "count": count.BENCHMARK,
     "speed": speed.BENCHMARK,
     "middleware": middleware.BENCHMARK,
