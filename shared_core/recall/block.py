@@ -1,5 +1,6 @@
 """The chosen messages as one quoted message that fits."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -24,6 +25,7 @@ _MOST_PASSAGES = 6
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _HEADING_TOKENS = 5
 _YEAR_TOKENS = 3
+_BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class Block:
         label, label_tokens, framing = self._speaker(message)
         day = message.created_at.date() if message.created_at else None
         extra = label_tokens + text[-1].isalnum() + (0 if day in self._days else _HEADING_TOKENS)
+        text = _indented(text)
         plain = message.content is text and not message.extra and entry.counter == self._counter.name
         size = entry.tokens - framing if plain else self._counter.text(text)
         most = max(LONG_MESSAGE, self._tokens // 4)
@@ -120,6 +123,11 @@ class Block:
             empty = Message("user" if is_tool else message.role, "", name=message.name)
             self._speakers[key] = label, self._counter.text(label), self._counter.message(empty)
         return self._speakers[key]
+
+
+def _indented(text: str) -> str:
+    """Only a speaker or a date starts at the margin, so no quoted text can pass for one."""
+    return _BREAKS.sub(r"\g<0>  ", text.rstrip()) if _BREAKS.search(text) else text
 
 
 def _is_own(message: Message) -> bool:

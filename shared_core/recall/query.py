@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from shared_core.text.cues import ends
 from shared_core.text.dates import named_days
 from shared_core.text.postings import field_term, term
 from shared_core.text.words import index_words
@@ -15,7 +16,6 @@ CORRECTS = field_term("corrects")
 WHEN = field_term("when")
 
 MOST_WORDS = 96
-_EDGE = 2000  # characters read from each end of a long query
 _DAYS_AFTER = 7  # People tell of a thing in the days after it.
 _ABOUT_TIME = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|week|day|date))\b", re.IGNORECASE)
 _WORD = re.compile(r"(\w+)(?:['’]s\b)?")
@@ -26,6 +26,20 @@ _FRAMING = frozenset(
     )
 )
 _FRAMING_WEIGHT = 0.3
+_VAGUE = _FRAMING | frozenset(
+    index_words(
+        "continue elaborate explain expand summarize summarise recap repeat rephrase another example detail"
+        " conversation chat far give show help try one next mean think right bit little mehr weiter erzähl"
+        " encore continúa подробнее дальше 继续 繼續 详细 告诉我 更多 もっと 詳しく 教えて 続けて 계속 자세히"
+    )
+)
+"""These ask for more of whatever is being talked of, and name nothing in the past."""
+_LAST_TIME = re.compile(
+    r"\b(?:(?:last|previous) (?:session|conversation|chat)|(?<!the )last time|time we (?:spoke|talked)"
+    r"|(?:leave|left) off|letzte[sn]? mal|derni[eè]re fois|[uú]ltima (?:vez|volta)|прошлый раз)\b"
+    r"|上一?次|前回|지난번",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,10 @@ class Query:
     days: dict[int, float] = field(default_factory=dict)
     """The terms of the days that are named, and how much each counts."""
     about_time: bool = False
+    telling: frozenset[int] = frozenset()
+    """The terms of the words that say what it is about."""
+    last_time: bool = False
+    """Whether it asks about the sitting before this one."""
 
     @property
     def terms(self) -> list[int]:
@@ -47,19 +65,22 @@ class Query:
 
 
 def parse(text: str, today: Callable[[], date | None]) -> Query:
-    text = _ends(text)
-    terms = _words(text)
+    text = ends(text)
+    rest, last_time = _LAST_TIME.subn(" ", text)
+    terms = _words(rest)
     return replace(
         _of_words(terms),
         speakers={key: field_term("speaker", word) for word, key in terms.items() if not word.isdigit()},
         days=_days(text, today),
         about_time=_ABOUT_TIME.search(text) is not None,
+        telling=frozenset(key for word, key in terms.items() if _is_telling(word)),
+        last_time=last_time > 0,
     )
 
 
 def parse_words(text: str) -> Query:
     """The words alone, for a message that asks for nothing."""
-    return _of_words(_words(_ends(text)))
+    return _of_words(_words(ends(text)))
 
 
 def without_names(text: str, names: Collection[int]) -> str:
@@ -69,8 +90,8 @@ def without_names(text: str, names: Collection[int]) -> str:
         words = index_words(found[1]) if found[1][0].isupper() else []
         return "" if words and all(term(word) in names for word in words) else found[0]
 
-    rest = _WORD.sub(kept, _ends(text)) if names else text
-    return rest if index_words(_ends(rest)) else text
+    rest = _WORD.sub(kept, ends(text)) if names else text
+    return rest if index_words(ends(rest)) else text
 
 
 def _of_words(terms: dict[str, int]) -> Query:
@@ -78,15 +99,15 @@ def _of_words(terms: dict[str, int]) -> Query:
     return Query(weights, frozenset(key for word, key in terms.items() if _is_exact(word)))
 
 
-def _ends(text: str) -> str:
-    return text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
-
-
 def _words(text: str) -> dict[str, int]:
     words = list(dict.fromkeys(index_words(text)))
     if len(words) > MOST_WORDS:
         words = words[: MOST_WORDS // 2] + words[-MOST_WORDS // 2 :]
     return {word: term(word) for word in words}
+
+
+def _is_telling(word: str) -> bool:
+    return word not in _VAGUE and not (word.isdigit() and len(word) < 3)
 
 
 def _is_exact(word: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from shared_core.recall.bm25 import Match, best
-from shared_core.recall.index import Index, code_at, stretch
+from shared_core.recall.index import LONGEST_SITTING, Index, code_at, stretch
 from shared_core.recall.query import ASKS, WHEN, Query
 
 SEEDS = 60
@@ -112,7 +112,9 @@ def _add_sittings(index: Index, matched: Match, scores: dict[int, float]) -> Non
     top = max(totals.values(), default=0.0) or 1.0
     for n, part in enumerate(sorted(totals, key=totals.__getitem__, reverse=True)):
         gain = SITTING_WEIGHT * totals[part] / top
-        for place in part if n < WHOLE_SITTINGS and gain else members[part]:
+        # A stretch of a chat that has no pauses is about no one thing.
+        whole = n < WHOLE_SITTINGS and gain and len(index.sitting(part.start)) <= LONGEST_SITTING
+        for place in part if whole else members[part]:
             scores[place] = scores.get(place, 0.0) + gain
         for place in part[:2]:
             if place in scores:

@@ -1,4 +1,4 @@
-"""What a text does, told from its wording: asks for something, corrects something, tells of a time."""
+"""What a text does, told from its wording: asks for something, corrects something, gives a name."""
 
 import re
 
@@ -61,6 +61,46 @@ _TIME = re.compile(
     r"|fri|satur|sun)day|(?:last|next|this|past) (?:night|week|weekend|month|year|summer|winter|spring|fall"
     r"|autumn|morning)|(?:days|weeks|months|years))\b"
 )
+_NOT_A_NAME = """back here home fine good ok okay well great sorry sure not done new ready tired
+    bored lost stuck
+    confused busy late sick hungry afraid glad happy sad curious interested in on a an the so very just from
+    english american british french german spanish italian indian chinese japanese vegan vegetarian
+    over right same nothing come click look still"""
+_NAME = rf"(?!(?i:{_any(_NOT_A_NAME)})\b)"
+_INTRODUCTION = re.compile(
+    r" (?=[A-ZÀ-Þ][a-zß-ÿ])"
+    rf"(?:(?<=\b[Ii]['’]m )|(?<=\b[Ii] am )|(?<=ch bin )|(?<=e suis )|(?<=\b[Ss]oy )){_NAME}"
+)
+_HELLO = r"(?i:hi|hello|hey)\W+"
+_GREETING = re.compile(
+    rf"{_HELLO}(?:(?i:this is|it['’]?s) {_NAME}[A-Z]|(?i:i['’]?m|i am) {_NAME}\w+(?<!ing)(?:[,.!]|$| and ))"
+    rf"|(?:{_HELLO})?(?=[A-Z][a-z]+ here[,.!]){_NAME}"
+)
+_NAMING = re.compile(
+    r"my (?:\w+ )?name(?: is|['’]s)|call me (?!if|when|back|at|on|later|any"
+    r"|tomorrow)\w|i go by |i['’]m called"
+    r"|ich hei(?:ß|ss)e|mein name ist|m['’]appelle \w|me llamo \w|mi nombre es"
+    r"|mi chiamo \w|meu nome é|меня зовут \w"
+    r"|我叫(?![什啥了你他她])|我的名字[是叫](?![什啥])|叫我|私の名前は(?![何？?])|と申します|[제내] 이름은 (?!뭐"
+    r"|무엇)"
+)
+_NAMING_WORDS = ("name", "call", "go by", "heisse", "appelle", "amo ", "nombre")
+_OPENING_LENGTH = 200  # characters in which people introduce themselves
+
+
+def ends(text: str) -> str:
+    """`text` without the middle of a long one."""
+    return text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
+
+
+def introduces(text: str) -> bool:
+    """Whether the writer of `text` gives their name."""
+    text = text[:_OPENING_LENGTH]
+    lowered = text.lower()
+    # Every message that is stored comes through here, and few need a search.
+    if (not text.isascii() or any(word in lowered for word in _NAMING_WORDS)) and _NAMING.search(lowered):
+        return True
+    return bool(_INTRODUCTION.search(text) or _GREETING.match(text))
 
 
 def has_question_mark(text: str) -> bool:
@@ -69,7 +109,7 @@ def has_question_mark(text: str) -> bool:
 
 def asks(text: str) -> bool:
     """Whether `text` is a question or a request, however it is typed."""
-    text = (text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}").strip().lower()
+    text = ends(text).strip().lower()
     if has_question_mark(text) or _FIRST_WORD.match(text) or _OPENING.search(text) or _REQUEST.search(text):
         return True
     return not text.isascii() and _UNSPACED_REQUEST.search(text) is not None

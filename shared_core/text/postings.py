@@ -14,7 +14,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 
 from shared_core.messages import SYSTEM_ROLES, Message, aware
-from shared_core.text.cues import corrects, has_question_mark, tells_time
+from shared_core.text.cues import corrects, has_question_mark, introduces, tells_time
 from shared_core.text.words import index_words, searchable_text
 
 MAX_SEQ = 2**24 - 1
@@ -53,6 +53,8 @@ def terms_of(message: Message) -> dict[int, int]:
             terms[field_term("corrects")] = length
         if tells_time(text):
             terms[field_term("when")] = length
+        if message.role == "user" and introduces(text):
+            terms[field_term("introduces")] = length
     return terms
 
 

@@ -1,0 +1,31 @@
+"""The sitting before this one, for a query that asks about "last time"."""
+
+from datetime import datetime
+
+from shared_core.messages import aware
+from shared_core.recall.index import LONGEST_SITTING, Index
+from shared_core.recall.reader import Reader
+from shared_core.text.postings import PAUSE
+
+
+def last_sitting(reader: Reader, index: Index, current: str, now: datetime | None) -> list[int]:
+    """The places at its end, the user's own first: they say what it was about in the fewest words."""
+    lasts = [span[-1] for span in index.spans().values() if span]
+    times = _times(reader, index, lasts)
+    if lasts and index.source(lasts[-1])[0] == current:
+        ended = times.get(lasts[-1])
+        if not (now and ended and aware(now).timestamp() - ended > PAUSE.total_seconds()):
+            earlier = index.sitting(lasts.pop()).start - 1
+            if earlier in index.spans()[current]:
+                lasts.append(earlier)
+                times.update(_times(reader, index, [earlier]))
+    if not lasts:
+        return []
+    sitting = index.sitting(max(lasts, key=lambda place: (times.get(place, 0.0), place)))
+    found = reader.fetch(index, reversed(sitting[-LONGEST_SITTING:]))
+    return [place for place, _, _ in sorted(found, key=lambda each: each[2].message.role != "user")]
+
+
+def _times(reader: Reader, index: Index, places: list[int]) -> dict[int, float]:
+    times = {place: entry.message.created_at for place, _, entry in reader.fetch(index, places)}
+    return {place: aware(time).timestamp() for place, time in times.items() if time}

@@ -1,0 +1,34 @@
+"""The index and the messages that one session may recall from."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from shared_core.messages import SYSTEM_ROLES
+from shared_core.recall.index import Index
+from shared_core.records import Entry, SessionKey
+from shared_core.stores.base import Store
+
+
+class Reader:
+    def __init__(self, store: Store, key: SessionKey, *, long_term: bool) -> None:
+        self._store, self._key = store, key
+        # Sessions without a user belong to strangers.
+        self._long_term = long_term and key.user_id is not None
+
+    def index(self, terms: Collection[int], before: int | None) -> Index:
+        found = self._store.lookup(self._key, terms, whole_user=self._long_term)
+        return Index(found, self._key.session_id, before)
+
+    def fetch(self, index: Index, places: Iterable[int]) -> Iterator[tuple[int, str, Entry]]:
+        """The entries at `places` that can be quoted, in the order given."""
+        sources = {place: index.source(place) for place in places}
+        wanted: dict[str, list[int]] = {}
+        for session, seq in sources.values():
+            wanted.setdefault(session, []).append(seq)
+        entries = {
+            (session, entry.seq): entry
+            for session, seqs in wanted.items()
+            for entry in self._store.fetch(SessionKey(self._key.user_id, session), seqs)
+        }
+        for place, source in sources.items():
+            if (entry := entries.get(source)) and entry.message.role not in SYSTEM_ROLES:
+                yield place, source[0], entry
