@@ -13,8 +13,10 @@ import typer
 
 from shared_core.cli import guard, notes
 from shared_core.cli.compact import compact
+from shared_core.cli.count import count
 from shared_core.cli.demo import demo
 from shared_core.cli.endpoint import EndpointError
+from shared_core.cli.import_ import import_
 from shared_core.cli.replay import replay
 from shared_core.cli.status import status
 from shared_core.cli.terminal import complain
@@ -26,6 +28,8 @@ _MOST_WARNINGS = 5
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(demo)
 app.command()(replay)
+app.command()(count)
+app.command("import")(import_)
 app.command()(status)
 app.command()(compact)
 app.add_typer(notes.app, name="notes")

@@ -28,3 +28,20 @@ AdviseAt = Annotated[
     int | None, typer.Option(metavar="N", help="Advise a new session above this many. [70000]")
 ]
 Rounds = Annotated[int | None, typer.Option(metavar="N", help="Advise one after this many rounds. [25]")]
+Transcript = Annotated[
+    str, typer.Argument(metavar="FILE", help="A saved conversation; - for standard input.")
+]
+Conversations = Annotated[
+    list[int] | None, typer.Option(metavar="N", help="Which of the file's, from 1. May be repeated. [all]")
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="openai, responses, anthropic, langchain, llamaindex, sharegpt, chatgpt, text or ctxwin. "
+        "[detected]",
+    ),
+]
+Dates = Annotated[
+    str | None, typer.Option(metavar="ORDER", help="How to read 03/04/26: dmy, mdy or ymd. [detected]")
+]

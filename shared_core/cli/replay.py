@@ -13,9 +13,7 @@ from shared_core.errors import InvalidOptionError
 
 
 def replay(
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="OpenAI-format JSON or JSON Lines; - for standard input.")
-    ],
+    file: flags.Transcript,
     max_tokens: Annotated[
         int | None, typer.Option(metavar="N", help="The most that a prompt may take. Required.")
     ] = None,
@@ -29,8 +27,10 @@ def replay(
     ] = None,
     conversation: Annotated[
         list[int] | None,
-        typer.Option(metavar="N", help="Which to put on the page, from 1. May be repeated. [the first 5]"),
+        typer.Option(metavar="N", help="Which of the file's, from 1. May be repeated. [all; 5 on a page]"),
     ] = None,
+    format: flags.Format = None,
+    dates: flags.Dates = None,
     as_json: flags.Json = False,
 ) -> None:
     """Show what each policy would send for a transcript.
@@ -44,15 +44,13 @@ def replay(
     """
     from shared_core.cli import replay_report
 
-    settings = Settings(max_tokens=max_tokens, model=model)
+    settings = Settings(max_tokens=max_tokens, model=model, format=format, dates=dates)
     if html is not None:
         if as_json:
             raise InvalidOptionError("Give either --html or --json.")
         _write_page(file, html, settings, policy or (), conversation or ())
         return
-    if conversation:
-        raise InvalidOptionError("--conversation chooses what --html shows. Give --html OUT too.")
-    report = replay_report.measure(file, settings, policy or ())
+    report = replay_report.measure(file, settings, policy or (), conversation or ())
     if as_json:
         print_json(report)
     else:
@@ -77,7 +75,7 @@ def _write_page(
         raise InvalidOptionError("Give the budget with --max-tokens or CTXWIN_MAX_TOKENS.")
     sources = [Settings(policy=policy) for policy in policies] or [settings]
     named = [name for given in sources if (name := given.choice("policy", (*EVERY_POLICY, KEEP_ALL)))]
-    library, found, counter = report.chart_library(), source.read(file), counter_for(model)
+    library, found, counter = report.chart_library(), source.read(file, settings), counter_for(model)
     with source.located(file):
         chosen = report.choose(found, numbers)
         prompts = sum(len(call_positions(conversation.messages)) for conversation in chosen.values())

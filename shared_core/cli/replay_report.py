@@ -29,6 +29,7 @@ class Report:
     """The fields of `--json`."""
 
     file: str
+    format: str
     max_tokens: int
     model: str | None
     estimated: bool
@@ -38,14 +39,14 @@ class Report:
     policies: dict[str, Totals]
 
 
-def measure(file: str, settings: Settings, policies: Sequence[str]) -> Report:
+def measure(file: str, settings: Settings, policies: Sequence[str], numbers: Sequence[int]) -> Report:
     max_tokens, model = settings.number("max_tokens"), settings.text("model")
     if max_tokens is None:
         raise InvalidOptionError("Give the budget with --max-tokens or CTXWIN_MAX_TOKENS.")
     sources = [Settings(policy=policy) for policy in policies] or [settings]
     chosen = [name for given in sources if (name := given.choice("policy", (*EVERY_POLICY, KEEP_ALL)))]
     runs: dict[str, list[Run]] = {policy: [] for policy in (KEEP_ALL, *(chosen or POLICIES))}
-    conversations = _replayable(file)
+    conversations = _replayable(file, source.read(file, settings, numbers))
     counter = counter_for(model)
     prompts = sum(len(call_positions(conversation.messages)) for conversation in conversations)
     with progress("Replaying", prompts * len(runs)) as advance:
@@ -58,6 +59,7 @@ def measure(file: str, settings: Settings, policies: Sequence[str]) -> Report:
                     done.append(run)
     return Report(
         file=file,
+        format=source.format_of(conversations),
         max_tokens=max_tokens,
         model=model,
         estimated=counter.margin > 0,
@@ -81,7 +83,7 @@ def print_table(report: Report) -> None:
         figures.add_row("  only in part", *(f"{total.first_message['part']:,}" for total in totals))
 
     out = console()
-    out.print(printable(source.name_of(report.file)), style="bold")
+    out.print(source.heading(report.file, report.format), style="bold")
     out.print(
         f"{counted(report.conversations, 'conversation')}, {counted(report.messages, 'message')}, "
         f"{counted(report.prompts, 'prompt')}, a budget of {counted(report.max_tokens, 'token')}\n"
@@ -91,8 +93,7 @@ def print_table(report: Report) -> None:
     out.print("\n".join(_notes(report)), style="dim")
 
 
-def _replayable(file: str) -> list[Conversation]:
-    found = source.read(file)
+def _replayable(file: str, found: Sequence[Conversation]) -> list[Conversation]:
     conversations = [conversation for conversation in found if call_positions(conversation.messages)]
     if not conversations:
         raise TranscriptError.at(source.name_of(file), "there is no user message, so no prompt to build.")
