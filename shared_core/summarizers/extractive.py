@@ -14,6 +14,7 @@ from shared_core.summarizers.exact import with_values
 from shared_core.summarizers.extraction import ranked_sentences, speaker, tidy
 from shared_core.summarizers.opening import OPENING, statements
 from shared_core.summarizers.selection import LASTING, best, fitted, room_in
+from shared_core.text.cues import corrects
 from shared_core.text.fit import CHARACTERS_PER_TOKEN
 from shared_core.text.secrets import redact
 
@@ -85,7 +86,8 @@ def _filler(request: SummaryRequest) -> list[SummaryItem]:
     """If nothing was worth keeping, a line to show that there were earlier turns. It lasts one summary."""
     if not request.messages:
         return list(request.previous)
-    message = next((m for m in request.messages if m.text.strip()), request.messages[0])
+    said = [m for m in request.messages if m.text.strip()] or request.messages
+    message = next((m for m in reversed(said) if corrects(m.text)), said[0])
     text = tidy(redact(message.text))
     seq = message.seq or 0
     return [

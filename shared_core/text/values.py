@@ -61,7 +61,8 @@ _WRITTEN_DATE = re.compile(
 )
 _NAMED = re.compile(
     r"(?:(?:\b(?:port|time-?out|limit|size|version|retries|workers|threads|replicas|ttl|max|min|budget|pid"
-    r"|order|ticket|room|seat|invoice|number|id|interval|delay|retention|expiry|duration|make (?:that|it))|_[a-z]+)(?: (?:is|was|set|now|to|of|at))*"
+    r"|order|ticket|room|seat|invoice|number|id|interval|delay|retention|expiry"
+    r"|duration|make (?:that|it))|_[a-z]+)(?: (?:is|was|set|now|to|of|at))*"
     r"|(?:端口|超时|版本|上限|预算|号)[是为改成设置]{0,3})[ :=：`*]{0,4}$",
     re.IGNORECASE,
 )
