@@ -10,6 +10,8 @@ from shared_core.policies import Policy
 
 LEAST_ROOM = 5
 """A message of one token, with its framing."""
+_LEAST_GAIN = 190
+"""In a small window, recent turns borrow from the recall share rather than compact one at a time."""
 
 
 class Frame(NamedTuple):
@@ -101,7 +103,7 @@ def limits_for(
         trigger=room - free + int(policy.trigger * (stable if compacted else free)),
         target=held.steps + max(0, int(policy.target * stable) - summary),
         ceiling=room - aside // 2 - summary - held.sentences,
-        gain=int((policy.trigger - policy.target) * stable / 2),
+        gain=max(int((policy.trigger - policy.target) * stable / 2), min(_LEAST_GAIN, aside // 3)),
         summary=summary,
         recall=recall,
     )

@@ -15,7 +15,7 @@ from shared_core.records import Entry, SessionKey
 from shared_core.steps import NO_RESULT, OPENER
 from shared_core.window import ContextWindow
 
-_FENCES = ("<summary>\n", "<recalled>\n", "<result>\n")
+_FENCES = ("<summary>\n", "<notes>\n", "<recalled>\n", "<result>\n")
 _DUE, _THINNEST = 0.8, 0.25
 """Shares of the budget: a log below the first is sent whole, and no window is cut to below the second."""
 _PLACEHOLDERS = (NO_RESULT, OPENER.text, BRIDGE.text)
