@@ -109,8 +109,8 @@ _ROWS = {
     ),
 }
 _TAKING_BACK = """actually correction meant mistake wrong misspoke typo longer anymore instead scratch changed
-    moved switched switch renamed updated rescheduled postponed sorry stop stopped quit forget ignore disregard
-    nevermind korrektur eigentlich mehr stattdessen fait realidad ya anzi verdade eigenlijk"""
+    moved switched switch renamed updated rescheduled postponed sorry stop stopped quit forget ignore
+    disregard nevermind korrektur eigentlich mehr stattdessen fait realidad ya anzi verdade eigenlijk"""
 _TAKING_BACK_WORDS = frozenset(
     [*_TAKING_BACK.split(), UNSPACED, "plutôt", "corrección", "realtà", "деле", "точнее", "больше"]
 )
@@ -127,7 +127,8 @@ _QUESTION = re.compile(
     r"|(?:什么|怎么|哪些|吗|ですか|ますか|나요|까요)[^，,、]*$"
 )
 _OWN_FACT = re.compile(
-    r"(?<!if )(?<!whether )(?<!do )(?<!could )(?<!might )\b(?:i'm|i am|i have|i can't|we're|my \w+ (?:is|has))\b"
+    r"(?<!if )(?<!whether )(?<!do )(?<!could )(?<!might )\b(?:i'm|i am"
+    r"|i have|i can't|we're|my \w+ (?:is|has))\b"
     r"|call me|my name's|llamo|appelle|chiamo|hei(?:ß|ss)e|зовут|\b(?:soy|tengo|suis|j'ai|ich (?:bin|habe))\b"
     r"|(?:我|私|저는|제 )(?!是不是|是否|会不会|想|问).*[，,、]"
 )

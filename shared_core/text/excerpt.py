@@ -13,7 +13,8 @@ _ERROR = re.compile(
     r"|err(?:!|:|no\b)|segmentation fault|segfault|core dumped|not found|no such |killed|out of memory|abort"
     r"|cannot |can't open|could not |couldn't |unable to |not permitted|no space left|unauthorized|forbidden"
     r"|undefined reference|deadlock|unreachable|broken pipe|reset by peer|not recognized as|crash"
-    r"|exit(?:ed with)? (?:code|status):? [1-9]|e(?:noent|acces|addrinuse|connreset|timedout)|sig(?:segv|kill|abrt)"
+    r"|exit(?:ed with)? (?:code|status):? [1-9]|e(?:noent|acces|addrinuse"
+    r"|connreset|timedout)|sig(?:segv|kill|abrt)"
     r"|错误|失败|异常|エラー|失敗|오류|실패|fehler|erreur|ошибка"
 )
 _FRAME = re.compile(r'\s+File ".*", line \d')

@@ -56,9 +56,11 @@ _BY_PLACE = re.compile(
     r"://[^\s:/@]{0,64}:(?P<url>[^\s/]{1,128})(?=@)"
     r"|(?:Bearer|bearer|: Basic) (?P<header>(?=[a-z]*[A-Z0-9])[\w.~+/=-]{12,})"
     r"|\bcurl\b[^\n|;]{0,300}? (?:-u ?|--user[ =])\\?[\"']?[^\s:]{0,64}:(?P<curl>[^\s\"'\\$][^\s\"'\\]*)"
-    r"|(?:\b(?:mysql\w*|mariadb)\b[^\n|;]{0,300}? -p|\b(?:sshpass|docker login|mongo\w*)\b[^\n|;]{0,200}? -p ?"
+    r"|(?:\b(?:mysql\w*|mariadb)\b[^\n|;]{0,300}? -p|\b(?:sshpass"
+    r"|docker login|mongo\w*)\b[^\n|;]{0,200}? -p ?"
     r"|\bredis-cli\b[^\n|;]{0,200}? -a )\\?[\"']?(?P<flag>[^\s\"'\\$-][^\s\"'\\]*)"
-    r"|(?<=[A-Z0-9])(?<!PRIMARY)(?<!FOREIGN)(?<!PUBLIC)(?<!CACHE)(?<!SORT)(?<!PARTITION)_KEY\\?[\"']? ?[=:] ?\\?[\"']?"
+    r"|(?<=[A-Z0-9])(?<!PRIMARY)(?<!FOREIGN)(?<!PUBLIC)(?<!CACHE)(?<!SORT)"
+    r"(?<!PARTITION)_KEY\\?[\"']? ?[=:] ?\\?[\"']?"
     r"(?P<variable>(?=[\w+/-]*\d)\w[\w+/=-]{7,})",
     re.ASCII,
 )
@@ -66,11 +68,13 @@ _BY_NAME = re.compile(
     r"(?:(?P<password>pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd|pin|cvv)|_pass|密码|口令|パスワード"
     r"|비밀번호|contraseña|mot de passe|密碼|暗証番号|비번|kennwort|wachtwoord|пароль|hasło|lösenord|\bsenha"
     r"|(?<=mi |la |tu |su )clave)"
-    r"|(?:api|access|secret|private|license|auth|encryption|signing|master)[ _-]?key|secret|(?<!page_)(?<!page)(?<!next_)token"
+    r"|(?:api|access|secret|private|license|auth|encryption|signing"
+    r"|master)[ _-]?key|secret|(?<!page_)(?<!page)(?<!next_)token"
     r"|credentials?|密钥|秘钥|令牌)(?-i:_[A-Z]{1,20}){0,3}(?![a-z_-])"
     r"(?P<link>(?: (?:for|of|on|to|i|we|that|für|de|del|du|para|pour|da|do|от|для) [\w .-]{1,40}?"
     r"(?= (?:is|ist|lautet|es|est|é) |:))?\\?[\"']?[ \t]{0,3}"
-    r"(?:(?:is now|is|was|to|ist|lautet|est|es|é|è|är|это|(?<=')s|’s)\b:?|[:=：—]|是|为|為|改成|改为|设为|は|는|은)?[:：]?[ \t]{0,3})"
+    r"(?:(?:is now|is|was|to|ist|lautet|est|es|é|è|är|это|(?<=')s|’s)\b:?"
+    r"|[:=：—]|是|为|為|改成|改为|设为|は|는|은)?[:：]?[ \t]{0,3})"
     r"(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\n\"'`\\]{1,200})(?=(?P=quote))|(?P<bare>(?:[!#-&(-+\--\[\]-_a-z|~À-ɏ]|,(?=\w+(?![\w=:])))+))",
     re.IGNORECASE,
 )

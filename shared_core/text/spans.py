@@ -6,13 +6,16 @@ _NUMBER = r"(?:\d{1,3}(?:[ \u00a0\u202f]\d{3}(?!\d)){1,5}(?:[.,]\d+)?|\d{1,15}(?
 _RANGE = rf"{_NUMBER}(?: ?[-–] ?{_NUMBER})?"
 _END = r"(?![A-Za-zÀ-ɏ0-9_])"
 _SCALE = (
-    r"(?:(?:[ -]?(?i:thousand|(?:m|b|tr)illi(?:on|ard)(?:s|en?)?|mill[oó]n(?:es)?|mil|mio|mrd|bn|mn|lakh|crore)"
-    rf"|[kKmMB]|MM){_END}| ?[十百千万萬亿億천백만억]{{1,3}}(?: ?\d{{1,4}}[十百千万萬천백만]{{1,2}}){{0,3}}\d{{0,4}})"
+    r"(?:(?:[ -]?(?i:thousand|(?:m|b|tr)illi(?:on|ard)(?:s|en?)?"
+    r"|mill[oó]n(?:es)?|mil|mio|mrd|bn|mn|lakh|crore)"
+    rf"|[kKmMB]|MM){_END}| ?[十百千万萬亿億천백만억]{{1,3}}"
+    rf"(?: ?\d{{1,4}}[十百千万萬천백만]{{1,2}}){{0,3}}\d{{0,4}})"
 )
 _CODE = r"USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|INR|KRW|BRL|MXN|SEK|NOK|DKK|PLN"
 _SIGN = rf"(?:(?:[A-Z]{{1,2}}(?=\$))?[$€£¥￥₹₩₽] ?|(?:{_CODE}) ?)"
 _CURRENCY = (
-    rf" ?(?:(?:de |d')?(?:[Dd]ollars?|dólares|[Ee]uros?|pounds|yuan|yen|rupees|pesos|francs|cents|kr|zł|{_CODE})"
+    rf" ?(?:(?:de |d')?(?:[Dd]ollars?|dólares|[Ee]uros?|pounds|yuan|yen"
+    rf"|rupees|pesos|francs|cents|kr|zł|{_CODE})"
     rf"{_END}|[$€£¥₹₩₽](?!\d)|%|[美欧日港]?元|块|円|원|руб\w*)"
 )
 _MEASURE = r"mg|mcg|[µμ]g|kg|g|m[lL]|IU|mmol|mmHg|lbs?|oz|km|cm|mm|kWh?|°[CF]|毫克|毫升|公斤"
@@ -40,7 +43,8 @@ _PART = r"[\wÀ-ɏ.@$~()-]"
 _ROOT = r"(?:[A-Za-z]:\\|(?:~|\.\.?)?/)"
 # A word after a space belongs to the path if the path goes on after it, or if it ends a file's name.
 _PATH = re.compile(
-    rf"{_ROOT}(?:{_PART}+(?:(?<!\.)(?: [A-Z0-9(]{_PART}*){{1,3}}(?=[\\/][^ ])|(?<!\.) {_PART}+(?=\\))?[\\/]+)*"
+    rf"{_ROOT}(?:{_PART}+(?:(?<!\.)(?: [A-Z0-9(]{_PART}*){{1,3}}"
+    rf"(?=[\\/][^ ])|(?<!\.) {_PART}+(?=\\))?[\\/]+)*"
     rf"(?:[\wÀ-ɏ-]+(?: [A-Z0-9(][\wÀ-ɏ()-]*){{1,3}}\.[a-z]\w{{1,4}}\b|{_PART}*[\wÀ-ɏ])?",
     re.ASCII,
 )
