@@ -55,9 +55,13 @@ WORK = Subject(
     " 跳槽 职 職 工作 退休 이직 퇴사",
 )
 _SUBJECTS = (NAME, HOME, WORK)
-_FIRST_PERSON = re.compile(
-    r"\b(?:i|we|my|our|me|ich|mein|mich|je?|mo[ni]|mio?|meu|io|soy|vivo|abito|moro|trabajo)\b"
+_HINTS = (
+    *("name", "am i", "i am", "call me", "know me", "remember me", "about m", "liv", "based", "address"),
+    *("city", "town", "work", "do for", "job", "employer", "occupation", "profession", "heisse", "bin ich"),
+    *("wohne", "arbeite", "appelle", "nom", "suis-je", " moi", "habite", "travaille", "llamo", " soy"),
+    *("vivo", "trabajo", "chiamo", "sono io", "abito", "moro"),
 )
+"""An ASCII text with none of these matches no subject, and costs no search."""
 _EVERYTHING = re.compile(
     r"\b(?:know|remember|tell me|told you) about (?:me|myself)\b|\bwho am i\b|über mich|sur moi|de moi"
     r"|(?:sobre|de) mí|обо мне|关于我|了解我|私について|나에 대해"
@@ -70,7 +74,7 @@ def subjects_of(text: str) -> list[Subject]:
     if len(text) > _LONGEST:
         return []
     text = text.lower()
-    if text.isascii() and not _FIRST_PERSON.search(text):
+    if text.isascii() and not any(hint in text for hint in _HINTS):
         return []
     if _EVERYTHING.search(text):
         return list(_SUBJECTS)

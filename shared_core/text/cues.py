@@ -81,7 +81,8 @@ _NAMING = re.compile(
     r"|tomorrow)\w|i go by |i['’]m called"
     r"|ich hei(?:ß|ss)e|mein name ist|m['’]appelle \w|me llamo \w|mi nombre es"
     r"|mi chiamo \w|meu nome é|меня зовут \w"
-    r"|我叫(?![什啥了你他她])|我的名字[是叫](?![什啥])|叫我|私の名前は(?![何？?])|と申します|[제내] 이름은 (?!뭐"
+    r"|我叫(?![什啥了你他她])|我的名字[是叫](?![什啥])|叫我|私の名前は(?![何？?])|と申します"
+    r"|[제내] 이름은 (?!뭐"
     r"|무엇)"
 )
 _NAMING_WORDS = ("name", "call", "go by", "heisse", "appelle", "amo ", "nombre")
