@@ -1,5 +1,7 @@
 """The names that people and programs give to the roles."""
 
+from unicodedata import normalize
+
 _NAMES = {
     "user": "user, human, you, me, customer, client, prompter, prompt, question, q, 用户, 用戶, 我, 问, 客户",
     "assistant": "assistant, ai, gpt, chatgpt, claude, gemini, bard, bing, copilot, bot, chatbot, model, "
@@ -14,4 +16,6 @@ ROLES = {name: role for role, names in _NAMES.items() for name in names.split(",
 
 def role_of(name: object) -> object:
     """The role that `name` stands for, or else `name`, for `Message` to refuse."""
-    return ROLES.get(name.strip().lower(), name) if isinstance(name, str) else name
+    if not isinstance(name, str):
+        return name
+    return ROLES.get(normalize("NFKC", name).strip().rstrip(".:").lower(), name)

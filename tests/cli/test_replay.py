@@ -92,6 +92,6 @@ def test_a_system_prompt_over_the_budget_names_its_conversation(ctxwin, chat):
 def test_names_and_keys_are_never_read_as_markup_or_escapes(ctxwin, chat):
     name = "[bold]:smile:\x1b[2J.json"
     Path("chat.json").rename(name)
-    assert ctxwin("replay", name, *OPTIONS).out.startswith("[bold]:smile:\\x1b[2J.json\n")
+    assert ctxwin("replay", name, *OPTIONS).out.startswith("[bold]:smile:\\x1b[2J.json (OpenAI")
     Path("keys.json").write_text(json.dumps({"[/red]\x1b[2J": 1}))
     assert ctxwin("replay", "keys.json", *OPTIONS).err.endswith("[/red]\\x1b[2J.\n")

@@ -80,7 +80,7 @@ def test_a_request_body_brings_its_tools_and_system_prompt():
 
 
 def test_role_names_may_be_spelled_as_people_do():
-    text = lines({"role": role, "content": "x"} for role in ("System", "Human", "AI", " USER "))
+    text = lines({"role": role, "content": "x"} for role in ("System", "Human:", "\uff21\uff29", " USER "))
     assert [m["role"] for m in read(text)[0]] == ["system", "user", "assistant", "user"]
 
 
