@@ -127,7 +127,7 @@ class Block:
 
 def _indented(text: str) -> str:
     """Only a speaker or a date starts at the margin, so no quoted text can pass for one."""
-    return _BREAKS.sub(r"\g<0>  ", text.rstrip()) if _BREAKS.search(text) else text
+    return text if text.isprintable() else _BREAKS.sub(r"\g<0>  ", text.rstrip())
 
 
 def _is_own(message: Message) -> bool:

@@ -119,12 +119,10 @@ class Recaller:
         told = statements(reader, index, subjects)
         only = focus(index, parsed, by_words, matched)
         sure = list(dict.fromkeys([*islice(by_words.scores, 1), *islice(matched.scores, SURE_MATCHES)]))
-        others = []
-        if only != []:
+        if only is None:
             others = list(rank(index, parsed, matched, CANDIDATES + 2 * tokens // _USUAL_LINE))
-        if only is not None:
-            near = around(index, only)
-            sure, others = only, [place for place in others if place in near]
+        else:
+            sure, others = only, around(index, only)
         if parsed.last_time:
             sitting = last_sitting(reader, index, self._key.session_id, now)
             # With no topic that matches, the sitting is the answer; with one, it is where to look first.

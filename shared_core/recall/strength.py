@@ -10,7 +10,8 @@ from shared_core.recall.query import Query
 RIVAL = 0.33
 """A match with less than this share of the best one's score is far weaker."""
 MOST_RIVALS = 3
-REACH = 2  # messages on each side of a match, where its question or its answer may be
+_STEPS = (1, -1, 2, -2)
+"""From a match to where its answer or its question may be, likeliest first."""
 _EXAMINED = 10
 _WORDS_A_MATCH = 3
 """One common word is a match only for a query of no more words than this."""
@@ -47,10 +48,5 @@ def focus(index: Index, query: Query, by_words: Match, matched: Match) -> list[i
     return rivals if few else None
 
 
-def around(index: Index, places: list[int]) -> set[int]:
-    return {
-        near
-        for place in places
-        for near in range(place - REACH, place + REACH + 1)
-        if near in index.sitting(place)
-    }
+def around(index: Index, places: list[int]) -> list[int]:
+    return [place + step for step in _STEPS for place in places if place + step in index.sitting(place)]
