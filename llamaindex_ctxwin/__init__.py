@@ -24,10 +24,14 @@ from shared_core import (
     InvalidMessageError,
     InvalidOptionError,
     NotesFolder,
+    Priority,
+    SlidingWindow,
     StoreError,
     SummaryPolicy,
     TaskPolicy,
     TieredPolicy,
+    TokenBudget,
+    WeightedVote,
 )
 
 __all__ = [
@@ -42,11 +46,15 @@ __all__ = [
     "InvalidMessageError",
     "InvalidOptionError",
     "NotesFolder",
+    "Priority",
     "RecallBlock",
+    "SlidingWindow",
     "StoreError",
     "SummaryPolicy",
     "TaskPolicy",
     "TieredPolicy",
+    "TokenBudget",
+    "WeightedVote",
     "fitted",
     "history_tools",
 ]

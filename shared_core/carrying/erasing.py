@@ -135,11 +135,6 @@ class _Eraser(NamedTuple):
         """Make `first` the only checkpoint: every later one has read the summary that it replaces."""
         store = self.store
         while (head := store.head(key)).epoch:
-            if store.remove(key, head, copies, checkpoint=0):
-                epoch = store.head(key).epoch
-                if store.commit(key, first, epoch):
-                    # A window on a session with no message yet sees only a new number as a change.
-                    for number in range(2, 0 if head.seq else head.checkpoint + 2):
-                        event = replace(first.event, number=number)
-                        store.commit(key, replace(first, number=number, event=event), epoch)
-                    return
+            removed = store.remove(key, head, copies, checkpoint=0)
+            if removed and store.commit(key, first, store.head(key).epoch):
+                return

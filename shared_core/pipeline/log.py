@@ -123,4 +123,5 @@ class Log:
 
 def _follows(old: Head, new: Head) -> bool:
     """Whether only appends lie between two heads."""
-    return new.checkpoint == old.checkpoint and (new.epoch == old.epoch or not old.seq) and new.seq >= old.seq
+    same = new.epoch == old.epoch or not (old.seq or old.checkpoint)
+    return same and new.checkpoint == old.checkpoint and new.seq >= old.seq

@@ -11,7 +11,7 @@ from shared_core.pipeline.planning import limits_of, plan
 from shared_core.pipeline.summarising import Summary, summarise
 from shared_core.pipeline.tasks.assigning import STATE
 from shared_core.pipeline.view import View, view_of
-from shared_core.records import Checkpoint
+from shared_core.records import Checkpoint, SummaryItem
 from shared_core.steps import size_of
 
 _GROWTH = 1.25
@@ -41,13 +41,20 @@ def rebuilt(log: Log, view: View, old: Checkpoint, frame: Frame) -> View:
         kept = plan(kept, limits, settings)
     evicted = evicted_from(wide, kept)
     upto = max(evicted[-1].seq or 0 if evicted else 0, start - 1 if wide.omits else 0)
-    summary = Summary()
+    carried = _carried(log, settings)
+    summary = Summary(carried, limits.summary)
     if kept.omits:
         here = {entry.seq for entry in kept.entries}
         if afresh:
             unread = [entry.message for entry in log.store.read(log.key, 1, upto) if entry.seq not in here]
         else:
             unread = [m for m in evicted if (m.seq or 0) > old.upto or m.seq in old.survivors]
-        items = () if afresh else tuple(item for item in view.items if item.first <= upto)
+        items = carried if afresh else tuple(item for item in view.items if item.first <= upto)
         summary = summarise(log, view._replace(items=items), unread, limits)
     return checkpointed(log, view, kept, summary, limits, frame, "options", upto)
+
+
+def _carried(log: Log, settings: Settings) -> tuple[SummaryItem, ...]:
+    """What the session was started with. No message of its own could give that again."""
+    first = log.store.checkpoint(log.key, 1) if settings.policy.summarizes else None
+    return tuple(item for item in first.summary if not item.last) if first else ()

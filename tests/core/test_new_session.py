@@ -4,6 +4,7 @@ import io
 import pytest
 
 from shared_core import InvalidOptionError, NotesFolder, Sessions
+from tests import chats
 from tests.chats import (
     Recorder,
     assert_sendable,
@@ -225,3 +226,14 @@ def test_forgotten_text_is_in_no_file_of_the_notes(tmp_path, policy, erase, rest
     erase(old, tmp_path)
     assert not any(b"ZX-4471" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert ("/srv/vault" in notes.latest_summary()) == rest_stays
+
+
+@pytest.mark.parametrize(
+    "other", [{"policy": "hybrid"}, {"max_tokens": 9000}, {"rules": {"protected_terms": ["x"]}}]
+)
+def test_the_carried_summary_outlasts_a_change_of_options(other):
+    old = chats.window(policy="summary")
+    chats.talk(old, [chats.user("My name is Ysolde."), chats.assistant(), *chats.chat(40)])
+    chats.talk(old.new_session("next"), chats.chat(30))
+    reopened = chats.window(**{"policy": "summary", "store": old.store, "session_id": "next", **other})
+    assert "Ysolde" in chats.text_of(reopened.build())
