@@ -11,7 +11,8 @@ from typing import Annotated
 
 import typer
 
-from shared_core.cli import guard, notes
+from shared_core.cli import guard, notes, sessions
+from shared_core.cli.chat import chat
 from shared_core.cli.compact import compact
 from shared_core.cli.count import count
 from shared_core.cli.demo import demo
@@ -30,6 +31,8 @@ app.command()(demo)
 app.command()(replay)
 app.command()(count)
 app.command("import")(import_)
+app.command()(chat)
+app.add_typer(sessions.app, name="sessions")
 app.command()(status)
 app.command()(compact)
 app.add_typer(notes.app, name="notes")
