@@ -12,7 +12,7 @@ from langchain_ctxwin.convert import Copies, to_message
 from langchain_ctxwin.external import mirrored
 from langchain_ctxwin.models import core_options, unobserved
 from shared_core import ContextWindow
-from shared_core.calibration import Correction
+from shared_core.counters.calibration import Correction
 from shared_core.errors import InvalidMessageError, InvalidOptionError, warn, whole_number
 from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.providers.alternation import HOSTED

@@ -7,8 +7,8 @@ from llama_index.core.instrumentation.span import active_span_id
 
 from shared_core import ContextWindow, Message
 from shared_core.fitting import Fitter
+from shared_core.fitting.refitting import refit
 from shared_core.messages import evolve
-from shared_core.refitting import refit
 
 _STEP = ".parse_agent_output-"
 _KEPT_OPTIONS = (

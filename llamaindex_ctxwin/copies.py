@@ -8,8 +8,8 @@ from llama_index.core.base.llms.types import ChatMessage, MessageRole, TextBlock
 from pydantic import BaseModel
 
 from llamaindex_ctxwin.messages import to_chat_message
+from shared_core.fitting.returned import Receipt
 from shared_core.messages import Message
-from shared_core.returned import Receipt
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -13,11 +13,11 @@ from llamaindex_ctxwin.templates import shield
 from llamaindex_ctxwin.usage import Reporter
 from shared_core import ContextWindow, Message
 from shared_core.errors import whole_number
+from shared_core.fitting.returned import Receipt, set_history
 from shared_core.messages import ORIGIN, evolve
 from shared_core.providers.alternation import HOSTED
 from shared_core.providers.caching import has_breakpoint
 from shared_core.records import SessionKey
-from shared_core.returned import Receipt, set_history
 from shared_core.stores.mirror import one_read
 
 _PAGE = 16

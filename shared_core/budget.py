@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shared_core.calibration import Correction
 from shared_core.counters.base import TokenCounter, Tool
+from shared_core.counters.calibration import Correction
 from shared_core.errors import BudgetError
 from shared_core.policies import Policy
 

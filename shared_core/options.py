@@ -8,9 +8,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
-from shared_core.calibration import Calibration, calibration_for
 from shared_core.counters import counter_for, window_of
 from shared_core.counters.base import TokenCounter
+from shared_core.counters.calibration import Calibration, calibration_for
 from shared_core.counters.models import model_named
 from shared_core.embeddings import Embedder, embedder_for
 from shared_core.errors import InvalidOptionError, fraction, whole_number

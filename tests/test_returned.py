@@ -1,7 +1,7 @@
 import pytest
 
 from shared_core import BufferPolicy, ContextWindow, Message
-from shared_core.returned import Receipt, set_history
+from shared_core.fitting.returned import Receipt, set_history
 
 NEW = Message("user", "Something new.")
 CALL = {"id": "a", "type": "function", "function": {"name": "look", "arguments": "{}"}}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from shared_core.budget import Frame
-from shared_core.calibration import Correction
+from shared_core.counters.calibration import Correction
 from shared_core.messages import ORIGIN, SYSTEM_ROLES
 from shared_core.options import Settings
 from shared_core.pipeline.collapsing import original_of

@@ -4,7 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from shared_core.budget import Frame
-from shared_core.calibration import Correction
+from shared_core.counters.calibration import Correction
 from shared_core.messages import Message
 from shared_core.pipeline.accounting import ledger_of
 from shared_core.pipeline.log import Log

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from shared_core.budget import Frame, frame_for
-from shared_core.calibration import Correction
 from shared_core.counters.base import Tool
+from shared_core.counters.calibration import Correction
 from shared_core.errors import BudgetError
 from shared_core.messages import Message, evolve
 from shared_core.pipeline import background
@@ -15,12 +15,12 @@ from shared_core.pipeline.expiry import unexpired
 from shared_core.pipeline.filling import Filler
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import slide
+from shared_core.pipeline.shaping import Shaper
 from shared_core.pipeline.summarising import without_model
 from shared_core.pipeline.systems import systems_of
 from shared_core.pipeline.tasks.focusing import TaskFiller
 from shared_core.pipeline.view import View, extended
 from shared_core.prompt import Prompt
-from shared_core.providers.shaping import Shaper
 from shared_core.records import Compaction, Entry
 from shared_core.stats import Stats
 from shared_core.steps import counted

@@ -1,4 +1,4 @@
-"""Options as JSON data, and back. Data can name only the classes that ctxwin itself exports."""
+"""Options as JSON data, and back. Data can name only ctxwin's policies, strategies and summarizers."""
 
 import dataclasses
 import math
@@ -7,7 +7,6 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
-import shared_core
 from shared_core import policies, strategies, summarizers
 from shared_core.errors import InvalidOptionError
 
@@ -44,7 +43,7 @@ def read(plain: Mapping[str, Any]) -> dict[str, Any]:
 
 @cache
 def _registry() -> dict[str, Any]:
-    packages = (shared_core, policies, strategies, summarizers)
+    packages = (policies, strategies, summarizers)
     exported = (getattr(package, name) for package in packages for name in package.__all__)
     return {
         kind.__name__: kind for kind in exported if dataclasses.is_dataclass(kind) and isinstance(kind, type)

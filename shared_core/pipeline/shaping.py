@@ -7,11 +7,11 @@ from functools import partial
 from shared_core.counters.base import Tool
 from shared_core.messages import ORIGIN, Message
 from shared_core.pipeline.assembly import Draft, draft_of
+from shared_core.pipeline.binding import Binding
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.view import View, with_steps
 from shared_core.prompt import Line
 from shared_core.providers.alternation import BRIDGE, HOSTED, merged, turns_of
-from shared_core.providers.binding import Binding
 from shared_core.providers.caching import with_breakpoints
 from shared_core.providers.mending import is_sound, mended, without_reasoning
 from shared_core.records import Entry

@@ -13,11 +13,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from shared_core import plain_options
 from shared_core.errors import InvalidOptionError, StoreError, warn
 from shared_core.records import Head, SessionKey
 from shared_core.sessions import exporting
 from shared_core.sessions.parsing import parse
+from shared_core.snapshots import plain_options
 from shared_core.stores import MemoryStore, SQLiteStore
 from shared_core.window import ContextWindow
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from shared_core.counters.base import TokenCounter, Tool
-from shared_core.fitting import Fitter
+from shared_core.fitting.fitter import Fitter
 from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message, evolve
 from shared_core.prompt import Prompt
 from shared_core.recall import block
