@@ -53,7 +53,9 @@ def _explain(chat: Chat, _: str) -> None:
     if chat.prompt is None and not chat.window.head().messages:
         print("Nothing has been sent yet.")
         return
-    prompt = chat.prompt or chat.window.prompt_at(message=chat.window.history()[-1].seq)
+    prompt = chat.prompt or chat.window.build(query="")
+    if prompt.compacted and not chat.prompt:
+        screen.compacted(prompt.compacted)
     title, heading, *rows = prompt.explain().splitlines()
     print(f"{'The last prompt' if chat.prompt else 'The context'}: {title}\n{heading}")
     indent = " " * heading.rindex("why")
@@ -75,6 +77,7 @@ def _search(chat: Chat, words: str) -> None:
 
 def _compact(chat: Chat, _: str) -> None:
     if event := chat.window.compact():
+        chat.prompt = None
         screen.compacted(event)
         screen.gauge(chat)
     else:

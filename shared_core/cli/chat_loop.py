@@ -86,6 +86,11 @@ def _read(prompt: str) -> str:
         raise
 
 
+def _in_flags(text: str) -> str:
+    """The core's advice names Python options, of which a chat has one as a flag and lacks the other."""
+    return text.partition(" For exact counts, pass")[0].replace("max_tokens", "--max-tokens")
+
+
 @contextmanager
 def _warnings_at_once() -> Iterator[None]:
     """Shows each warning once, when it arises. Other commands keep theirs for the end."""
@@ -94,7 +99,7 @@ def _warnings_at_once() -> Iterator[None]:
     def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
         if issubclass(category, CtxwinWarning) and str(message) not in seen:
             seen.add(str(message))
-            complain("warning", str(message))
+            complain("warning", _in_flags(str(message)))
 
     with warnings.catch_warnings():
         warnings.showwarning = show

@@ -30,7 +30,7 @@ class Chat:
         self.unsent: str | None = None
         """The last message, if it got no reply."""
         self.prompt: Prompt | None = None
-        """The last one that was answered."""
+        """The last one that was answered, unless a command has changed the window since."""
         self._guard, self._advised = _guard(settings), "continue"
         self._summarizer = None
         if writer:

@@ -63,7 +63,8 @@ def forget(settings: Settings, target: Target, yes: bool) -> Report:
             count = whole[0].messages
             _confirm(f"{name_of(settings.session, user)}, with {counted(count, 'message')},", location, yes)
             Sessions(store, notes=notes).forget(settings.session, user)
-    return Report(location, user, [info.session_id for info in whole], count, notes and str(folder.path))
+    deleted = [info.session_id for info in whole]
+    return Report(location, user, deleted, count, str(folder.path) if notes else None)
 
 
 def show(report: Report) -> None:
