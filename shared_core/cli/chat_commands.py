@@ -46,7 +46,7 @@ def say(chat: Chat, text: str) -> None:
             print(flush=True)
     if chat.prompt and chat.prompt.compacted:
         screen.compacted(chat.prompt.compacted)
-    screen.gauge(chat, chat.endpoint.meter.prompt_tokens)
+    screen.gauge(chat, chat.endpoint.learnt.prompt_tokens)
 
 
 def _explain(chat: Chat, _: str) -> None:

@@ -33,31 +33,40 @@ def endpoint_of(settings: Settings) -> Endpoint:
 
 
 @dataclass
-class Meter:
-    wanted: bool = True
-    """False once the server has refused the request for usage."""
+class Learnt:
+    """What the server's answers have shown."""
+
+    reports_usage: bool = True
+    alternates: bool = False
     prompt_tokens: int | None = None
     """What the last reply's prompt was billed, if the server said."""
 
 
 @dataclass(frozen=True)
-class MeteredEndpoint(Endpoint):
-    """Asks for the usage of each stream, which a server sends only on request."""
+class ChatEndpoint(Endpoint):
+    """Asks for each stream's usage, and gives way to a server that refuses that, or wants strict turns."""
 
-    meter: Meter = field(default_factory=Meter)
+    learnt: Learnt = field(default_factory=Learnt)
 
     def stream(self, messages: Messages) -> Generator[str, None, None]:
-        self.meter.prompt_tokens = None
-        try:
-            yield from super().stream(messages)
-        except EndpointError as error:
-            if not (self.meter.wanted and error.status_code in (400, 422) and "stream_options" in str(error)):
-                raise
-            self.meter.wanted = False
-            yield from super().stream(messages)
+        learnt = self.learnt
+        learnt.prompt_tokens = None
+        while True:
+            try:
+                yield from super().stream(_joined(messages) if learnt.alternates else messages)
+                return
+            except EndpointError as error:
+                if error.status_code is None:  # Part of the reply may have been shown.
+                    raise
+                if learnt.reports_usage and "stream_options" in str(error):
+                    learnt.reports_usage = False
+                elif not learnt.alternates and "must alternate" in str(error):
+                    learnt.alternates = True
+                else:
+                    raise
 
     def _sign(self, request: "PreparedRequest") -> "PreparedRequest":
-        if self.meter.wanted and isinstance(request.body, bytes):
+        if self.learnt.reports_usage and isinstance(request.body, bytes):
             body = {**json.loads(request.body), "stream_options": {"include_usage": True}}
             request.body = json.dumps(body).encode()
         return super()._sign(request)
@@ -67,5 +76,17 @@ class MeteredEndpoint(Endpoint):
         usage = json.loads(data).get("usage")
         tokens = usage.get("prompt_tokens") if isinstance(usage, dict) else None
         if type(tokens) is int and tokens > 0:
-            self.meter.prompt_tokens = tokens
+            self.learnt.prompt_tokens = tokens
         return piece
+
+
+def _joined(messages: Messages) -> Messages:
+    """A local model's name need not show that its template refuses a summary right before a question."""
+    joined = list(messages[:1])
+    for message in messages[1:]:
+        texts = [one.get("content") for one in (joined[-1], message) if one["role"] == "user"]
+        if len(texts) == 2 and all(isinstance(text, str) for text in texts):
+            joined[-1] = {"role": "user", "content": f"{texts[0]}\n\n{texts[1]}"}
+        else:
+            joined.append(message)
+    return joined

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Mapping
 from contextlib import ExitStack, closing
 from itertools import chain
 
-from shared_core.cli.chat_endpoint import MeteredEndpoint, endpoint_of
+from shared_core.cli.chat_endpoint import ChatEndpoint, endpoint_of
 from shared_core.cli.endpoint import Endpoint, EndpointError
 from shared_core.cli.guard_report import _guard
 from shared_core.cli.session import opened
@@ -26,7 +26,7 @@ class Chat:
     def __init__(self, flags: Flags) -> None:
         settings = Settings(**flags)
         plain, writer = endpoint_of(settings), settings.text("summarizer_model")
-        self.endpoint = MeteredEndpoint(plain.url, plain.model, plain.key, plain.timeout)
+        self.endpoint = ChatEndpoint(plain.url, plain.model, plain.key, plain.timeout)
         self.unsent: str | None = None
         """The last message, if it got no reply."""
         self.prompt: Prompt | None = None
@@ -60,7 +60,7 @@ class Chat:
         if not (reply := "".join(pieces)).strip():
             raise EndpointError("The model's reply was empty.")
         self._keep(prompt, question, Message("assistant", reply))
-        if billed := self.endpoint.meter.prompt_tokens:
+        if billed := self.endpoint.learnt.prompt_tokens:
             self.window.report_usage(prompt, billed)
 
     def advice(self) -> Decision | None:
@@ -74,7 +74,8 @@ class Chat:
 
     def start_afresh(self, session_id: str | None) -> None:
         fresh = self.window.new_session(session_id)
-        self._reopen({**self._flags, "session": fresh.session_id, "policy": fresh.policy.name})
+        same: Flags = {"policy": fresh.policy.name, "max_tokens": fresh.budget}
+        self._reopen({**self._flags, **same, "session": fresh.session_id})
 
     def close(self) -> None:
         self._open.close()

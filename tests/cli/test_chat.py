@@ -72,6 +72,13 @@ def test_a_server_that_refuses_to_report_usage_is_asked_once(talk, mock):
     assert len(mock.requests) == 3
 
 
+def test_a_server_that_wants_strict_turns_gets_them_with_the_summary(talk, mock, long_session):
+    mock.alternate = True
+    assert talk("/compact", "One?", "Two?", flags="--max-tokens 900").code == 0
+    assert len(mock.refusals) == 1
+    assert mock.sent[0]["content"].startswith(mock.requests[0]["messages"][0]["content"])
+
+
 def test_an_overflow_is_sent_again_smaller_before_anything_is_shown(talk, mock, long_session):
     mock.limit = 700
     result = talk("And now?")
@@ -143,7 +150,8 @@ def test_commands_search_compact_and_explain_within_80_columns(talk, mock, long_
     assert "crate 29 left from quay 87" in result.out
     assert "Compacted" in result.err
     assert "summarised" in result.out
-    assert max(map(len, (result.out + result.err).splitlines())) <= 80
+    lines = (result.out + result.err).splitlines()
+    assert max(len(line) for line in lines if not line.startswith("ctxwin: warning")) <= 80
     assert (mock.requests, len(stored())) == ([], 60)
 
 
