@@ -6,6 +6,7 @@ from itertools import takewhile
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.fitting.fitter import Fitter
 from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message, evolve
+from shared_core.pipeline.cutting import unnumbered
 from shared_core.prompt import Prompt
 from shared_core.recall import block
 from shared_core.summarizers import rendering
@@ -39,7 +40,11 @@ def refit(
                 left -= counter.message(kept)
     places = sorted(held)
     prompt = fitter.fit([held[n] for n in places], tools, reserved)
-    sent = [evolve(m, seq=places[m.seq - 1] + 1) if m.seq else m for m in prompt.messages]
+    # A position in this list is not the memory's number, so `read_message` would open another message.
+    sent = [
+        evolve(unnumbered(m, held[places[m.seq - 1]]), seq=places[m.seq - 1] + 1) if m.seq else m
+        for m in prompt.messages
+    ]
     for n, message in enumerate(sent[:-1]):
         if message.metadata.get(ORIGIN) == "summary" and sent[n + 1].text.startswith(_SUMMARY):
             sent[n : n + 2] = sent[n + 1], message  # The memory's is about the older turns.

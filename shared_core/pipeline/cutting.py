@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from shared_core.counters.base import TokenCounter
-from shared_core.messages import REASONING_FIELDS, REASONING_PARTS, TEXT_PARTS, Message, marked
+from shared_core.messages import ORIGIN, REASONING_FIELDS, REASONING_PARTS, TEXT_PARTS, Message, marked
 from shared_core.records import Entry
 from shared_core.steps import counted
 from shared_core.text.shrink import shrink, shrink_arguments
@@ -66,8 +66,27 @@ def fair_cap(sizes: Sequence[int], total: int) -> int:
 
 
 def marker(entry: Entry) -> str:
-    where = f"; stored whole as message {entry.seq}" if entry.seq else ""
-    return f"[cut from {entry.tokens} tokens{where}]"
+    return f"[cut from {entry.tokens} tokens{_pointer(entry.seq) if entry.seq else ']'}"
+
+
+def unnumbered(short: Message, whole: Message) -> Message:
+    """`short` without the number in the markers that cutting `whole` gave it."""
+    pointer = _pointer(short.seq or 0)
+    if short.metadata.get(ORIGIN) != "shortened" or pointer in whole.text:
+        return short
+    content: Any = short.content
+    if isinstance(content, str):
+        content = content.replace(pointer, "]")
+    elif content:
+        content = [
+            {**p, "text": p["text"].replace(pointer, "]")} if p["type"] == "text" else p for p in content
+        ]
+    calls = tuple(replace(call, arguments=call.arguments.replace(pointer, "]")) for call in short.tool_calls)
+    return replace(short, content=content, tool_calls=calls)
+
+
+def _pointer(seq: int) -> str:
+    return f"; stored whole as message {seq}]"
 
 
 def _rebuilt(message: Message, texts: Sequence[str], media: bool, reasoning: bool) -> Message:

@@ -2,10 +2,11 @@ import re
 
 import pytest
 from llama_index.core.agent.workflow import FunctionAgent
+from llama_index.core.llms import ChatMessage
 from llama_index.core.tools import FunctionTool
 from llama_index.core.tools.calling import call_tool
 
-from llamaindex_ctxwin import ContextWindowMemory, InvalidOptionError, history_tools
+from llamaindex_ctxwin import ContextWindowMemory, InvalidOptionError, fitted, history_tools
 from tests.llamaindex_adapter.talk import FACT, MODEL, assistant, calling, long_chat, result, user
 from tests.mock_openai import tool_call
 
@@ -84,3 +85,17 @@ def test_bad_arguments_come_back_as_text(arguments):
 def test_a_wrong_source_is_refused():
     with pytest.raises(InvalidOptionError, match="not str"):
         history_tools("chat.db")
+
+
+def test_a_result_that_fitted_cuts_names_no_message_of_the_memory(llm, server):
+    system = ChatMessage(role="system", content="Be exact.")
+    fitted(llm, max_tokens=800).chat([system, user("List the crates."), calling("a"), result("a", LOG)])
+    assert re.search(r"\[cut from \d+ tokens]", server.sent[-1]["content"])
+    assert "stored whole" not in str(server.sent)
+
+
+def test_the_memorys_own_number_passes_through_fitted(llm, server):
+    history = [user("List the crates."), calling("a"), result("a", LOG)]
+    window = ContextWindowMemory(chat_history=history, token_limit=500, model=MODEL).get()
+    fitted(llm, max_tokens=800).chat([ChatMessage(role="system", content="Be exact."), *window])
+    assert re.findall(r"stored whole as message (\d+)", str(server.sent)) == ["3"]
