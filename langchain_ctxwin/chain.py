@@ -47,6 +47,24 @@ def parts_of(runnable: Runnable[Any, Any]) -> Iterator[Runnable[Any, Any]]:
         yield from parts_of(part)
 
 
+def check_history_place(chain: Runnable[Any, Any], messages_key: str | None) -> None:
+    """Warn if the chain starts with a template that would drop the history, or print it as a list."""
+    first = chain.first if isinstance(chain, RunnableSequence) else None
+    if not isinstance(first, BasePromptTemplate):
+        return
+    names = sorted(_variables(first))
+    if messages_key is not None and messages_key not in names:
+        warn(
+            f"The chain's prompt template has no variable {messages_key!r}, only {names!r:.200}, so the "
+            f"model gets no history. Add ('placeholder', '{{{messages_key}}}') to it, or change the key."
+        )
+    elif messages_key is None and set(first.input_variables) - _placeholders(first):
+        warn(
+            f"The chain's prompt template takes {names!r:.200}, but with no keys it gets one list of "
+            "messages. Set input_messages_key and history_messages_key."
+        )
+
+
 class Overhead:
     """A chain's templates and tools. Of several, each is taken for a request of its own."""
 

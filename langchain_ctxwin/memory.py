@@ -9,7 +9,7 @@ from langchain_core.runnables.base import coerce_to_runnable
 from langchain_core.runnables.utils import get_unique_config_specs
 from pydantic import BaseModel, RootModel, create_model
 
-from langchain_ctxwin.chain import Overhead
+from langchain_ctxwin.chain import Overhead, check_history_place
 from langchain_ctxwin.inheriting import chunks_under, result_under
 from langchain_ctxwin.models import billed_name, core_options
 from langchain_ctxwin.one_system import with_one_system
@@ -42,7 +42,9 @@ def with_memory(
     if not (isinstance(runnable, Runnable | Mapping) or callable(runnable)):
         raise InvalidOptionError(f"runnable must be a chain or a model, not {type(runnable).__name__}.")
     keys = Keys(input_messages_key, history_messages_key, output_messages_key)
-    return MemoryRunnable(with_one_system(coerce_to_runnable(runnable)), keys, options)
+    chain = coerce_to_runnable(runnable)
+    check_history_place(chain, keys.messages_key)
+    return MemoryRunnable(with_one_system(chain), keys, options)
 
 
 class MemoryRunnable(Runnable[Any, Any]):

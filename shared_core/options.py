@@ -128,9 +128,16 @@ class Settings:
     clock: Callable[[], datetime]
 
 
+_CALLED_ELSEWHERE = {
+    "get_session_history": "store",
+    "token_limit": "max_tokens",
+    "max_token_limit": "max_tokens",
+}
+
+
 def settings_from(options: Mapping[str, Any]) -> Settings:
     for name in sorted(options.keys() - OPTION_NAMES):
-        close = difflib.get_close_matches(name, sorted(OPTION_NAMES), 1)
+        close = difflib.get_close_matches(_CALLED_ELSEWHERE.get(name, name), sorted(OPTION_NAMES), 1)
         hint = f"Did you mean {close[0]}?" if close else f"The options are {', '.join(sorted(OPTION_NAMES))}."
         raise InvalidOptionError(f"There is no option {name}. {hint}")
     model = _typed(options, "model", str, "a model's name")

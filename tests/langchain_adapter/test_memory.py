@@ -6,7 +6,7 @@ from langchain_core.prompts import ChatPromptTemplate, PromptTemplate
 from langchain_core.runnables import RunnableLambda, RunnablePassthrough
 from pydantic import BaseModel
 
-from langchain_ctxwin import InvalidMessageError, InvalidOptionError, StoreError, with_memory
+from langchain_ctxwin import CtxwinWarning, InvalidMessageError, InvalidOptionError, StoreError, with_memory
 from langchain_ctxwin.sessions import CACHED_SESSIONS
 from shared_core import MemoryStore
 from tests.langchain_adapter.support import KEYS, REPLY, fill, pairs, session, template
@@ -196,3 +196,23 @@ def test_the_schemas_declare_the_ids_and_the_input_key(llm):
     assert [spec.id for spec in chain.config_specs] == ["session_id", "user_id"]
     assert list(chain.get_input_jsonschema()["properties"]) == ["input"]
     assert with_memory(llm).get_input_schema().model_validate("Hi").root == "Hi"
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ({**KEYS, "history_messages_key": "chat_history"}, "no variable 'chat_history'.*gets no history"),
+        ({}, "Set input_messages_key and history_messages_key"),
+    ],
+)
+def test_a_template_with_no_place_for_the_history_is_pointed_out(llm, keys, advice):
+    with pytest.warns(CtxwinWarning, match=advice):
+        with_memory(template() | llm, **keys)
+
+
+@pytest.mark.parametrize(
+    ("option", "ours"), [("get_session_history", "store"), ("token_limit", "max_tokens")]
+)
+def test_a_frameworks_name_for_an_option_leads_to_ours(llm, option, ours):
+    with pytest.raises(InvalidOptionError, match=f"Did you mean {ours}"):
+        with_memory(llm, **{option: None})
