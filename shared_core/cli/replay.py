@@ -61,27 +61,22 @@ def _write_page(
     file: str, out: str, settings: Settings, policies: Sequence[str], numbers: Sequence[int]
 ) -> None:
     from shared_core import report
-    from shared_core.cli import source
+    from shared_core.cli import replay_report, source
     from shared_core.counters import counter_for
-    from shared_core.policies import POLICIES as EVERY_POLICY
-    from shared_core.replay import KEEP_ALL, POLICIES, call_positions
+    from shared_core.replay import KEEP_ALL, call_positions
 
     if not out.strip() or out == source.STDIN:
         raise InvalidOptionError("--html takes the path of a file, such as report.html.")
     if all(map(os.path.exists, paths := (file, os.path.expanduser(out)))) and os.path.samefile(*paths):
         raise InvalidOptionError(f"--html {out} would overwrite the transcript. Name another file.")
-    max_tokens, model = settings.number("max_tokens"), settings.text("model")
-    if max_tokens is None:
-        raise InvalidOptionError("Give the budget with --max-tokens or CTXWIN_MAX_TOKENS.")
-    sources = [Settings(policy=policy) for policy in policies] or [settings]
-    named = [name for given in sources if (name := given.choice("policy", (*EVERY_POLICY, KEEP_ALL)))]
+    max_tokens, model, named = replay_report.asked_for(settings, policies)
     library, found, counter = report.chart_library(), source.read(file, settings), counter_for(model)
     with source.located(file):
         chosen = report.choose(found, numbers)
         prompts = sum(len(call_positions(conversation.messages)) for conversation in chosen.values())
-        with progress("Replaying", prompts * len({KEEP_ALL, *(named or POLICIES)})) as advance:
+        with progress("Replaying", prompts * len({KEEP_ALL, *named})) as advance:
             figures = report.figures_of(
-                chosen, named or POLICIES, max_tokens=max_tokens, counter=counter, on_call=advance
+                chosen, named, max_tokens=max_tokens, counter=counter, on_call=advance
             )
     shown = ""
     if len(chosen) < len(found):

@@ -39,13 +39,19 @@ class Report:
     policies: dict[str, Totals]
 
 
-def measure(file: str, settings: Settings, policies: Sequence[str], numbers: Sequence[int]) -> Report:
+def asked_for(settings: Settings, policies: Sequence[str]) -> tuple[int, str | None, Sequence[str]]:
+    """The budget, the model, and the policies to compare with keep-all."""
     max_tokens, model = settings.number("max_tokens"), settings.text("model")
     if max_tokens is None:
         raise InvalidOptionError("Give the budget with --max-tokens or CTXWIN_MAX_TOKENS.")
     sources = [Settings(policy=policy) for policy in policies] or [settings]
     chosen = [name for given in sources if (name := given.choice("policy", (*EVERY_POLICY, KEEP_ALL)))]
-    runs: dict[str, list[Run]] = {policy: [] for policy in (KEEP_ALL, *(chosen or POLICIES))}
+    return max_tokens, model, chosen or POLICIES
+
+
+def measure(file: str, settings: Settings, policies: Sequence[str], numbers: Sequence[int]) -> Report:
+    max_tokens, model, chosen = asked_for(settings, policies)
+    runs: dict[str, list[Run]] = {policy: [] for policy in (KEEP_ALL, *chosen)}
     conversations = _replayable(file, source.read(file, settings, numbers))
     counter = counter_for(model)
     prompts = sum(len(call_positions(conversation.messages)) for conversation in conversations)
