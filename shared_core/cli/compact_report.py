@@ -84,6 +84,8 @@ def show(report: Report) -> None:
         print("A compaction would do this. Nothing was written." if report.dry_run else "Compacted.")
         saved = 1 - report.tokens_after / report.tokens_before
         facts["Tokens"] = f"{report.tokens_before:,} -> {report.tokens_after:,} ({saved:.0%} saved)"
+        if report.policy == "task":
+            facts["Tokens"] += ", over all tasks; a prompt holds one"
         facts["Messages"] = f"{report.messages_before:,} -> {report.messages_after:,}; the log keeps all"
         facts["Summarizer"] = report.summarizer or "built in"
     else:

@@ -161,3 +161,9 @@ def test_status_gives_token_use_and_sizes_against_limits(ctxwin, chat):
     out = ctxwin("status", *flags).out
     assert "[red]\\x1b[2J" in out
     assert "too long" in out
+
+
+@pytest.mark.parametrize(("policy", "said"), [("task", True), ("hybrid", False)])
+def test_compacting_says_when_its_figures_span_all_tasks(ctxwin, stored, policy, said):
+    stored()
+    assert ("over all tasks" in ctxwin("compact", *STORE, "--policy", policy).out) == said
