@@ -1,4 +1,4 @@
-"""ctxwin for LlamaIndex."""
+"""ctxwin for LlamaIndex: every prompt fits, is valid, and nothing is lost."""
 
 try:
     import llama_index.core  # noqa: F401
@@ -18,11 +18,11 @@ from shared_core import (
     BufferPolicy,
     CtxwinError,
     CtxwinWarning,
-    Decision,
     Guard,
     HybridPolicy,
     InvalidMessageError,
     InvalidOptionError,
+    NotesError,
     NotesFolder,
     Priority,
     SlidingWindow,
@@ -40,11 +40,11 @@ __all__ = [
     "ContextWindowMemory",
     "CtxwinError",
     "CtxwinWarning",
-    "Decision",
     "Guard",
     "HybridPolicy",
     "InvalidMessageError",
     "InvalidOptionError",
+    "NotesError",
     "NotesFolder",
     "Priority",
     "RecallBlock",

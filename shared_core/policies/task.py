@@ -23,7 +23,7 @@ class TaskPolicy(Policy):
     by_task: ClassVar[bool] = True
     default_tokens: ClassVar[int | None] = 8000
 
-    turns: int = 5
+    keep_turns: int = 5
     """The task's finished turns that are sent. Long ones are shortened."""
     summary_tokens: int = 1500
     """The most that the summaries take in a prompt."""
@@ -36,7 +36,7 @@ class TaskPolicy(Policy):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("turns", "summary_tokens", "notes_tokens"):
+        for name in ("keep_turns", "summary_tokens", "notes_tokens"):
             whole_number(name, getattr(self, name))
         fraction("threshold", self.threshold)
         if self.types is not None:

@@ -45,7 +45,7 @@ def advanced(log: Log, board: Board, upto: int) -> Board:
 
 def having_read(log: Log, board: Board, messages: Iterable[Message]) -> Board:
     """A copy of `board` after `messages`. Those that are not stored take the numbers that they would get."""
-    board, types, turns = board.copy(), types_of(log), policy_of(log).turns + 1
+    board, types, turns = board.copy(), types_of(log), policy_of(log).keep_turns + 1
     for message in messages:
         board.seq = message.seq or board.seq + 1
         if message.role == "user":

@@ -57,7 +57,7 @@ class TaskFiller(Filler):
     def filled(self, view: View, stored: View, frame: Frame, query: str | None) -> Draft:
         counter, policy = self.settings.counter, self._policy
         board, question, unfinished = self._situation(view, query)
-        turns = turns_of(self.log, view, board, policy.turns, unfinished=unfinished)
+        turns = turns_of(self.log, view, board, policy.keep_turns, unfinished=unfinished)
         opened = turns.pop() if unfinished else []
         held = [step for step in view.steps if step.pinned and step not in opened]
         past = list(filter(None, ([step for step in turn if not step.pinned] for turn in turns)))
