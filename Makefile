@@ -26,7 +26,7 @@ lint: $(VENV)/extra-dev
 	$(BIN)/lint-imports
 
 notebooks: $(VENV)/extra-dev
-	$(BIN)/jupyter-execute --inplace notebooks/*.ipynb
+	$(BIN)/python notebooks/execute.py
 
 bench: $(VENV)/extra-bench
 	@$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)")

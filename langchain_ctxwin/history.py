@@ -14,7 +14,7 @@ from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import ORIGIN, Message
 from shared_core.records import SessionKey
-from shared_core.stores.mirror import one_read
+from shared_core.stores.mirror import MirrorStore, one_read
 from shared_core.threads import off_loop
 
 try:
@@ -51,6 +51,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
                 "Lower it or raise max_tokens."
             )
         self._key = SessionKey(self._window.user_id, self._window.session_id)
+        self._mirrors = isinstance(self._window.store, MirrorStore)
         self._copies = Copies()
         self._lock = threading.RLock()
         # RunnableWithMessageHistory reads twice and finds the question by the difference in length, so the
@@ -69,7 +70,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
         with self._lock:
             view = self._view
             if view is None:
-                view = self._view = self._build()
+                view = self._view = one_read(self._build)() if self._mirrors else self._build()
         return self._copies.of(view)
 
     def all_messages(self) -> list[BaseMessage]:
@@ -114,7 +115,6 @@ class ContextWindowHistory(BaseChatMessageHistory):
     async def aclose(self) -> None:
         await off_loop(self.close)
 
-    @one_read
     def _build(self) -> Sequence[Message]:
         window = self._window
         newest = window.store.read(self._key, window.head().seq)

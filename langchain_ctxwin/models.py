@@ -1,7 +1,7 @@
 """LangChain's models in the core's options: one to size the window, one to write summaries."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -14,6 +14,8 @@ from shared_core import LLMSummarizer
 from shared_core.counters.models import model_info, window_of
 from shared_core.options import REPLY_TOKENS
 from shared_core.policies import default_tokens
+
+_NO_CHAIN = nullcontext()
 
 
 def core_options(options: Mapping[str, Any], chain: Runnable[Any, Any] | None = None) -> dict[str, Any]:
@@ -45,9 +47,13 @@ def billed_name(model: str | None, chain: Runnable[Any, Any]) -> str | None:
     return name if name and not (model and model_info(name)) else model
 
 
-@contextmanager
-def unobserved() -> Iterator[None]:
+def unobserved() -> AbstractContextManager[None]:
     """Hide the running chain from models called inside, whose tokens would otherwise join its stream."""
+    return _NO_CHAIN if var_child_runnable_config.get() is None else _hidden()
+
+
+@contextmanager
+def _hidden() -> Iterator[None]:
     token = var_child_runnable_config.set(None)
     try:
         yield

@@ -1,11 +1,14 @@
 """How large and how deeply nested a message may be."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from shared_core.errors import InvalidMessageError, InvalidOptionError, whole_number
 from shared_core.frozen import MAX_DEPTH
 from shared_core.messages import Message
+
+_SIZED = itemgetter("content", "tool_calls", "tool_call_id", "metadata", "extra", "native", "name", "id")
 
 
 class MessageLimits(NamedTuple):
@@ -15,8 +18,8 @@ class MessageLimits(NamedTuple):
     def check(self, messages: Iterable[Message]) -> None:
         """Refuse an outsize message before any time is spent on counting it."""
         for m in messages:
-            simple = not (m.tool_calls or m.metadata or m.extra or m.native or m.name or m.id)
-            if not (simple and type(m.content) is str and 4 * len(m.content) <= self.size):
+            content, *others = _SIZED(m.__dict__)
+            if any(others) or type(content) is not str or 4 * len(content) > self.size:
                 self._measure(m)
 
     def _measure(self, message: Message) -> None:

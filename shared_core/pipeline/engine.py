@@ -31,6 +31,13 @@ class Engine:
         self.log, self.settings = log, log.settings
         self.filler = TaskFiller(log) if self.settings.policy.by_task else Filler(log)
         self._shaper = Shaper(log)
+        self._steady: Draft | None = None
+        """The last draft, if it was the view as it stood, and its options let one go on from it."""
+        settings, counts = self.settings, self.settings.counts
+        counted_out = counts.due or counts.sent or counts.turns_due
+        self._can_go_on = not (
+            settings.policy.recalls or settings.rules or settings.calibration or counted_out
+        )
 
     def build(
         self,
@@ -59,7 +66,11 @@ class Engine:
         view = self._led(self.log.view(), lead)
         if calibration is None or not calibration.informative:
             correction = Correction(counter.margin)
+            bare = self._can_go_on and not (unsent or tools) and lead is None
+            if bare and (grown := self._grown(view, budget)):
+                return prompt_of(self.log, grown, correction)
             draft, event = self._draft(view, unsent, query, tools, budget, lead, correction)
+            self._steady = draft if bare and draft.view is view and not draft.changes else None
             return self._prompt(draft, correction, event)
         schemas = counter.request(tools) - counter.request()
         whole = extended(view, view.head, unsent, settings)
@@ -73,6 +84,19 @@ class Engine:
                 return self._prompt(draft, correction, first)
             assumed = correction._replace(margin=correction.margin + 0.03)
             view = self._led(self.log.view(), lead)
+
+    def _grown(self, view: View, budget: int) -> Draft | None:
+        """The last draft with the messages since, if nothing else has changed, as on most turns."""
+        if (last := self._steady) is None or not last.view.steps:
+            return None
+        was, frame = last.view, last.frame
+        count = last.tokens + view.step_tokens - was.step_tokens
+        same = frame.budget == budget and was.checkpoint is view.checkpoint and was.systems is view.systems
+        below = count - frame.request - view.systems.fixed <= self.settings.policy.trigger * frame.room
+        if not (same and below and self._shaper.needless(view, whole=True)):
+            return None
+        self.log.monitor.measured(view.tokens + view.systems.fixed, self.settings.budget)
+        return Draft(view, frame, last.head, None, 0, last.messages[: len(last.head)] + view.messages, count)
 
     def _prompt(self, draft: Draft, correction: Correction, event: Compaction | None) -> Prompt:
         if draft.hash:

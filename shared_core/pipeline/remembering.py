@@ -77,7 +77,10 @@ def with_older(view: View, older: list[Step], room: int) -> View:
     """`view` with `older`, or with their newer half, quarter and so on if the room is short."""
     while older and view.tokens + tokens_of(older) > room:
         older = older[(len(older) + 1) // 2 :]
-    first = next((step.seq for step in view.steps if step.role == "user" and step.seq), view.head.seq)
+    first = next(
+        (step.seq for step in view.steps if step.role == "user" and step.seq and not step.pinned),
+        view.head.seq,
+    )
     start = next((n for n, step in enumerate(older) if step.role == "user" or step.seq > first), len(older))
     if start == len(older):
         return view

@@ -159,9 +159,11 @@ def _by_word(scores: tuple[float, ...]) -> dict[str, list[Cue]]:
 
 _USERS, _OTHERS = _by_word(tuple(_ROWS)), _by_word((KNOWLEDGE,))
 _USERS_WORDS, OTHERS_WORDS = frozenset(_USERS), frozenset(_OTHERS)
+ANY_WORDS = _USERS_WORDS.union(OTHERS_WORDS, _CORRECTION_WORDS, _TAKING_BACK_WORDS)
+"""`cues_in` and `may_correct` need only those of a text's words that are among these."""
 
 
-def cues_in(lowered: str, words: set[str], *, user: bool) -> list[Cue]:
+def cues_in(lowered: str, words: frozenset[str], *, user: bool) -> list[Cue]:
     """The cues in a message. Only a user's words tell who the user is and what they want."""
     triggers = words & (_USERS_WORDS if user else OTHERS_WORDS)
     if not triggers:
@@ -171,7 +173,7 @@ def cues_in(lowered: str, words: set[str], *, user: bool) -> list[Cue]:
     return [cue for word in triggers for cue in table[word] if cue.pattern.search(text)]
 
 
-def may_correct(lowered: str, words: set[str]) -> bool:
+def may_correct(lowered: str, words: frozenset[str]) -> bool:
     """A cheap test that most messages fail, and no correction does."""
     if words.isdisjoint(_CORRECTION_WORDS):
         return False

@@ -1,7 +1,7 @@
 """The exact values of messages as summary items, scored by how likely each is to be needed again."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from shared_core.messages import Message
 from shared_core.records import SummaryItem
@@ -25,8 +25,9 @@ def with_values(items: Sequence[SummaryItem], messages: Iterable[Message]) -> li
     for message in messages:
         seq = message.seq or 0
         text = message.text
-        worth_reading = message.tool_calls or may_have_values(text)
-        for value, score in _scored(message, before) if worth_reading else ():
+        for value, score in (
+            _scored(message, text, before) if message.tool_calls or may_have_values(text) else ()
+        ):
             key, label, last = _identity(value.label, value.text), value.label, seq
             if old := values.get(key):
                 if not value.keyed:
@@ -46,23 +47,27 @@ def _identity(label: str, text: str) -> tuple[str, str]:
     return ("" if distinctive else label, text)
 
 
-def _scored(message: Message, before: str) -> Iterator[tuple[Value, float]]:
-    texts = [(message.role, message.text)]
-    if message.tool_calls:
-        texts += [("call", call.arguments) for call in message.tool_calls]
-    for source, text in texts:
-        if len(text) > 2 * _PROSE and not text.lstrip().startswith(("{", "[")):
-            text = redact(text)
-            text = f"{text[:_PROSE].rpartition(' ')[0]}\n{text[-_PROSE:].partition(' ')[2]}"
-        found = values_in(text, before)
-        if found and (safe := redact(text)) != text:
-            found = values_in(safe, before)
-        if not found:
-            continue
-        found = list(dict.fromkeys(found))
-        under = Counter(value.label for value in found)
-        # One record's status or time is a fact; a column of them, cut off from its rows, is not.
-        found = [v for v in found if v.kind not in ("detail", "time") or under[v.label] == 1]
-        for value in found[:_MOST]:
-            listing = min(1.0, max(0, under[value.label] - _FEW) / 30)
-            yield value, _BY_KIND[value.kind] + _BY_SOURCE.get(source, 0.0) - listing
+def _scored(message: Message, text: str, before: str) -> list[tuple[Value, float]]:
+    scored = _scored_text(text, message.role, before)
+    for call in message.tool_calls:
+        scored += _scored_text(call.arguments, "call", before)
+    return scored
+
+
+def _scored_text(text: str, source: str, before: str) -> list[tuple[Value, float]]:
+    if len(text) > 2 * _PROSE and not text.lstrip().startswith(("{", "[")):
+        text = redact(text)
+        text = f"{text[:_PROSE].rpartition(' ')[0]}\n{text[-_PROSE:].partition(' ')[2]}"
+    if not (found := values_in(text, before)):
+        return []
+    if (safe := redact(text)) != text:
+        found = values_in(safe, before)
+    found = list(dict.fromkeys(found))
+    under = Counter(value.label for value in found)
+    # One record's status or time is a fact; a column of them, cut off from its rows, is not.
+    found = [v for v in found if v.kind not in ("detail", "time") or under[v.label] == 1]
+    bonus = _BY_SOURCE.get(source, 0.0)
+    return [
+        (value, _BY_KIND[value.kind] + bonus - min(1.0, max(0, under[value.label] - _FEW) / 30))
+        for value in found[:_MOST]
+    ]

@@ -19,6 +19,8 @@ from shared_core.text.sentences import sentences
 
 _LONGEST = 320
 """Characters of a sentence."""
+_SHORT = 45
+_POOL = 6
 _MOST_ERRORS = 2
 _WEIGHT = 0.9
 """The most that TF-IDF adds, so that it orders sentences within a cue's tier rather than across tiers."""
@@ -40,33 +42,43 @@ class Sentence(NamedTuple):
 
 
 def ranked_sentences(
-    messages: Sequence[Message], wanted: float, correcting: list[Message] | None = None
+    messages: Sequence[Message], wanted: float, correcting: list[Message] | None = None, *, few: bool = False
 ) -> list[Sentence]:
     """Distinct sentences, best first: all that have a cue, and others enough to choose `wanted` characters.
 
-    Messages are ranked before sentences are, so that most of them never have to be split. Those that may
-    hold a correction are added to `correcting`, in order, while their words are at hand.
+    Messages are ranked before sentences are, so that most of them never have to be split. If only a `few`
+    are wanted, only the longest messages are ranked, since density grows with length. Those that may hold a
+    correction are added to `correcting`, in order, while their words are at hand.
     """
-    texts = [readable(message) for message in messages]
+    texts = list(map(readable, messages))
     lowered = list(map(_lowered, texts))
-    words = list(map(words_of, lowered))
+    listed = list(map(_words_in, lowered))
+    cued = [cues.ANY_WORDS.intersection(words) for words in listed]
     if correcting is not None:
-        likely = compress(messages, map(cues.may_correct, lowered, words))
+        likely = compress(messages, map(cues.may_correct, lowered, cued))
         correcting += [message for message in likely if message.role not in _RESULTS]
-    density = _density(words)
-    densities = list(map(density, words))
+    longest = sorted(range(len(texts)), key=list(map(len, texts)).__getitem__, reverse=True)
+    pool = _POOL if few else len(texts)
+    documents = [set(listed[n]) for n in longest[:pool]]
+    density = _density(documents)
+    densities = dict(zip(longest, map(density, documents), strict=False))
     found: dict[str, Sentence] = {}
-    for n in sorted(range(len(messages)), key=densities.__getitem__, reverse=True):
+    for n in (*sorted(densities, key=densities.__getitem__, reverse=True), *longest[pool:]):
         message = messages[n]
-        if wanted <= 0 and message.role == "assistant" and cues.OTHERS_WORDS.isdisjoint(words[n]):
+        if wanted <= 0 and message.role == "assistant" and cues.OTHERS_WORDS.isdisjoint(cued[n]):
             continue
         user, floor = message.role in _USERS, cues.ERROR if message.role in _RESULTS else 0.0
-        own = cues.cues_in(lowered[n], words[n], user=user)
+        own = cues.cues_in(lowered[n], cued[n], user=user)
         named = user and cues.introduces(texts[n])
         if not (wanted > 0 or own or named or (floor and texts[n])):
             continue
         plain, safe = wanted > 0, redact(texts[n])
-        for place, text in enumerate(safe.splitlines() if floor else sentences(safe)):
+        said = safe.splitlines() if floor else sentences(safe)
+        # Beside a much longer sentence, a short one without a cue is mostly a courtesy.
+        least = 0 if own or named or floor or not few else min(_SHORT, max(map(len, said), default=0) // 2)
+        for place, text in enumerate(said):
+            if len(text) < least:
+                continue
             low = _lowered(text)
             if named and cues.introduces(text):
                 cue = cues.IDENTITY
@@ -125,7 +137,9 @@ def _density(documents: Sequence[set[str]]) -> Callable[[set[str]], float]:
 def _rarity(documents: int) -> tuple[int, ...]:
     """A word's IDF, by the number of documents that have it."""
     # Whole numbers, so that a sum does not depend on the order in which a set happens to hold its words.
-    return (0, *[int(1000 * log(1 + documents / n, 1 + documents)) for n in range(1, documents + 1)])
+    return tuple(
+        int(1000 * log(1 + documents / max(n, 1), 1 + max(documents, 1))) for n in range(documents + 1)
+    )
 
 
 def _lowered(text: str) -> str:
@@ -134,10 +148,14 @@ def _lowered(text: str) -> str:
 
 def words_of(lowered: str) -> set[str]:
     """The distinct words. A script without spaces counts by pairs of characters."""
+    return set(_words_in(lowered))
+
+
+def _words_in(lowered: str) -> list[str]:
     if lowered.isascii():
-        return set(lowered.encode().translate(_ASCII_WORDS).decode().split())
+        return lowered.encode().translate(_ASCII_WORDS).decode().split()
     runs = _UNSPACED.findall(lowered)
     if not runs:
-        return set(_WORD.findall(lowered))
+        return _WORD.findall(lowered)
     pairs = (run[n : n + 2] for run in runs for n in range(max(1, len(run) - 1)))
-    return {cues.UNSPACED, *pairs, *_WORD.findall(_UNSPACED.sub(" ", lowered))}
+    return [cues.UNSPACED, *pairs, *_WORD.findall(_UNSPACED.sub(" ", lowered))]

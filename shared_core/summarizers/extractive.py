@@ -20,6 +20,9 @@ from shared_core.text.secrets import redact
 
 _BATCH = 400
 """Messages that are ranked together. It keeps a large import's memory flat."""
+_FULL, _TURNOVER = 0.75, 0.08
+"""Sentences with no cue replace little of a full summary at a time, so that it reaches further back."""
+_USUAL_CHARACTERS = 4
 _CANDIDATES = 1.05
 """How much more text is scored by sentence than is kept."""
 
@@ -49,11 +52,14 @@ class ExtractiveSummarizer:
         self, kept: list[SummaryItem], messages: Sequence[Message], tokens: int, counter: TokenCounter
     ) -> list[SummaryItem]:
         share = self.ratio * sum([len(message.text) for message in messages])
+        turnover = _TURNOVER * tokens * _USUAL_CHARACTERS
+        if few := share > turnover and sum([item.tokens for item in kept]) > _FULL * tokens:
+            share = turnover
         known = {item.text for item in kept}
         chosen: list[tuple[tuple[int, int], SummaryItem]] = []
         size = 0
         correcting: list[Message] = []
-        ranked = ranked_sentences(messages, share * _CANDIDATES + 1, correcting)
+        ranked = ranked_sentences(messages, share * _CANDIDATES + 1, correcting, few=few)
         if opening := list(statements(messages, kept, tokens, counter)):
             places = {message.seq: n for n, message in enumerate(messages)}
             ranked += [s._replace(place=(places[s.message.seq], s.place[1])) for s in opening]

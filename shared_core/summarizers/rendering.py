@@ -38,7 +38,8 @@ def _value_lines(items: Iterable[SummaryItem]) -> Iterator[str]:
     by_label: dict[str, list[str]] = {}
     for item in items:
         by_label.setdefault(item.label or "value", []).append(item.text)
-    for label, (first, *others) in by_label.items():
+    for label, texts in by_label.items():
+        first, *others = dict.fromkeys(texts)
         line = f"{label}: {first}"
         for text in others:
             if len(line) + len(text) > _LINE:

@@ -18,6 +18,7 @@ VALUE_SHARE_BESIDE_PROSE = 0.5
 _HALF_LIFE = 30
 """The age, in messages, at which an item has lost half of the point that being recent gives."""
 _LEAST_PROSE = 4
+_EMPTY = framed("")
 
 
 class Measured(tuple[SummaryItem, ...]):
@@ -58,7 +59,7 @@ def rendered(items: Sequence[SummaryItem], counter: TokenCounter) -> Entry | Non
 
 def room_in(tokens: int, counter: TokenCounter) -> int:
     """What a message of `tokens` leaves for items."""
-    return tokens - counter.message(framed(""))
+    return tokens - counter.message(_EMPTY)
 
 
 def best(items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> list[SummaryItem]:

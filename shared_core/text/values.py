@@ -29,6 +29,7 @@ class Value(NamedTuple):
 
 _HINT = re.compile(r"[0-9/@=\\]")
 _NO_HINT = bytes(c for c in range(128) if chr(c) not in "0123456789/@=\\{[")
+_AS_HINT = bytes(ord(" " if c in _NO_HINT else "0") for c in range(256))
 # A run is found by its first digit or sign and then widened to the left, which is many times faster.
 _REST_OF_RUN = re.compile(r"[0-9/@=\\](?:[\w.:~#$€£¥%&?+/@=\\-]|(?<=\d),(?=\d{3}\b))*", re.ASCII)
 _START_OF_RUN = string.ascii_letters + "_.:~#$€£¥%&?+-"
@@ -123,7 +124,7 @@ def _in_json(data: Any, key: str, depth: int) -> Iterator[Value]:
 def _in_prose(text: str, before: str) -> list[Value]:
     found: list[Value] = []
     end = 0
-    for match in _REST_OF_RUN.finditer(text):
+    for match in _REST_OF_RUN.finditer(text, _first_hint(text)):
         place = match.start()
         if place < end or (text[place - 1 : place] == "#" and _is_bare_number(text, match)):
             continue
@@ -153,6 +154,11 @@ def _in_prose(text: str, before: str) -> list[Value]:
             found.append(Value(found[-1].label if listed else _label(text, start, before) or kind, run, kind))
             end = stop
     return found
+
+
+def _first_hint(text: str) -> int:
+    """Where the search can start. Most of a text is passed over much faster this way than by a pattern."""
+    return max(0, text.encode().translate(_AS_HINT).find(b"0")) if text.isascii() else 0
 
 
 def _is_bare_number(text: str, digits: re.Match[str]) -> bool:
