@@ -6,7 +6,7 @@ from itertools import chain
 
 from shared_core.cli.chat_endpoint import ChatEndpoint, endpoint_of
 from shared_core.cli.endpoint import Endpoint, EndpointError
-from shared_core.cli.guard_report import _guard
+from shared_core.cli.guard_report import guard_of
 from shared_core.cli.session import opened
 from shared_core.cli.sessions_store import create_store
 from shared_core.cli.settings import Settings
@@ -31,7 +31,7 @@ class Chat:
         """The last message, if it got no reply."""
         self.prompt: Prompt | None = None
         """The last one that was answered, unless a command has changed the window since."""
-        self._guard, self._advised = _guard(settings), "continue"
+        self._guard, self._advised = guard_of(settings), "continue"
         self._summarizer = None
         if writer:
             ask = Endpoint(plain.url, writer, plain.key, plain.timeout).ask

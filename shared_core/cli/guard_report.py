@@ -42,7 +42,7 @@ class Reset:
 
 
 def check(settings: Settings, message: str, size: int) -> Check:
-    guard, folder, policy = _guard(settings), notes_of(settings), task_policy(settings)
+    guard, folder, policy = guard_of(settings), notes_of(settings), task_policy(settings)
     types = TaskTypes(folder.task_types() if policy.types is None else policy.types)
     rounds, task = Rounds(settings.home).advance(key_of(settings), message, types)
     decision, kind = guard.decide(size, rounds), type_of(task.id)
@@ -84,7 +84,7 @@ def show_reset(report: Reset) -> None:
     print(f"Reset the session {printable(report.session)} after {counted(report.rounds, 'round')}.")
 
 
-def _guard(settings: Settings) -> Guard:
+def guard_of(settings: Settings) -> Guard:
     compact_at = settings.number("compact_at") or Guard.compact_at
     advise_at = settings.number("advise_at") or Guard.advise_at
     if compact_at > advise_at:

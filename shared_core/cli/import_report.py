@@ -49,7 +49,7 @@ def run(file: str, settings: Settings, numbers: Sequence[int], *, skip_existing:
     found = source.read(file, settings)
     chosen, counter = source.choose(found, numbers), counter_for(settings.text("model"))
     if chosen[0].format == "ctxwin":
-        cause = "this is a ctxwin export. Sessions(store).restore(file) keeps its users and summaries too."
+        cause = "this is a ctxwin export. `ctxwin sessions restore` keeps its users and summaries too."
         raise TranscriptError.at(source.name_of(file), cause)
     ids = _session_ids(file, settings.text("session"), found, chosen)
     keys = [SessionKey(settings.user, session_id) for session_id in ids]

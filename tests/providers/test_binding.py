@@ -87,7 +87,7 @@ def test_a_loop_keeps_its_thinking_until_its_recalled_block_has_to_shrink():
     for n in range(60):
         step(mock, window, Reply(words(25, n), "Hm."), pending=[user(f"Parcel {n} holds {words(20, -n)}.")])
     window.compact()
-    window.add(user("What does parcel 3 hold?"))
+    window.add(user("What does each parcel hold?"))
     kept = [step(mock, window) for _ in range(6)]
     blocks = [next(str(m) for m in body["messages"] if "<recalled>" in str(m)) for body in mock.requests[-6:]]
     steady = blocks.count(blocks[0])
