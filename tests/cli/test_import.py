@@ -70,7 +70,7 @@ def test_an_export_is_sent_to_restore(ctxwin):
         sessions.export("all.jsonl")
     result = ctxwin("import", "all.jsonl")
     assert result.code == 1
-    assert "restore(file)" in result.err
+    assert "sessions restore" in result.err
 
 
 @pytest.mark.parametrize(("store", "code"), [(":memory:", 2), ("no/such.db", 1), ("log.json", 1)])
