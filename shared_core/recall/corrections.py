@@ -35,7 +35,7 @@ def with_corrections(reader: Reader, index: Index, places: list[int], before: in
         text = searchable_text(message)[:_FACT_LENGTH]
         own = message.role == "user"
         subjects, values = (subjects_of(text), _values(text)) if own else ([], {})
-        if subjects or values or (marked and marked[-1] >> 8 > place):
+        if subjects or values or (marked and (marked[-1] >> 8 > place or len(index.spans()) > 1)):
             facts[place] = message, subjects, values
             terms[place] = [term(word) for word in islice(dict.fromkeys(index_words(text)), MOST_WORDS)]
     if not facts:
@@ -49,7 +49,7 @@ def with_corrections(reader: Reader, index: Index, places: list[int], before: in
         if place in facts:
             message, subjects, values = facts[place]
             related = _sharing(wider, place, terms[place])
-            later = _marked(wider, place, related)
+            later = _marked(wider, place, related | _elsewhere(wider, place, terms[place]))
             later.update(p for p in statements(reader, wider, subjects, message) if p > place)
             if values:
                 later.update(_revalued(reader, wider, related, message, values))
@@ -78,6 +78,12 @@ def _sharing(index: Index, place: int, terms: Collection[int]) -> set[int]:
     """The later places that have one of the rare `terms`."""
     rare = [index.postings(key) for key in terms if is_rare(index, key)]
     return {p >> 8 for postings in rare for p in postings[bisect_left(postings, place + 1 << 8) :]}
+
+
+def _elsewhere(index: Index, place: int, terms: Collection[int]) -> set[int]:
+    """Likewise, the places in the sessions before: sessions overlap, so those may be later too."""
+    start = index.spans()[index.source(place)[0]].start
+    return {earlier for earlier in _sharing(index, 0, terms) if earlier < start} if start > 1 else set()
 
 
 def _marked(index: Index, place: int, related: set[int]) -> set[int]:

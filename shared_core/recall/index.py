@@ -4,6 +4,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 
+from shared_core.messages import aware
 from shared_core.recall.query import SITTING
 from shared_core.stores.base import Matches
 
@@ -13,17 +14,17 @@ LONGEST_SITTING = 48  # messages
 class Index:
     """A message is known by its *place*: its `seq` plus the lengths of the sessions before its own.
 
-    The current session comes last, and is cut off at `before`.
+    The sessions are in the order in which they ended. The current one comes last, and is cut off at `before`.
     """
 
     def __init__(self, found: Mapping[str, Matches], current: str, before: int | None) -> None:
         self.size = 0
-        self._names = sorted(found, key=lambda name: (name == current, name))
+        self._names = sorted(found, key=lambda name: (name == current, _ended(found[name]), name))
         self._offsets: list[int] = []
         self._postings: dict[int, Sequence[int]] = {}
         joined: dict[int, array[int]] = {}
         for name in self._names:
-            last, postings = found[name]
+            last, postings, _ = found[name]
             if name == current and before is not None and before <= last:
                 last = max(0, before - 1)
                 postings = {key: _up_to(values, last) for key, values in postings.items()}
@@ -74,6 +75,10 @@ def code_at(postings: Sequence[int], place: int) -> int | None:
     """The low byte of the posting at `place`, if there is one."""
     n = bisect_left(postings, place << 8)
     return postings[n] & 255 if n < len(postings) and postings[n] >> 8 == place else None
+
+
+def _ended(session: Matches) -> float:
+    return aware(session.time).timestamp() if session.time else 0.0
 
 
 def _up_to(postings: Sequence[int], last: int) -> Sequence[int]:

@@ -19,6 +19,8 @@ class Matches(NamedTuple):
     """The session's newest message."""
     postings: Mapping[int, Sequence[int]]
     """For each term that occurs, its postings in rising order (see `shared_core.text.postings`)."""
+    time: datetime | None = None
+    """Of the newest message."""
 
 
 class SessionInfo(NamedTuple):

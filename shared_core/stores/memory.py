@@ -215,7 +215,7 @@ class MemoryStore:
                 if session.entries:
                     session.update_index()
                     postings = {term: session.index[term][:] for term in terms if term in session.index}
-                    found[name] = Matches(session.head.seq, postings)
+                    found[name] = Matches(session.head.seq, postings, session.head.time)
             return found
 
     def put_vectors(

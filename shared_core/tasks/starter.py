@@ -27,6 +27,7 @@ STARTER: dict[str, dict[str, Any]] = {
         "keywords": _listed(
             "refactor, unit test, pull request, code review, write code, write a function, write a script, "
             "source code, my code, this code, debug, python, javascript, typescript, regex, algorithm, "
+            "fix the bug, fix this bug, fix a bug, "
             "调试, 代码, 重构, 编程, 单元测试, 函数"
         ),
     },

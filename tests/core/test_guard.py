@@ -44,7 +44,9 @@ def test_it_compacts_once_and_again_only_after_news(policy):
     subject, guard = window(20_000, policy=policy), Guard(100, 50_000)
     subject.add_many(chat(20, size=60))
     decision = guard.check(subject)
-    assert decision.action == "compact" and subject.stats().tokens < decision.size
+    assert decision.action == "compact" and subject.compactions()[0].ratio < 1
+    # Under the task policy the size is that of one task's last turns, which a compaction leaves as they are.
+    assert policy == "task" or subject.stats().tokens < decision.size
     assert guard.check(subject).action == "compact"
     assert len(subject.compactions()) == 1
     subject.add_many(chat(4, size=60, start=20))

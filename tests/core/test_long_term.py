@@ -123,3 +123,15 @@ def test_another_users_data_changes_no_prompt_and_no_score(say, store):
         for session_id in ("monday", "today", "other"):
             write(store, stranger, session_id, [user(f"My locker {n} has a violin.") for n in range(40)])
     assert observed() == (prompt, hits)
+
+
+def test_a_later_session_is_later_whatever_its_name(store):
+    for name, day, text in (
+        ("z", 1, "I live in Leeds."),
+        ("a", 2, "I live in Bath."),
+        ("b", 3, "I live in Hull."),
+    ):
+        with opened(store, "ada", name) as window:
+            window.add({"role": "user", "content": text, "created_at": f"2025-01-0{day}"})
+    with opened(store, "ada", "n") as window:
+        assert window.search("live", limit=1)[0].message.text == "I live in Hull."

@@ -93,7 +93,7 @@ def test_offline_forbids_the_download(served, monkeypatch):
 
 def test_llama_indexs_copy_is_used_without_importing_it_or_changing_the_environment(tmp_path):
     code = """
-import os, sys, shared_core
+import os, sys, shared_core.counters
 before = dict(os.environ)
 print("tiktoken" in sys.modules)
 print(shared_core.counters.counter_for("gpt-4").margin, "llama_index" in sys.modules, os.environ == before)

@@ -197,7 +197,8 @@ class SQLStore(ABC):
             for row in db.run(f"SELECT session_id, {_COLUMNS} FROM sessions WHERE {where}", names):
                 session = _session(db, row[1:])
                 if session.head.messages:
-                    found[_text(row[0])] = Matches(session.head.seq, index.lookup(session.scope, terms))
+                    postings = index.lookup(session.scope, terms)
+                    found[_text(row[0])] = Matches(session.head.seq, postings, session.head.time)
         return found
 
     def put_vectors(
