@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -26,6 +27,8 @@ except ImportError as error:
     ) from error
 
 MAX_DEFAULT_HEADROOM = 2000
+_LONGEST_CALL = timedelta(minutes=10)
+"""A view that is older belongs to no running call, and may hold what has since expired or been forgotten."""
 
 
 class ContextWindowHistory(BaseChatMessageHistory):
@@ -57,6 +60,8 @@ class ContextWindowHistory(BaseChatMessageHistory):
         # RunnableWithMessageHistory reads twice and finds the question by the difference in length, so the
         # view must hold still between writes of our own.
         self._view: Sequence[Message] | None = None
+        self._clock = self._window._log.now
+        self._built = self._clock()
 
     @property
     def window(self) -> ContextWindow:
@@ -68,8 +73,9 @@ class ContextWindowHistory(BaseChatMessageHistory):
     def messages(self) -> list[BaseMessage]:  # type: ignore[override]
         """The messages to send, as copies."""
         with self._lock:
-            view = self._view
-            if view is None:
+            view, now = self._view, self._clock()
+            if view is None or now - self._built > _LONGEST_CALL:
+                self._built = now
                 view = self._view = one_read(self._build)() if self._mirrors else self._build()
         return self._copies.of(view)
 

@@ -13,7 +13,7 @@ from shared_core.pipeline.view import View
 def whole_summary(log: Log, view: View) -> Summary:
     """`view`'s summary, brought up to its last turn. Pinned steps are left out, for they are copied."""
     settings = log.settings
-    if not settings.policy.summarizes:
+    if not (settings.policy.summarizes or settings.rules):
         return Summary()
     limits = limits_of(view, frame_for(settings.budget, settings.counter, view.systems.fixed), settings)
     recent = [entry.message for step in view.steps if not step.pinned for entry in step.entries]

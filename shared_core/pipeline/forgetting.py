@@ -6,6 +6,7 @@ from shared_core.budget import frame_for
 from shared_core.pipeline.compaction import settle
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.past import newest_before
+from shared_core.pipeline.pinning import restore_pins
 from shared_core.pipeline.summarising import without_model
 from shared_core.records import Head
 
@@ -22,6 +23,7 @@ def forget(log: Log, seqs: Collection[int]) -> int:
         if store.remove(key, head, found, checkpoint=clean):
             break
     if clean < head.checkpoint:
+        restore_pins(log, head.pins)
         _rebuild(log)
     log.view()  # The cached one holds the text.
     return len(found)

@@ -1,5 +1,6 @@
 """Pinning and unpinning a stored message."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from shared_core.errors import InvalidOptionError
@@ -29,6 +30,15 @@ def set_pinned(log: Log, seq: int, pinned: bool) -> None:
                 continue
         if log.store.set_pinned(log.key, view.head, seq, pinned):
             return
+
+
+def restore_pins(log: Log, seqs: Iterable[int]) -> None:
+    """After a return to an older checkpoint, which may have evicted a message before it was pinned."""
+    for entry in log.store.fetch(log.key, list(seqs)):
+        view = log.view()
+        absent = entry.seq in view.edits or all(e.seq != entry.seq for e in view.entries)
+        if entry.message.pinned and view.checkpoint and absent:
+            _bring_back(log, view, view.checkpoint, entry)
 
 
 def _bring_back(log: Log, view: View, old: Checkpoint, entry: Entry) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shared_core.messages import Message
 from shared_core.pipeline.log import Log
+from shared_core.pipeline.pinning import restore_pins
 from shared_core.pipeline.view import view_of
 from shared_core.records import Checkpoint, Entry, Head
 from shared_core.stores.base import serving
@@ -23,6 +24,8 @@ def replace_history(log: Log, messages: Sequence[Message]) -> None:
         checkpoint = valid_checkpoint(log, head, old[:same])
         after, number = old[same - 1].seq if same else 0, checkpoint.number if checkpoint else 0
         if store.replace(key, head, after=after, checkpoint=number, entries=entries):
+            if number < head.checkpoint:
+                restore_pins(log, [entry.seq for entry in old[:same] if entry.message.pinned])
             return
 
 

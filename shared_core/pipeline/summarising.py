@@ -17,6 +17,7 @@ from shared_core.summarizers import ExtractiveSummarizer, SummaryError, SummaryR
 from shared_core.summarizers.selection import rendered
 from shared_core.tasks.board import Board
 from shared_core.text.secrets import redact
+from shared_core.text.sentences import sentences
 
 _BUILT_IN = ExtractiveSummarizer()
 _LEAST_STORED = 200
@@ -71,6 +72,7 @@ def _as_one(
         tokens=max(0, limits.summary - sum(item.tokens + 2 for item in others)),
     )
     summary, ruled = _by_summarizer(log, view, request), {item.text for item in (*protected, *others)}
+    ruled.update(part for item in protected for part in sentences(item.text))
     items = [*(item for item in summary.items if item.text not in ruled), *protected, *others]
     block = rendered(protected, counter)
     shown = limits.summary + (block.tokens if block else 0)

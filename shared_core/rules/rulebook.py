@@ -10,7 +10,7 @@ from shared_core.messages import SYSTEM_ROLES, Message, aware, digest
 from shared_core.rules.reading import Rules, read_rules
 from shared_core.text.keywords import Keywords, folded
 from shared_core.text.secrets import redact
-from shared_core.text.sentences import sentences
+from shared_core.text.sentences import whole_sentences
 from shared_core.threads import call
 
 Classifier = Callable[[Message], Any]
@@ -70,7 +70,7 @@ class Rulebook:
         """Its sentences that hold a protected term."""
         if not self.protects or not self._terms.occur_in(message.text):
             return []
-        return [text for text in sentences(redact(message.text)) if self._terms.occur_in(text)]
+        return [text for text in whole_sentences(redact(message.text)) if self._terms.occur_in(text)]
 
     def _classify(self, classifier: Classifier, message: Message) -> tuple[str, ...]:
         mark = digest(message)

@@ -60,3 +60,13 @@ def test_clear_keeps_the_figures_unless_told(store):  # noqa: F811
     assert subject.compactions() == events != []
     subject.clear(compactions=True)
     assert (subject.compactions(), subject.build().messages) == ([], ())
+
+
+@pytest.mark.parametrize("policy", ["buffer", "summary"])
+@pytest.mark.parametrize("undo", [lambda w: w.forget(100), lambda w: w.replace(w.history()[:99])])
+def test_a_late_pin_outlasts_a_return_to_an_older_checkpoint(policy, undo):
+    subject = window(policy=policy)
+    talk(subject, chat(80))
+    subject.pin(1)
+    undo(subject)
+    assert 1 in [message.seq for message in subject.build().messages]

@@ -189,3 +189,17 @@ def test_a_wrong_rule_file_is_refused_with_the_place_and_the_cause(tmp_path, tex
         path.write_bytes(text)
     with pytest.raises(InvalidOptionError, match=rf"rules\.json.*{cause}"):
         window(rules=path)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "We issue the refund at 3 p.m. only if the seal is intact.",
+        "Your refund for order No. 5521 is approx. 40 euros.",
+        "We will refund the full amount\nunless the box has been opened.",
+    ],
+)
+def test_a_protected_sentence_is_whole_and_goes_on_into_a_new_session(sentence):
+    subject = window(policy="buffer", rules=RULES)
+    assert sentence in text_of(talk(subject, [user(), assistant(f"Thanks. {sentence}"), *chat(40)])[-1])
+    assert sentence in text_of(subject.new_session().build([user()]))
