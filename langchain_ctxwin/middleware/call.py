@@ -33,6 +33,9 @@ class Call:
         system = to_message(request.system_message, to_store=False) if request.system_message else None
         reserved = self._recovery.reserved
         with unobserved():
+            if self._fitter.keeps_notes:
+                # A copy that differs erases the thread's notes, which must come before they are read.
+                self._mirror([], self._saved)
             self._prompt, self._bookmark = self._fitter.fit(
                 self._key, messages, self._saved, system=system, tools=self._tools, reserved_tokens=reserved
             )
@@ -45,13 +48,20 @@ class Call:
     def finish(self, response: ModelResponse[Any]) -> Answer:
         if self._fitter.counter.margin and response.result:
             self._report(response.result[0])
-        if self._shared.store is not None:
-            # An outer middleware may have changed the request's messages, but the state is the history.
-            history = [*self._request.state["messages"], *response.result]
-            self._fitter.mirror(*self._shared.read(self._key, history))
+        if self._fitter.keeps_times:
+            thread = self._shared.read(self._key, [*self._request.messages, *response.result])
+            with unobserved():
+                self._bookmark = self._fitter.answered(*thread, self._bookmark)
+        self._mirror(response.result, self._bookmark)
         if self._bookmark == self._saved:
             return response
         return ExtendedModelResponse(response, Command(update={BOOKMARK: self._bookmark}))
+
+    def _mirror(self, replies: list[BaseMessage], bookmark: str) -> None:
+        if self._shared.store is not None:
+            # An outer middleware may have changed the request's messages, but the state is the history.
+            history = [*self._request.state["messages"], *replies]
+            self._fitter.mirror(*self._shared.read(self._key, history), bookmark)
 
     def _report(self, reply: BaseMessage) -> None:
         with harmless():

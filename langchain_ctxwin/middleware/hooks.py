@@ -92,7 +92,7 @@ class _Mirroring(ContextWindowMiddleware):
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         key, messages = self._shared.thread(state["messages"], runtime.context)
-        self._shared.fitter(key).mirror(key, messages)
+        self._shared.fitter(key).mirror(key, messages, state.get("ctxwin_bookmark", ""))
 
     async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         await off_loop(self.after_agent, state, runtime)

@@ -6,6 +6,7 @@ from typing import Any
 from langchain.tools import ToolRuntime
 from langchain_core.tools import BaseTool, StructuredTool
 
+from langchain_ctxwin.middleware.call import BOOKMARK
 from langchain_ctxwin.middleware.shared import Shared
 from shared_core.lookup import TOOLS, HistoryTool, WindowArchive
 from shared_core.threads import off_loop
@@ -19,7 +20,8 @@ def _state_tool(tool: HistoryTool, shared: Shared) -> BaseTool:
     # The graph fills `runtime`, over any argument of that name from the model.
     def run(runtime: ToolRuntime[Any, Any], **arguments: Any) -> str:
         key, messages = shared.thread(runtime.state["messages"], runtime.context)
-        return tool.run(WindowArchive(shared.fitter(key).window(key, messages)), arguments)
+        window = shared.fitter(key).window(key, messages, runtime.state.get(BOOKMARK, ""))
+        return tool.run(WindowArchive(window), arguments)
 
     async def arun(runtime: ToolRuntime[Any, Any], **arguments: Any) -> str:
         return await off_loop(lambda: run(runtime, **arguments))

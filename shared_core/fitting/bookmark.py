@@ -6,6 +6,7 @@ import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 from shared_core.errors import StoreError, warn
 from shared_core.messages import Message, digest
@@ -14,6 +15,24 @@ from shared_core.records import Checkpoint
 from shared_core.stores.codec import checkpoint_from_json, checkpoint_to_json
 
 _FORMAT = "ctxwin1:"
+UNREADABLE = (AttributeError, TypeError, ValueError, zlib.error, StoreError)
+
+
+class Parts(NamedTuple):
+    """What a bookmark holds. A thread pays only for the parts that its options need."""
+
+    summary: str = ""
+    trail: str = ""
+    """With a notes folder: the messages that its summaries may hold."""
+    times: str = ""
+    """With rules that expire: when messages were first seen."""
+
+    def joined(self) -> str:
+        return "|".join(self).rstrip("|")
+
+
+def parts_of(bookmark: object) -> Parts:
+    return Parts(*str(bookmark or "").split("|", 2))
 
 
 class Bookmarks:
@@ -43,6 +62,16 @@ class Bookmarks:
             self._written = (number, _encoded(self._hash(messages, checkpoint.upto), checkpoint))
         return self._written[1]
 
+    def trail(self, messages: Sequence[Message]) -> str:
+        return f"{len(messages)}:{self._hash(messages, len(messages))}"
+
+    def follows(self, messages: Sequence[Message], trail: str) -> bool:
+        """Whether `messages` start with the list that `trail` was made of."""
+        length, _, covered = trail.partition(":")
+        if not length.isdecimal() or int(length) > len(messages):
+            return False
+        return covered == self._hash(messages, int(length))
+
     def _hash(self, messages: Sequence[Message], upto: int) -> str:
         hashes = self._hashes
         for message in messages[len(hashes) - 1 : upto]:
@@ -59,16 +88,23 @@ def _serves(checkpoint: Checkpoint, messages: Sequence[Message]) -> bool:
     return shown and checkpoint.upto <= len(messages)
 
 
-def _encoded(covered: str, checkpoint: Checkpoint) -> str:
+def packed(data: object) -> str:
     # Hosts copy their state at every step and show it in streams and traces: keep it small and opaque.
-    data = json.dumps([covered, checkpoint_to_json(replace(checkpoint, number=1))], separators=(",", ":"))
-    return _FORMAT + base64.b64encode(zlib.compress(data.encode())).decode()
+    return base64.b64encode(zlib.compress(json.dumps(data, separators=(",", ":")).encode())).decode()
+
+
+def unpacked(text: str) -> Any:
+    return json.loads(zlib.decompress(base64.b64decode(text)))
+
+
+def _encoded(covered: str, checkpoint: Checkpoint) -> str:
+    return _FORMAT + packed([covered, checkpoint_to_json(replace(checkpoint, number=1))])
 
 
 def _decoded(bookmark: str) -> tuple[str, Checkpoint] | None:
     try:
-        covered, data = json.loads(zlib.decompress(base64.b64decode(bookmark.removeprefix(_FORMAT))))
+        covered, data = unpacked(bookmark.removeprefix(_FORMAT))
         return covered, checkpoint_from_json(data)
-    except (AttributeError, TypeError, ValueError, zlib.error, StoreError):
+    except UNREADABLE:
         warn("The summary that was saved with this conversation cannot be read, so it is made again.")
         return None

@@ -27,7 +27,8 @@ class Fitter:
     """Fits message lists, and keeps their counts and checkpoints in a bounded cache.
 
     A list is matched by its messages after the system prompt, so a system prompt that changes from
-    call to call costs no summary.
+    call to call costs no summary. A notes folder is only read: a list names no session, so what it wrote
+    there could not be forgotten.
     """
 
     def __init__(self, **options: Unpack[WindowOptions]) -> None:

@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from shared_core.counters.base import TokenCounter
 from shared_core.fitting.bookmark import Bookmarks
+from shared_core.fitting.noting import LaneNotes
 from shared_core.messages import SYSTEM_ROLES, Message, evolve
 from shared_core.options import Settings
 from shared_core.pipeline.engine import Engine
@@ -30,6 +31,7 @@ class Lane:
     engine: Engine
     messages: list[Message]
     """With the system prompt blanked, so that one which changes from call to call costs no summary."""
+    notes: LaneNotes | None
     bookmarks: Bookmarks = field(default_factory=Bookmarks)
     tokens: int = 0
     busy: bool = True
@@ -55,6 +57,13 @@ class Lanes:
         finally:
             self._put_back(lane)
 
+    def silence(self, key: SessionKey) -> None:
+        """Keep the compactions that still run for this key from writing to the notes."""
+        with self._lock:
+            for lane in self._lanes:
+                if lane.notes and lane.engine.log.key == key:
+                    lane.notes.writable = False
+
     def _take(self, key: SessionKey, messages: list[Message], lead: int) -> Lane:
         with self._lock:
             own = (lane for lane in reversed(self._lanes) if lane.engine.log.key == key)
@@ -63,7 +72,9 @@ class Lanes:
             if lane and same > lead and same == len(lane.messages) and not lane.busy:
                 lane.busy = True
                 return lane
-        fork = Lane(Engine(Log(self._new_store(key), key, self._settings)), [])
+        log, folder = Log(self._new_store(key), key, self._settings), self._settings.notes
+        log.notes = notes = LaneNotes(folder, key.user_id) if folder else None
+        fork = Lane(Engine(log), [], notes)
         if lane and same > lead:
             fork.engine.log.store.restore(key, _inherited(lane.engine.log, same, len(messages)))
             fork.messages = messages[:same]

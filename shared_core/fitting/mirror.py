@@ -4,11 +4,12 @@ import threading
 from collections import OrderedDict
 from collections.abc import Collection, Mapping, Sequence
 
+from shared_core.carrying.erasing import replace_all
 from shared_core.fitting.lanes import without_ids
 from shared_core.messages import Message
 from shared_core.options import Settings
 from shared_core.pipeline.log import Log
-from shared_core.pipeline.rewriting import common_prefix, replace_history
+from shared_core.pipeline.rewriting import common_prefix
 from shared_core.records import Entry, Head, SessionKey
 from shared_core.stores.base import Matches, Store
 from shared_core.stores.memory import MemoryStore
@@ -33,7 +34,7 @@ class Mirror:
             if new := messages[len(old) :]:
                 head, _ = self._store.append(key, log.entries_for(without_ids(new)))
         else:
-            replace_history(log, without_ids(messages))
+            replace_all(log, without_ids(messages))
             head = self._store.head(key)
         if head.messages == len(
             messages

@@ -2,15 +2,20 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from shared_core.counters.base import Tool
 from shared_core.errors import InvalidOptionError, StoreError, warn
-from shared_core.fitting.lanes import Lanes, lead_of
+from shared_core.fitting.bookmark import Parts, parts_of
+from shared_core.fitting.dating import Dated, Dates
+from shared_core.fitting.lanes import Lane, Lanes, lead_of
 from shared_core.fitting.mirror import Mirror, Overlay
+from shared_core.fitting.noting import Trails
 from shared_core.messages import Message
 from shared_core.options import settings_from
+from shared_core.pipeline.log import Log
+from shared_core.pipeline.tasks.latest import write_latest
 from shared_core.pipeline.usage import report_usage
 from shared_core.prompt import Prompt
 from shared_core.records import SessionKey
@@ -41,6 +46,10 @@ class ThreadFitter:
         self._lanes = Lanes(settings, lambda key: MemoryStore() if store is None else Overlay(store, key))
         self._counted = lru_cache(_CACHED_SYSTEM_PROMPTS)(lambda system: counted(system, settings.counter))
         self._reading = threading.Lock()
+        self._dates = Dates(settings.rules) if settings.rules and settings.rules.expires else None
+        self._trails = Trails()
+        self.keeps_times, self.keeps_notes = self._dates is not None, settings.notes is not None
+        self._now = Log(MemoryStore(), SessionKey(None, "clock"), settings).now
 
     def fit(
         self,
@@ -54,28 +63,63 @@ class ThreadFitter:
     ) -> Fitted:
         """In the prompt, a message's `seq` is its position in `messages`, from 1. `system` has none."""
         lead = [*([self._counted(system)] if system else []), *lead_of(messages, self.counter)]
-        with self._lanes.holding(key, messages) as lane:
+        saved = parts_of(bookmark)
+        dated = self._dated(key, messages, saved.times, keep=True)
+        with self._lanes.holding(key, dated.messages) as lane:
             log = lane.engine.log
-            lane.bookmarks.resume(log, lane.messages, bookmark)
+            lane.bookmarks.resume(log, lane.messages, saved.summary)
+            trail = self._renew_notes(lane, saved.trail)
             prompt = lane.engine.build((), None, tools, reserved_tokens, lead)
-            return Fitted(prompt, lane.bookmarks.newest(log, lane.messages))
+            return Fitted(
+                prompt, Parts(lane.bookmarks.newest(log, lane.messages), trail, dated.times).joined()
+            )
 
-    def window(self, key: SessionKey, messages: Sequence[Message]) -> ContextWindow:
+    def answered(self, key: SessionKey, messages: Sequence[Message], bookmark: str) -> str:
+        """`bookmark` with the time of the reply that ends `messages`. The next prompt may be weeks away."""
+        saved = parts_of(bookmark)
+        times = self._dated(key, messages, saved.times, keep=True).times
+        # From here on, a host that gives the earlier times has gone back, and is not retrying.
+        self._dated(key, messages, times, keep=True)
+        return saved._replace(times=times).joined()
+
+    def window(self, key: SessionKey, messages: Sequence[Message], bookmark: str = "") -> ContextWindow:
         """A window for searching and reading `messages`, numbered as in a prompt."""
+        messages = self._dated(key, messages, parts_of(bookmark).times, keep=True).messages
         # Tools run side by side, and each would get a copy of a lane that it found busy.
         with self._reading, self._lanes.holding(key, messages) as lane:
             own = {"store": lane.engine.log.store, "session_id": key.session_id, "user_id": key.user_id}
         return ContextWindow(**{**self._options, **own})
 
-    def mirror(self, key: SessionKey, messages: Sequence[Message]) -> None:
+    def mirror(self, key: SessionKey, messages: Sequence[Message], bookmark: str = "") -> None:
         """Make `messages` the thread's session in the store, if there is one."""
         if self._mirror is None:
             return
         try:
-            self._mirror.write(key, messages)
+            self._mirror.write(key, self._dated(key, messages, parts_of(bookmark).times, keep=False).messages)
         except StoreError as error:
             # The host has the messages, and the reply among them is already paid for.
             warn(f"The thread was not copied to the store, and will be at its next model call: {error}")
 
     def report_usage(self, sent: Sequence[Message], prompt_tokens: int, tools: Sequence[Tool] = ()) -> None:
         report_usage(self._settings, sent, prompt_tokens, tools, whole=True)
+
+    def _dated(self, key: SessionKey, messages: Sequence[Message], times: str, *, keep: bool) -> Dated:
+        if self._dates is None:
+            return Dated(messages, messages)
+        return self._dates.of(key, messages, times, self._now, keep=keep)
+
+    def _renew_notes(self, lane: Lane, saved: str) -> str:
+        """Delete the thread's summaries if they may hold what has left it. Returns the trail to save."""
+        log, notes = lane.engine.log, lane.notes
+        if notes is None:
+            return ""
+        departs = self._trails.departs(log.key, saved, partial(lane.bookmarks.follows, lane.messages))
+        if departs:
+            self._lanes.silence(log.key)
+            notes.forget(log.key.session_id)
+        notes.writable = True
+        if departs and not notes.latest_summary() and (view := log.view()).checkpoint:
+            write_latest(log, view)
+        trail = lane.bookmarks.trail(lane.messages)
+        self._trails.keep(log.key, saved, trail)
+        return trail
