@@ -8,6 +8,7 @@ from langgraph.types import Command
 
 from langchain_ctxwin.convert import to_message
 from langchain_ctxwin.facts import facts_of
+from langchain_ctxwin.middleware.reading import converted
 from langchain_ctxwin.middleware.requests import fitted_request
 from langchain_ctxwin.middleware.shared import Shared
 from langchain_ctxwin.models import unobserved
@@ -27,6 +28,7 @@ class Call:
         """The request to send. After `refused`, a smaller one."""
         shared, request = self._shared, self._request
         self._key, messages = shared.thread(request.messages, getattr(request.runtime, "context", None))
+        self._messages = messages
         model = request.model.bind(**request.model_settings) if request.model_settings else request.model
         self._fitter = shared.fitter(self._key, model)
         self._tools = shared.schemas.of(request, self._fitter.counter)
@@ -49,9 +51,9 @@ class Call:
         if self._fitter.counter.margin and response.result:
             self._report(response.result[0])
         if self._fitter.keeps_times:
-            thread = self._shared.read(self._key, [*self._request.messages, *response.result])
+            replies = [converted(reply, n) for n, reply in enumerate(response.result, len(self._messages))]
             with unobserved():
-                self._bookmark = self._fitter.answered(*thread, self._bookmark)
+                self._bookmark = self._fitter.answered(self._key, self._messages + replies, self._bookmark)
         self._mirror(response.result, self._bookmark)
         if self._bookmark == self._saved:
             return response

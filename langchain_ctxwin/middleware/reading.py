@@ -38,7 +38,7 @@ class Reader:
                 messages.append(old[n])
             else:
                 fields[n] = _snapshot(fields[n])
-                messages.append(_converted(given[n], n))
+                messages.append(converted(given[n], n))
         with self._lock:
             self._threads[thread] = (fields, messages)
             self._threads.move_to_end(thread)
@@ -60,7 +60,7 @@ def _snapshot(value: Any) -> Any:
     return [_snapshot(item) for item in value] if isinstance(value, list) else value
 
 
-def _converted(given: BaseMessage, position: int) -> Message:
+def converted(given: BaseMessage, position: int) -> Message:
     try:
         message = to_message(given, to_store=False)
     except InvalidMessageError as error:
