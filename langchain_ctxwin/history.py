@@ -55,6 +55,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
             )
         self._key = SessionKey(self._window.user_id, self._window.session_id)
         self._mirrors = isinstance(self._window.store, MirrorStore)
+        self._written: Message | None = None
         self._copies = Copies()
         self._lock = threading.RLock()
         # RunnableWithMessageHistory reads twice and finds the question by the difference in length, so the
@@ -89,7 +90,8 @@ class ContextWindowHistory(BaseChatMessageHistory):
         converted = to_messages(given)
         with self._lock:
             view, self._view = self._view, None
-            self._window.add_many(converted)
+            stored = self._window.add_many(converted)
+            self._written = stored[-1] if stored else None
         if self._learns and view is not None:
             report_exchange(self._window, view, given, self._model)
 
@@ -123,8 +125,10 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     def _build(self) -> Sequence[Message]:
         window = self._window
-        newest = window.store.read(self._key, window.head().seq)
-        asked = bool(newest) and newest[-1].message.role == "user"
+        head, newest = window.head(), self._written
+        if newest is None or newest.seq != head.seq or newest.created_at is not head.time:
+            newest = next((entry.message for entry in window.store.fetch(self._key, [head.seq])), None)
+        asked = newest is not None and newest.role == "user"
         with unobserved():
             view = window.build(reserved_tokens=0 if asked else self._headroom).messages
         # The results of open tool calls are the chain's next input; a placeholder would answer them twice.

@@ -6,10 +6,11 @@ from functools import lru_cache
 
 from shared_core.counters.base import Tool
 from shared_core.counters.catalog import Model
+from shared_core.counters.lines import LineCounts
 from shared_core.counters.parts import UNSEEN_AUDIO, PartPricer, is_signed
 from shared_core.counters.tools import definitions, is_schema, serialized
 from shared_core.errors import InvalidOptionError
-from shared_core.messages import REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message
+from shared_core.messages import ORIGIN, REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message
 
 _REVISION = 2
 """Part of every name. Raise it when a formula changes, so that stored counts are made afresh."""
@@ -25,6 +26,7 @@ class ChatCounter:
         self.name = f"{label}/{model.family.name}/{rules}"
         self.margin = margin
         self._text = text
+        self._summary = LineCounts(text) if label in ("o200k_base", "cl100k_base") else text
         self._family = model.family
         self._parts = PartPricer(text, model.images)
         self._tools = lru_cache(maxsize=_CACHED_TOOL_LISTS)(self._count_tools)
@@ -37,7 +39,12 @@ class ChatCounter:
 
     def message(self, message: Message) -> int:
         content = message.content
-        tokens = self._text(content) if type(content) is str else self._content(message)
+        if type(content) is not str:
+            tokens = self._content(message)
+        elif message.metadata and message.metadata.get(ORIGIN) == "summary":
+            tokens = self._summary(content)
+        else:
+            tokens = self._text(content)
         if message.tool_calls:
             tokens += self._calls(message)
         if message.name and message.role != "tool":

@@ -69,7 +69,7 @@ def ranked_sentences(
             continue
         user, floor = message.role in _USERS, cues.ERROR if message.role in _RESULTS else 0.0
         own = cues.cues_in(lowered[n], cued[n], user=user)
-        named = user and cues.introduces(texts[n])
+        named = user and ("m" in cued[n] or "am" in cued[n]) and cues.introduces(texts[n])
         if not (wanted > 0 or own or named or (floor and texts[n])):
             continue
         plain, safe = wanted > 0, redact(texts[n])
@@ -114,7 +114,7 @@ def readable(message: Message) -> str:
         return "\n".join(error_lines(redact(text))[-_MOST_ERRORS:])
     if "```" in text:
         text = _CODE.sub("\n", text)
-    return text if parse(text) is None else ""
+    return text if text[:1].isalpha() or parse(text) is None else ""
 
 
 def _density(documents: Sequence[set[str]]) -> Callable[[set[str]], float]:

@@ -76,7 +76,7 @@ def may_have_values(text: str) -> bool:
 
 def values_in(text: str, before: str = "") -> list[Value]:
     """The values of `text`, in order. `before` is what it answers, which labels a value that opens it."""
-    data = parse(text)
+    data = None if text[:1].isalpha() else parse(text)
     if data is not None:
         return list(islice(_in_json(data, "", 0), _MOST))
     return _in_prose(text, before)
