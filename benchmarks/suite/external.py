@@ -1,5 +1,6 @@
 """What a turn costs when the log lives in the user's own SQL history, against a store of ctxwin's."""
 
+import gc
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -77,6 +78,10 @@ def _measure(sql_history: Callable[..., Any], length: int, scale: Scale) -> list
             partial(_request, ours(theirs("each"))),
             partial(_request, ours(theirs("beside"), sidecar=folder / "sidecar.db")),
         ]
+        # A full collection of all that the process holds takes longer than a turn, and would hit one row.
+        gc.collect()
+        gc.freeze()
+        stack.callback(gc.unfreeze)
         return interleaved([partial(call, iter(coming)) for call in calls], scale)
 
 
