@@ -8,6 +8,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from shared_core.cli import source
+from shared_core.cli.sessions_store import lasting_store
 from shared_core.cli.settings import Settings
 from shared_core.cli.terminal import console, counted, printable, progress, table
 from shared_core.counters import TokenCounter, counter_for
@@ -17,7 +18,6 @@ from shared_core.limits import MessageLimits
 from shared_core.messages import evolve
 from shared_core.records import SessionKey
 from shared_core.steps import counted as entry_of
-from shared_core.stores import MemoryStore, open_store
 from shared_core.stores.base import Contents, Store
 
 _MOST_ROWS = 20
@@ -132,16 +132,7 @@ def _contents(conversation: Conversation, counter: TokenCounter) -> Contents:
 
 def _open(settings: Settings) -> tuple[Store, str]:
     """The store, and its address with no password."""
-    try:
-        if not settings.text("store"):
-            settings.home.mkdir(parents=True, exist_ok=True)
-        store = open_store(settings.store)
-    except InvalidOptionError as error:
-        raise InvalidOptionError(f"{settings.origin('store')}: {error}") from error
-    except (ImportError, OSError) as error:
-        raise StoreError(str(error)) from error
-    if isinstance(store, MemoryStore):
-        raise InvalidOptionError(f"{settings.origin('store')} must be a file or a server, which last.")
+    store = lasting_store(settings)
     is_file = "://" not in (path := settings.store.removeprefix("sqlite:///"))
     return store, os.path.expanduser(path) if is_file else getattr(store, "location", "")
 

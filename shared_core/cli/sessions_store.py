@@ -17,7 +17,8 @@ def existing_store(settings: Settings) -> Iterator[tuple[Store, str]]:
         yield session.window.store, session.location
 
 
-def create_store(settings: Settings) -> None:
+def lasting_store(settings: Settings) -> Store:
+    """The store to write to, with the default folder made for it."""
     try:
         if not settings.text("store"):
             settings.home.mkdir(parents=True, exist_ok=True)
@@ -28,7 +29,11 @@ def create_store(settings: Settings) -> None:
         raise StoreError(str(error)) from error
     if isinstance(store, MemoryStore):
         raise InvalidOptionError(f"{settings.origin('store')} must be a file or a server, which last.")
-    with closing(store):
+    return store
+
+
+def create_store(settings: Settings) -> None:
+    with closing(lasting_store(settings)) as store:
         store.head(key_of(settings))
 
 
