@@ -9,12 +9,11 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from langchain_ctxwin.convert import to_message, to_send
-from shared_core import ContextWindow
 from shared_core.counters.choice import counter_for
 from shared_core.errors import InvalidOptionError
 from shared_core.messages import ORIGIN, Message
 from shared_core.records import SessionKey
-from shared_core.stores.mirror import MirrorStore, one_read
+from shared_core.stores.mirror import MirrorStore
 from shared_core.threads import call
 
 
@@ -35,14 +34,6 @@ def mirrored(options: Mapping[str, Any]) -> dict[str, Any]:
             )
     counter = counter_for(model if isinstance(model, str) else None, options.get("counter"))
     return {**options, "store": MirrorStore(_Histories(store).of, sidecar, counter, options.get("clock"))}
-
-
-def session_window(root: ContextWindow, session_id: str, user_id: str | None) -> ContextWindow:
-    """`root.for_session`. Over a user's history, each of its builds reads that once."""
-    window = root.for_session(session_id, user_id)
-    if isinstance(window.store, MirrorStore):
-        window.build = one_read(window.build)  # type: ignore[method-assign]
-    return window
 
 
 class _Histories:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from langchain_ctxwin.convert import Copies
-from langchain_ctxwin.external import mirrored, session_window
+from langchain_ctxwin.external import mirrored
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
 
@@ -41,7 +41,7 @@ class Sessions:
         key = (user, session)
         with self._lock:
             if key not in self._cached:
-                self._cached[key] = Session(session_window(self._root, session, user), Copies())
+                self._cached[key] = Session(self._root.for_session(session, user), Copies())
                 if len(self._cached) > CACHED_SESSIONS:
                     self._cached.popitem(last=False)
             self._cached.move_to_end(key)

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from shared_core.budget import frame_for
 from shared_core.carrying.lineage import Origin, heirs_of, origin_of, stamp
 from shared_core.carrying.summary import whole_summary
 from shared_core.messages import Message
@@ -121,7 +120,7 @@ class _Eraser(NamedTuple):
             # Left to the next prompt, this would send the heir's messages to a model again.
             log = Log(store, heir, self.settings)
             view = log.view()
-            settle(log, view, frame_for(self.settings.budget, self.settings.counter, view.systems.fixed))
+            settle(log, view, log.frame(view))
         return _Loss(copies, carried=True)
 
     def _summary(self, key: SessionKey, upto: int) -> tuple[SummaryItem, ...]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from shared_core.budget import frame_for
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.planning import limits_of
 from shared_core.pipeline.summarising import Summary, summarise
@@ -15,7 +14,7 @@ def whole_summary(log: Log, view: View) -> Summary:
     settings = log.settings
     if not (settings.policy.summarizes or settings.rules):
         return Summary()
-    limits = limits_of(view, frame_for(settings.budget, settings.counter, view.systems.fixed), settings)
+    limits = limits_of(view, log.frame(view), settings)
     recent = [entry.message for step in view.steps if not step.pinned for entry in step.entries]
     summary = summarise(log, view, recent, limits)
     items = for_heir(log, view, summary.items) if settings.policy.by_task else summary.items

@@ -24,6 +24,7 @@ from shared_core.prompt import Prompt
 from shared_core.records import Compaction, Entry
 from shared_core.stats import Stats
 from shared_core.steps import counted
+from shared_core.stores.mirror import MirrorStore, one_read
 
 
 class Engine:
@@ -31,6 +32,7 @@ class Engine:
         self.log, self.settings = log, log.settings
         self.filler = TaskFiller(log) if self.settings.policy.by_task else Filler(log)
         self._shaper = Shaper(log)
+        self._mirrors = isinstance(log.store, MirrorStore)
         self._steady: Draft | None = None
         """The last draft, if it was the view as it stood, and its options let one go on from it."""
         settings, counts = self.settings, self.settings.counts
@@ -48,10 +50,11 @@ class Engine:
         lead: Sequence[Entry] | None = None,
     ) -> Prompt:
         """The next prompt. `lead` stands in for the log's leading system messages."""
+        build = one_read(self._build) if self._mirrors else self._build
         if self.log.monitor.callback is None:
-            return self._build(pending, query, tools, reserved, lead)
+            return build(pending, query, tools, reserved, lead)
         with self.log.monitor.listening():
-            return self._build(pending, query, tools, reserved, lead)
+            return build(pending, query, tools, reserved, lead)
 
     def _build(
         self,
@@ -143,7 +146,7 @@ class Engine:
 
     def compact(self, *, dry_run: bool = False) -> Compaction | None:
         view = self.log.view()
-        frame = frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
+        frame = self.log.frame(view)
         if dry_run:
             compacted = proposal(without_model(self.log), view, frame, manual=True)
             return compacted.checkpoint.event if compacted and compacted.checkpoint else None
@@ -161,7 +164,7 @@ class Engine:
         tokens = view.tokens + view.systems.fixed
         if self.settings.policy.by_task:
             with suppress(BudgetError):
-                frame = frame_for(budget, self.settings.counter, view.systems.fixed)
+                frame = self.log.frame(view)
                 draft = self.filler.filled(view, view, frame, "")
                 view, tokens = draft.view, draft.tokens - frame.request
         return Stats(
@@ -176,7 +179,7 @@ class Engine:
 
     def shown(self, view: View) -> Prompt:
         """`view` as it is, with nothing recalled, evicted or cut."""
-        frame = frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
+        frame = self.log.frame(view)
         return prompt_of(self.log, draft_of(self.log, view, frame), Correction(self.settings.counter.margin))
 
     def _settled(self, view: View, frame: Frame) -> tuple[View, Compaction | None]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from shared_core.budget import frame_for
 from shared_core.pipeline.compaction import settle
 from shared_core.pipeline.log import Log
 from shared_core.pipeline.past import newest_before
@@ -40,6 +39,6 @@ def _last_clean(log: Log, head: Head, seq: int) -> int:
 
 def _rebuild(log: Log) -> None:
     # With the built-in summarizer: deleting a message must not send the others to a model again.
-    log, settings = without_model(log), log.settings
+    log = without_model(log)
     view = log.view()
-    settle(log, view, frame_for(settings.budget, settings.counter, view.systems.fixed))
+    settle(log, view, log.frame(view))

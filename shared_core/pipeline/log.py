@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 
-from shared_core.budget import frame_for
+from shared_core.budget import Frame, frame_for
 from shared_core.errors import BudgetError, InvalidOptionError
 from shared_core.messages import SYSTEM_ROLES, Message, evolve
 from shared_core.monitoring import Monitor
@@ -107,11 +107,15 @@ class Log:
             raise InvalidOptionError(f"clock must return a datetime, not {type(now).__name__}.")
         return now
 
+    def frame(self, view: View) -> Frame:
+        """What a request with no tools and nothing reserved leaves for `view`."""
+        return frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
+
     def admit(self, view: View, entries: Sequence[Entry]) -> None:
         """Refuse a system prompt or a pin that would leave the session unusable."""
         settings = self.settings
         view = extended(view, view.head, entries, settings)
-        room = frame_for(settings.budget, settings.counter, view.systems.fixed).room
+        room = self.frame(view).room
         pins = [*view.systems.later, *(entry for step in view.steps for entry in step.entries)]
         pinned = sum(entry.tokens for entry in pins if entry.message.pinned)
         if pinned > room // 2 and any(entry.message.pinned for entry in entries):

@@ -25,7 +25,7 @@ def set_pinned(log: Log, seq: int, pinned: bool) -> None:
             return
         if pinned:
             log.admit(view, [entry._replace(message=evolve(entry.message, pinned=True))])
-            if view.checkpoint and (seq in view.edits or all(e.seq != seq for e in view.entries)):
+            if view.checkpoint and not _is_whole_in(view, seq):
                 _bring_back(log, view, view.checkpoint, entry)
                 continue
         if log.store.set_pinned(log.key, view.head, seq, pinned):
@@ -36,9 +36,12 @@ def restore_pins(log: Log, seqs: Iterable[int]) -> None:
     """After a return to an older checkpoint, which may have evicted a message before it was pinned."""
     for entry in log.store.fetch(log.key, list(seqs)):
         view = log.view()
-        absent = entry.seq in view.edits or all(e.seq != entry.seq for e in view.entries)
-        if entry.message.pinned and view.checkpoint and absent:
+        if entry.message.pinned and view.checkpoint and not _is_whole_in(view, entry.seq):
             _bring_back(log, view, view.checkpoint, entry)
+
+
+def _is_whole_in(view: View, seq: int) -> bool:
+    return seq not in view.edits and any(entry.seq == seq for entry in view.entries)
 
 
 def _bring_back(log: Log, view: View, old: Checkpoint, entry: Entry) -> None:

@@ -11,7 +11,7 @@ from shared_core.pipeline.results import capped
 from shared_core.pipeline.systems import Systems, systems_of
 from shared_core.records import Checkpoint, Entry, Head, SummaryItem
 from shared_core.steps import Step, counted, make_step, newest_user, runs_of, tokens_of
-from shared_core.summarizers.selection import fitted, rendered
+from shared_core.summarizers.selection import rendered, within
 
 TOOL_WORK_REACH = 50
 """A session is in tool work for so many messages after it last used a tool."""
@@ -155,9 +155,7 @@ def with_steps(view: View, steps: Sequence[Step], systems: Systems | None = None
 
 def summarised(view: View, items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> View:
     """`view` with `items` as its summary, showing as many of them as fit in `tokens`."""
-    summary = rendered(items, counter) if tokens > 0 else None
-    if summary and summary.tokens > tokens:
-        summary = rendered(fitted(items, tokens, counter), counter)
+    summary = rendered(within(items, tokens, counter), counter) if tokens > 0 else None
     return view._replace(items=tuple(items), summary=summary)
 
 

@@ -29,9 +29,9 @@ class Measured(tuple[SummaryItem, ...]):
 
 def within(items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> tuple[SummaryItem, ...]:
     """The best items whose rendering fits in `tokens`. Protected ones yield last, the oldest first."""
-    if not items or counter.message(framed(body(items))) <= tokens:
-        return tuple(items)
-    return fitted(items, tokens, counter)
+    whole = Measured(items)
+    whole.entry = rendered(items, counter)
+    return fitted(items, tokens, counter) if whole.entry and whole.entry.tokens > tokens else whole
 
 
 def fitted(items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> tuple[SummaryItem, ...]:
