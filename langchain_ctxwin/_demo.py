@@ -9,8 +9,8 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder
 
 from langchain_ctxwin import with_memory
+from shared_core.analysis.replay.sample import Script
 from shared_core.messages import Message, as_messages
-from shared_core.replay.sample import Script
 
 
 class ScriptedChatModel(BaseChatModel):

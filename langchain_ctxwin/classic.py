@@ -16,7 +16,7 @@ from shared_core.counters.calibration import Correction
 from shared_core.errors import InvalidMessageError, InvalidOptionError, warn, whole_number
 from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.providers.alternation import HOSTED
-from shared_core.threads import off_loop
+from shared_core.runtime.threads import off_loop
 
 try:
     from langchain_classic.base_memory import BaseMemory

@@ -11,10 +11,10 @@ from langchain_core.messages import BaseMessage
 from langchain_ctxwin.convert import to_message, to_send
 from shared_core.counters.choice import counter_for
 from shared_core.errors import InvalidOptionError
+from shared_core.hosts.external.store import MirrorStore
 from shared_core.messages import ORIGIN, Message
 from shared_core.records import SessionKey
-from shared_core.stores.mirror import MirrorStore
-from shared_core.threads import call
+from shared_core.runtime.threads import call
 
 
 def mirrored(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,10 +14,10 @@ from langchain_ctxwin.models import core_options, unobserved
 from langchain_ctxwin.schemas import tool_schemas
 from langchain_ctxwin.usage import Replies
 from shared_core.counters.base import Tool
-from shared_core.fitting import Fitter
 from shared_core.frozen import EMPTY
+from shared_core.hosts import Fitter
 from shared_core.messages import ORIGIN, Message, evolve
-from shared_core.threads import off_loop
+from shared_core.runtime.threads import off_loop
 
 Messages = Iterable[Any] | PromptValue
 _CACHED_OPTION_SETS = 16

@@ -15,8 +15,8 @@ from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import ORIGIN, Message
 from shared_core.records import SessionKey
-from shared_core.stores.mirror import MirrorStore, one_read
-from shared_core.threads import off_loop
+from shared_core.runtime.threads import off_loop
+from shared_core.stores.read_scope import one_read
 
 try:
     from langchain_core.chat_history import BaseChatMessageHistory
@@ -54,7 +54,6 @@ class ContextWindowHistory(BaseChatMessageHistory):
                 "Lower it or raise max_tokens."
             )
         self._key = SessionKey(self._window.user_id, self._window.session_id)
-        self._mirrors = isinstance(self._window.store, MirrorStore)
         self._written: Message | None = None
         self._copies = Copies()
         self._lock = threading.RLock()
@@ -77,7 +76,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
             view, now = self._view, self._clock()
             if view is None or now - self._built > _LONGEST_CALL:
                 self._built = now
-                view = self._view = one_read(self._build)() if self._mirrors else self._build()
+                view = self._view = self._build()
         return self._copies.of(view)
 
     def all_messages(self) -> list[BaseMessage]:
@@ -123,6 +122,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
     async def aclose(self) -> None:
         await off_loop(self.close)
 
+    @one_read
     def _build(self) -> Sequence[Message]:
         window = self._window
         head, newest = window.head(), self._written

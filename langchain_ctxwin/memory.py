@@ -9,8 +9,8 @@ from langchain_core.runnables.base import coerce_to_runnable
 from langchain_core.runnables.utils import get_unique_config_specs
 from pydantic import BaseModel, RootModel, create_model
 
+from langchain_ctxwin._compat import chunks_under, result_under
 from langchain_ctxwin.chain import Overhead, check_history_place
-from langchain_ctxwin.inheriting import chunks_under, result_under
 from langchain_ctxwin.models import billed_name, core_options
 from langchain_ctxwin.one_system import with_one_system
 from langchain_ctxwin.sessions import Sessions
@@ -18,7 +18,7 @@ from langchain_ctxwin.shapes import Keys, joined
 from langchain_ctxwin.turn import Turn
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
-from shared_core.threads import off_loop
+from shared_core.runtime.threads import off_loop
 
 _SPECS = (
     ConfigurableFieldSpec("session_id", str, "Session ID", "The conversation to continue.", "", True),

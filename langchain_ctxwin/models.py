@@ -12,7 +12,7 @@ from langchain_ctxwin.convert import to_message
 from langchain_ctxwin.facts import Facts, facts_of
 from shared_core import LLMSummarizer
 from shared_core.counters.models import model_info, window_of
-from shared_core.options import REPLY_TOKENS
+from shared_core.options.settings import REPLY_TOKENS
 from shared_core.policies import default_tokens
 
 _NO_CHAIN = nullcontext()

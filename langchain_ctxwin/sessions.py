@@ -14,7 +14,7 @@ from shared_core.errors import InvalidOptionError
 CACHED_SESSIONS = 256
 
 
-class Session(NamedTuple):
+class ServedSession(NamedTuple):
     window: ContextWindow
     copies: Copies
 
@@ -28,10 +28,10 @@ class Sessions:
         # This window only checks the options and owns the store. Options that need a user must pass the
         # check here, and are checked again for each real session.
         self._root = ContextWindow(**{**options, "session_id": "default", "user_id": "default"})
-        self._cached: OrderedDict[tuple[Any, Any], Session] = OrderedDict()
+        self._cached: OrderedDict[tuple[Any, Any], ServedSession] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, session_id: object, user_id: object) -> Session:
+    def get(self, session_id: object, user_id: object) -> ServedSession:
         session = _identifier("session_id", self.session_id if session_id is None else session_id)
         user = _identifier("user_id", self.user_id if user_id is None else user_id)
         if not session:
@@ -41,7 +41,7 @@ class Sessions:
         key = (user, session)
         with self._lock:
             if key not in self._cached:
-                self._cached[key] = Session(self._root.for_session(session, user), Copies())
+                self._cached[key] = ServedSession(self._root.for_session(session, user), Copies())
                 if len(self._cached) > CACHED_SESSIONS:
                     self._cached.popitem(last=False)
             self._cached.move_to_end(key)

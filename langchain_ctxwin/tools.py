@@ -10,8 +10,8 @@ from langchain_core.tools import BaseTool, StructuredTool
 from langchain_ctxwin.memory import MemoryRunnable
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
-from shared_core.lookup import TOOLS, Archive, HistoryTool, WindowArchive
-from shared_core.threads import off_loop
+from shared_core.hosts.history_tools import TOOLS, Archive, HistoryTool, WindowArchive
+from shared_core.runtime.threads import off_loop
 
 if TYPE_CHECKING:
     from langchain_ctxwin.history import ContextWindowHistory

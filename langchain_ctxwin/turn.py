@@ -10,12 +10,12 @@ from langchain_core.runnables.config import merge_configs
 
 from langchain_ctxwin.chain import Overhead
 from langchain_ctxwin.models import unobserved
-from langchain_ctxwin.sessions import Session
+from langchain_ctxwin.sessions import ServedSession
 from langchain_ctxwin.shapes import Keys
 from langchain_ctxwin.usage import report_calls
 from langchain_ctxwin.watch import Watcher
+from shared_core.engine.overflow import Recovery
 from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message
-from shared_core.overflow import Recovery
 
 
 class Turn:
@@ -23,7 +23,7 @@ class Turn:
 
     def __init__(
         self,
-        session: Session,
+        session: ServedSession,
         keys: Keys,
         overhead: Overhead,
         input: Any,

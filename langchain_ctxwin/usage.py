@@ -12,7 +12,7 @@ from shared_core import ContextWindow
 from shared_core.counters.base import Tool
 from shared_core.counters.models import bare_name
 from shared_core.errors import logger
-from shared_core.fitting import Fitter
+from shared_core.hosts import Fitter
 from shared_core.messages import Message
 
 _AWAITED_REPLIES = 64

@@ -14,8 +14,8 @@ from llama_index.core.llms import (
 )
 
 from llamaindex_ctxwin import ContextWindowMemory
+from shared_core.analysis.replay.sample import Script
 from shared_core.messages import Message
-from shared_core.replay.sample import Script
 
 
 class ScriptedLLM(CustomLLM):

@@ -6,17 +6,17 @@ from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.storage.chat_store import BaseChatStore
 from pydantic import PrivateAttr
 
-from llamaindex_ctxwin.saving import load, save
-from llamaindex_ctxwin.session import Session
+from llamaindex_ctxwin.saved_session import load, save
+from llamaindex_ctxwin.session import ChatSession
 from shared_core.errors import InvalidOptionError
 
 
 class SessionChatStore(BaseChatStore):
     """One session's log as a chat store with one key."""
 
-    _session: Session = PrivateAttr()
+    _session: ChatSession = PrivateAttr()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ChatSession) -> None:
         super().__init__()
         self._session = session
 
@@ -25,7 +25,7 @@ class SessionChatStore(BaseChatStore):
         return "SessionChatStore"
 
     @property
-    def session(self) -> Session:
+    def session(self) -> ChatSession:
         return self._session
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> "SessionChatStore":
@@ -60,7 +60,7 @@ class SessionChatStore(BaseChatStore):
     def delete_last_message(self, key: str) -> ChatMessage | None:
         return self.delete_message(key, -1)
 
-    def _at(self, key: str) -> Session:
+    def _at(self, key: str) -> ChatSession:
         own = self._session.window.session_id
         if key != own:
             raise InvalidOptionError(

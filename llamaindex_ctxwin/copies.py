@@ -8,7 +8,7 @@ from llama_index.core.base.llms.types import ChatMessage, MessageRole, TextBlock
 from pydantic import BaseModel
 
 from llamaindex_ctxwin.messages import to_chat_message
-from shared_core.fitting.returned import Receipt
+from shared_core.hosts.returned_prompt import Receipt
 from shared_core.messages import Message
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -9,11 +9,11 @@ from llama_index.core.storage.chat_store import BaseChatStore
 from llamaindex_ctxwin.messages import to_chat_message, to_message
 from shared_core.counters.choice import counter_for
 from shared_core.errors import InvalidOptionError
+from shared_core.hosts.external.store import MirrorStore
 from shared_core.messages import Message
 from shared_core.records import SessionKey
+from shared_core.runtime.threads import call
 from shared_core.stores.base import Store
-from shared_core.stores.mirror import MirrorStore
-from shared_core.threads import call
 
 
 def store_for(chat_store: BaseChatStore, options: Mapping[str, Any]) -> Store:

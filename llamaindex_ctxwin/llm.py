@@ -25,8 +25,8 @@ from llamaindex_ctxwin.bills import request_schemas
 from llamaindex_ctxwin.options import window_options
 from llamaindex_ctxwin.request import Request
 from shared_core.errors import InvalidOptionError
-from shared_core.fitting import Fitter
-from shared_core.threads import off_loop
+from shared_core.hosts import Fitter
+from shared_core.runtime.threads import off_loop
 
 T = TypeVar("T")
 

@@ -11,15 +11,15 @@ from llama_index.core.storage.chat_store import BaseChatStore
 from pydantic import Field
 
 from llamaindex_ctxwin.chat_store import SessionChatStore
-from llamaindex_ctxwin.closing import after_model_call
+from llamaindex_ctxwin.final_window import after_model_call
 from llamaindex_ctxwin.llm import unfitted
 from llamaindex_ctxwin.options import billed_names, window_options
-from llamaindex_ctxwin.saving import load, open_session, save
-from llamaindex_ctxwin.session import Session
+from llamaindex_ctxwin.saved_session import load, open_session, save
+from llamaindex_ctxwin.session import ChatSession
 from llamaindex_ctxwin.usage import note_read
 from shared_core import ContextWindow
 from shared_core.errors import CtxwinError, InvalidOptionError
-from shared_core.threads import off_loop
+from shared_core.runtime.threads import off_loop
 
 
 class ContextWindowMemory(ChatMemoryBuffer):
@@ -67,7 +67,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
                 session.window.close()
                 raise
 
-    def _start(self, session: Session, tokenizer_fn: Callable[[str], list[Any]] | None = None) -> None:
+    def _start(self, session: ChatSession, tokenizer_fn: Callable[[str], list[Any]] | None = None) -> None:
         counter = session.window.counter
         super().__init__(
             token_limit=session.options["max_tokens"],
@@ -78,7 +78,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
         )
 
     @property
-    def _session(self) -> Session:
+    def _session(self) -> ChatSession:
         return self.chat_store.session
 
     @classmethod
@@ -202,7 +202,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
         return cls.from_string(data_str, **kwargs)
 
     @classmethod
-    def _of(cls, session: Session) -> "ContextWindowMemory":
+    def _of(cls, session: ChatSession) -> "ContextWindowMemory":
         memory = cls.__new__(cls)
         memory._start(session)
         return memory

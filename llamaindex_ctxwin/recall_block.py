@@ -7,12 +7,12 @@ from llama_index.core.memory import BaseMemoryBlock
 from pydantic import Field
 
 from llamaindex_ctxwin.messages import to_message, to_messages
+from shared_core.engine.log import Log
 from shared_core.errors import InvalidOptionError, whole_number
-from shared_core.options import session_key, settings_from
-from shared_core.pipeline.log import Log
+from shared_core.options.settings import session_key, settings_from
 from shared_core.recall import Recaller
+from shared_core.runtime.threads import off_loop
 from shared_core.stores import open_store
-from shared_core.threads import off_loop
 
 _OPTIONS = ("model", "counter", "embeddings", "store", "user_id", "long_term", "clock")
 

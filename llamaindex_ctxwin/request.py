@@ -9,11 +9,11 @@ from llamaindex_ctxwin.copies import source_of
 from llamaindex_ctxwin.messages import to_chat_message, to_messages
 from llamaindex_ctxwin.react import with_calls, without_calls
 from shared_core.counters.base import Tool
-from shared_core.fitting import Fitter
-from shared_core.fitting.refitting import refit
-from shared_core.fitting.returned import Receipt
+from shared_core.engine.overflow import Recovery
+from shared_core.hosts import Fitter
+from shared_core.hosts.request_fitter import refit
+from shared_core.hosts.returned_prompt import Receipt
 from shared_core.messages import ORIGIN, Message, evolve
-from shared_core.overflow import Recovery
 
 
 class Request:

@@ -6,26 +6,26 @@ from typing import Any
 from llama_index.core.base.llms import types
 from llama_index.core.base.llms.types import ChatMessage
 
-from llamaindex_ctxwin.closing import unpaid_window
 from llamaindex_ctxwin.copies import Copier, fresh, source_of, stamp
+from llamaindex_ctxwin.final_window import unpaid_window
 from llamaindex_ctxwin.messages import to_message, to_messages
 from llamaindex_ctxwin.templates import shield
 from llamaindex_ctxwin.usage import Reporter
 from shared_core import ContextWindow, Message
 from shared_core.errors import whole_number
-from shared_core.fitting.returned import Receipt, set_history
+from shared_core.hosts.returned_prompt import Receipt, set_history
 from shared_core.messages import ORIGIN, evolve
 from shared_core.providers.alternation import HOSTED
-from shared_core.providers.caching import has_breakpoint
+from shared_core.providers.cache_breakpoints import has_breakpoint
 from shared_core.records import SessionKey
-from shared_core.stores.mirror import one_read
+from shared_core.stores.read_scope import one_read
 
 _PAGE = 16
 _HAS_CACHE_POINTS = hasattr(types, "CachePoint")
 _HOSTED = Message("user", "", metadata={ORIGIN: HOSTED})
 
 
-class Session:
+class ChatSession:
     def __init__(self, window: ContextWindow, options: Mapping[str, Any], names: Sequence[str]) -> None:
         """`options` made `window`, and `names` are those that its model is billed under."""
         self.window, self.options, self.names = window, options, names

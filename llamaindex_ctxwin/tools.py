@@ -8,8 +8,8 @@ from pydantic import Field, create_model
 from llamaindex_ctxwin.memory import ContextWindowMemory
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
-from shared_core.lookup import TOOLS, Archive, HistoryTool, WindowArchive
-from shared_core.threads import off_loop
+from shared_core.hosts.history_tools import TOOLS, Archive, HistoryTool, WindowArchive
+from shared_core.runtime.threads import off_loop
 
 _TYPES = {"string": str, "integer": int}
 

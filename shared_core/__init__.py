@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from shared_core.runtime import moved_modules
+
 if TYPE_CHECKING:
     from shared_core.counters import (
         CharCounter,
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
         token_breakdown,
     )
     from shared_core.embeddings import LocalEmbeddings
+    from shared_core.engine.overflow import is_overflow
     from shared_core.errors import (
         BudgetError,
         CtxwinError,
@@ -22,20 +25,19 @@ if TYPE_CHECKING:
         InvalidOptionError,
         StoreError,
     )
-    from shared_core.guard import Decision, Guard
     from shared_core.messages import Message, ToolCall
-    from shared_core.monitoring import Event
     from shared_core.notes import NotesError, NotesFolder
-    from shared_core.overflow import is_overflow
     from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy, TaskPolicy, TieredPolicy
     from shared_core.prompt import Prompt
+    from shared_core.prompt.stats import Stats
     from shared_core.recall import Hit
     from shared_core.records import Compaction, SummaryItem
+    from shared_core.runtime.monitor import Event
     from shared_core.sessions import SessionFileError, SessionInfo, Sessions
-    from shared_core.stats import Stats
-    from shared_core.steps import Step
+    from shared_core.sessions.guard import Decision, Guard
     from shared_core.stores import MemoryStore, PostgresStore, SQLiteStore
     from shared_core.strategies import Priority, SlidingWindow, TokenBudget, WeightedVote
+    from shared_core.strategies.steps import Step
     from shared_core.summarizers import ExtractiveSummarizer, LLMSummarizer, SummaryRequest
     from shared_core.window import ContextWindow
 
@@ -95,24 +97,26 @@ _MODULES = {
     " model_info register_model token_breakdown",
     "embeddings": "LocalEmbeddings",
     "errors": "BudgetError CtxwinError CtxwinWarning InvalidMessageError InvalidOptionError StoreError",
-    "guard": "Decision Guard",
+    "sessions.guard": "Decision Guard",
     "messages": "Message ToolCall",
-    "monitoring": "Event",
+    "runtime.monitor": "Event",
     "notes": "NotesError NotesFolder",
-    "overflow": "is_overflow",
+    "engine.overflow": "is_overflow",
     "policies": "BufferPolicy HybridPolicy SummaryPolicy TaskPolicy TieredPolicy",
     "prompt": "Prompt",
     "recall": "Hit",
     "records": "Compaction SummaryItem",
     "sessions": "SessionFileError SessionInfo Sessions",
-    "stats": "Stats",
-    "steps": "Step",
+    "prompt.stats": "Stats",
+    "strategies.steps": "Step",
     "stores": "MemoryStore PostgresStore SQLiteStore",
     "strategies": "Priority SlidingWindow TokenBudget WeightedVote",
     "summarizers": "ExtractiveSummarizer LLMSummarizer SummaryRequest",
     "window": "ContextWindow",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+moved_modules.install()
 
 
 def __getattr__(name: str) -> Any:

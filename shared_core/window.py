@@ -6,29 +6,29 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent import futures
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from shared_core.carrying import erasing, starting
 from shared_core.counters.base import TokenCounter, Tool
-from shared_core.drawing.notebook import drawn
+from shared_core.engine.build.usage import report_usage
+from shared_core.engine.compaction import background as jobs
+from shared_core.engine.edits import forget_descendants
+from shared_core.engine.edits import new_session as starting
+from shared_core.engine.edits import pin as pinning
+from shared_core.engine.engine import Engine
+from shared_core.engine.log import Log
+from shared_core.engine.overflow import Recovery
+from shared_core.engine.queries import Topic, Turn, TurnFilters, find_topics, find_turns, past
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message, MessageLike
-from shared_core.options import Settings, WindowOptions, session_key, settings_from
-from shared_core.overflow import Recovery
-from shared_core.pipeline import background as jobs
-from shared_core.pipeline import past, pinning
-from shared_core.pipeline.engine import Engine
-from shared_core.pipeline.log import Log
-from shared_core.pipeline.usage import report_usage
+from shared_core.options.settings import Settings, WindowOptions, session_key, settings_from
 from shared_core.policies import Policy
 from shared_core.prompt import Prompt
-from shared_core.providers.reading import read, read_all
+from shared_core.prompt.notebook import drawn
+from shared_core.prompt.stats import Stats
+from shared_core.providers.reader import read, read_all
 from shared_core.recall import Hit
 from shared_core.records import Compaction, Head, SessionKey
-from shared_core.stats import Stats
+from shared_core.runtime.threads import twin
 from shared_core.stores import open_store
 from shared_core.stores.base import Store
-from shared_core.stores.mirror import MirrorStore
-from shared_core.threads import twin
-from shared_core.turns import Topic, Turn, TurnFilters, find_topics, find_turns
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -48,8 +48,7 @@ class ContextWindow:
         settings = settings_from(options)
         key = session_key(options.get("session_id", "default"), options.get("user_id"))
         store = open_store(options.get("store"))
-        # An adapter makes the mirror of a user's history, so nobody else could close it.
-        owned = store is not options.get("store") or isinstance(store, MirrorStore)
+        owned = store is not options.get("store") or getattr(store, "closes_with_window", False)
         self._start(store, key, settings, owns_store=owned)
 
     def _start(self, store: Store, key: SessionKey, settings: Settings, *, owns_store: bool) -> None:
@@ -199,7 +198,7 @@ class ContextWindow:
 
     def replace(self, messages: Iterable[MessageLike]) -> None:
         """Make `messages` the history. What is unchanged keeps its counts and checkpoints."""
-        erasing.replace_all(self._log, read_all(messages))
+        forget_descendants.replace_all(self._log, read_all(messages))
 
     def compact(self, *, dry_run: bool = False, background: bool = False) -> Compaction | None:
         """Compact now, due or not. Returns None if there is nothing to evict, or in the `background`.
@@ -255,14 +254,14 @@ class ContextWindow:
 
         Returns how many there were.
         """
-        return erasing.forget(self._log, [_seq_of(message) for message in messages])
+        return forget_descendants.forget(self._log, [_seq_of(message) for message in messages])
 
     def clear(self, *, compactions: bool = False) -> None:
         """Delete the session's messages and summaries. The figures of its `compactions` stay, unless told."""
         if compactions:
-            erasing.drop(self.store, self._log.key, self._log.notes)
+            forget_descendants.drop(self.store, self._log.key, self._log.notes)
         else:
-            erasing.replace_all(self._log, [])
+            forget_descendants.replace_all(self._log, [])
 
     def close(self) -> None:
         """Close the store, unless it was given as an object. A running compaction is let finish."""

@@ -9,9 +9,9 @@ from pathlib import Path
 import typer.main
 
 from shared_core.cli.app import app
-from shared_core.options import WindowOptions
+from shared_core.engine.queries import TurnFilters
+from shared_core.options.settings import WindowOptions
 from shared_core.stores import Store
-from shared_core.turns import TurnFilters
 
 SNAPSHOT = Path(__file__).with_name("public_api.txt")
 CORE, ADAPTERS = "shared_core", ("langchain_ctxwin", "llamaindex_ctxwin")
@@ -25,8 +25,8 @@ UNEXPORTED = {
     "Model": "counters.catalog",
     "NoteFile": "notes.folder",
     "Score": "strategies.priority",
-    "Topic": "turns",
-    "Turn": "turns",
+    "Topic": "engine.queries",
+    "Turn": "engine.queries",
 }
 """Types that users receive. Their attributes are promised, and their modules are not."""
 RECEIVED = {"Compaction", "Decision", "Event", "Hit", "Prompt", "SessionInfo", "Stats", "Step"}

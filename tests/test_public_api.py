@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from shared_core.options import OPTION_NAMES
+from shared_core.options.settings import OPTION_NAMES
 from tests.public_api import ADAPTERS, CORE, OPTIONAL, SNAPSHOT, broken, surface
 
 ROOT = Path(__file__).parent.parent
@@ -77,7 +77,7 @@ def test_both_adapters_export_the_cores_policies_strategies_and_errors(present):
         f"{CORE}.{name}"
         for name in core.__all__
         if getattr(core, name).__module__.split(".")[1] in ("policies", "strategies", "errors")
-    }
+    } - {f"{CORE}.Step"}
     assert first == second >= wanted
 
 

@@ -17,7 +17,7 @@ from langchain_ctxwin.middleware.call import Answer, Call
 from langchain_ctxwin.middleware.shared import Shared
 from langchain_ctxwin.middleware.tools import state_tools
 from shared_core.errors import InvalidOptionError
-from shared_core.threads import off_loop
+from shared_core.runtime.threads import off_loop
 
 
 class _State(AgentState[Any]):

@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables.config import ensure_config
 
 from shared_core.errors import InvalidOptionError
-from shared_core.options import session_key
+from shared_core.options.settings import session_key
 from shared_core.records import SessionKey
 
 

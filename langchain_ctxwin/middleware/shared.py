@@ -8,12 +8,12 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable
 
 from langchain_ctxwin.middleware.identity import key_of
-from langchain_ctxwin.middleware.reading import Reader
+from langchain_ctxwin.middleware.message_cache import Reader
 from langchain_ctxwin.middleware.requests import Schemas
 from langchain_ctxwin.models import core_options
-from shared_core.fitting.resuming import ThreadFitter
+from shared_core.hosts.thread_fitter import ThreadFitter
 from shared_core.messages import Message
-from shared_core.options import session_key
+from shared_core.options.settings import session_key
 from shared_core.records import SessionKey
 from shared_core.stores import open_store
 from shared_core.stores.memory import MemoryStore

@@ -8,8 +8,8 @@ from langchain_core.tools import BaseTool, StructuredTool
 
 from langchain_ctxwin.middleware.call import BOOKMARK
 from langchain_ctxwin.middleware.shared import Shared
-from shared_core.lookup import TOOLS, HistoryTool, WindowArchive
-from shared_core.threads import off_loop
+from shared_core.hosts.history_tools import TOOLS, HistoryTool, WindowArchive
+from shared_core.runtime.threads import off_loop
 
 
 def state_tools(shared: Shared) -> list[BaseTool]:

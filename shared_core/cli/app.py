@@ -11,15 +11,15 @@ from typing import Annotated
 
 import typer
 
-from shared_core.cli import guard, notes, sessions
-from shared_core.cli.chat import chat
-from shared_core.cli.compact import compact
-from shared_core.cli.count import count
-from shared_core.cli.demo import demo
+from shared_core.cli.commands import guard, notes, sessions
+from shared_core.cli.commands.chat import chat
+from shared_core.cli.commands.compact import compact
+from shared_core.cli.commands.count import count
+from shared_core.cli.commands.demo import demo
+from shared_core.cli.commands.import_ import import_
+from shared_core.cli.commands.replay import replay
+from shared_core.cli.commands.status import status
 from shared_core.cli.endpoint import EndpointError
-from shared_core.cli.import_ import import_
-from shared_core.cli.replay import replay
-from shared_core.cli.status import status
 from shared_core.cli.terminal import complain
 from shared_core.errors import CtxwinError, CtxwinWarning, InvalidOptionError
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from shared_core.cli.settings import Settings, flag, variable
+from shared_core.cli.settings import CliSettings, flag, variable
 from shared_core.errors import InvalidOptionError
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Endpoint:
     """The seconds to wait for a connection, and for each piece of the answer."""
 
     @classmethod
-    def of(cls, settings: Settings, model: str) -> "Endpoint":
+    def of(cls, settings: CliSettings, model: str) -> "Endpoint":
         """There is no default address: a conversation goes only where the user has said."""
         url, key = settings.text("endpoint"), settings.text("api_key")
         if url is None:

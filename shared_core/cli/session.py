@@ -6,21 +6,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
-from shared_core.cli.settings import Settings, variable
+from shared_core.cli.settings import CliSettings, variable
 from shared_core.errors import InvalidOptionError, StoreError
 from shared_core.notes import NotesFolder
-from shared_core.options import WindowOptions, settings_from
+from shared_core.options.settings import WindowOptions, settings_from
 from shared_core.policies import POLICIES, Policy, TaskPolicy
+from shared_core.policies.tasks import TaskTypes
 from shared_core.records import Checkpoint, SessionKey
 from shared_core.stores import MemoryStore, open_store
 from shared_core.stores.base import Store
 from shared_core.stores.postgres.store import SCHEME
 from shared_core.summarizers import Summarizer
-from shared_core.tasks import TaskTypes
 from shared_core.window import ContextWindow
 
 
-class Session(NamedTuple):
+class OpenSession(NamedTuple):
     window: ContextWindow
     location: str
     """The store's, with no password."""
@@ -29,7 +29,7 @@ class Session(NamedTuple):
 
 
 @contextmanager
-def opened(settings: Settings, summarizer: Summarizer | None = None) -> Iterator[Session]:
+def opened(settings: CliSettings, summarizer: Summarizer | None = None) -> Iterator[OpenSession]:
     """What is not given is taken from the newest checkpoint. A store that is not there is not created."""
     name, budget = settings.choice("policy", POLICIES), settings.number("max_tokens")
     key, folder = key_of(settings), notes_of(settings)
@@ -47,30 +47,30 @@ def opened(settings: Settings, summarizer: Summarizer | None = None) -> Iterator
         foreign = bool(newest and not name and newest.fingerprint != settings_from(options).fingerprint)
         options.update({"store": store, "session_id": key.session_id, "user_id": key.user_id})
         with ContextWindow(**options) as window:
-            yield Session(window, location, foreign)
+            yield OpenSession(window, location, foreign)
 
 
-def key_of(settings: Settings) -> SessionKey:
+def key_of(settings: CliSettings) -> SessionKey:
     return SessionKey(settings.user, settings.session)
 
 
-def notes_of(settings: Settings) -> NotesFolder:
+def notes_of(settings: CliSettings) -> NotesFolder:
     path, user = settings.notes, settings.user
     with _blamed(settings.origin("notes")):
         return NotesFolder(path, user)
 
 
-def _policy(settings: Settings, name: str) -> Policy:
+def _policy(settings: CliSettings, name: str) -> Policy:
     return task_policy(settings) if name == TaskPolicy.name else POLICIES[name]()
 
 
-def task_policy(settings: Settings) -> TaskPolicy:
+def task_policy(settings: CliSettings) -> TaskPolicy:
     return TaskPolicy(
         types=_keywords(settings), threshold=settings.share("threshold") or TaskPolicy.threshold
     )
 
 
-def _keywords(settings: Settings) -> Mapping[str, Any] | None:
+def _keywords(settings: CliSettings) -> Mapping[str, Any] | None:
     """The task types that the environment gives in place of the folder's, checked."""
     if (text := settings.text("task_keywords")) is None:
         return None
@@ -90,7 +90,7 @@ def _policy_name(checkpoint: Checkpoint | None) -> str | None:
     return name if name in POLICIES else None
 
 
-def _store(settings: Settings) -> tuple[Store, str]:
+def _store(settings: CliSettings) -> tuple[Store, str]:
     address = settings.store
     path = os.path.expanduser(address.removeprefix("sqlite:///"))
     blank = not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path))

@@ -10,7 +10,7 @@ _HOME = ".ctxwin"
 _MOST_DIGITS = 12
 
 
-class Settings:
+class CliSettings:
     """Takes the flags by their Python names. A value is checked only when it is read."""
 
     def __init__(self, **flags: str | int | None) -> None:

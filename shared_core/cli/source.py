@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from shared_core.cli.settings import Settings
+from shared_core.cli.settings import CliSettings
 from shared_core.cli.terminal import printable
 from shared_core.errors import CtxwinError, InvalidOptionError
-from shared_core.formats import FORMATS, Conversation, TranscriptError, read_conversations
-from shared_core.formats.dates import ORDERS
+from shared_core.transcripts import FORMATS, Conversation, TranscriptError, read_conversations
+from shared_core.transcripts.dates import ORDERS
 
 STDIN = "-"
 
@@ -18,7 +18,7 @@ def name_of(file: str) -> str:
     return "standard input" if file == STDIN else file
 
 
-def read(file: str, settings: Settings, numbers: Sequence[int] = ()) -> list[Conversation]:
+def read(file: str, settings: CliSettings, numbers: Sequence[int] = ()) -> list[Conversation]:
     format, dates = settings.choice("format", FORMATS), settings.choice("dates", ORDERS)
     with located(file):
         try:

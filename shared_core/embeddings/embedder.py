@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any, Protocol, runtime_checkable
 
 from shared_core.errors import InvalidOptionError
-from shared_core.threads import call
+from shared_core.runtime.threads import call
 
 _METHODS = (("embed_documents", "embed_query"), ("get_text_embedding_batch", "get_query_embedding"))
 """For documents and for a query: LangChain's names, then LlamaIndex's."""

@@ -14,7 +14,7 @@ from shared_core.embeddings.space import Floats, Space
 from shared_core.messages import SYSTEM_ROLES, Message, aware
 from shared_core.records import SessionKey
 from shared_core.stores.base import Store
-from shared_core.text.words import searchable_text
+from shared_core.text.index.words import searchable_text
 
 REACH = 50_000
 """The newest messages that a query is compared with."""

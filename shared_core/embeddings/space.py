@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from shared_core.embeddings.embedder import Embedder
 from shared_core.errors import CtxwinError
-from shared_core.threads import call
+from shared_core.runtime.threads import call
 
 Floats = NDArray[np.float32]
 

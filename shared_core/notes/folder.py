@@ -13,9 +13,9 @@ from shared_core.errors import InvalidOptionError
 from shared_core.notes import names, summaries
 from shared_core.notes.marks import SUMMARY_BYTES, shown
 from shared_core.notes.names import NotesError
-from shared_core.notes.reading import Reader
+from shared_core.notes.reader import Reader
 from shared_core.notes.starter import starter_files
-from shared_core.notes.writing import also_as, locked, write_draft
+from shared_core.notes.writer import also_as, locked, write_draft
 
 _LIMITS = {names.INDEX: 1023, names.LATEST: SUMMARY_BYTES}
 

@@ -3,7 +3,7 @@
 import json
 
 from shared_core.notes import names
-from shared_core.tasks import STARTER
+from shared_core.policies.tasks import STARTER
 
 # The index and the notes are sent to the model, so their guidance is in comments, which are not.
 _INDEX = """\

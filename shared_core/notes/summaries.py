@@ -11,8 +11,8 @@ from shared_core.errors import warn
 from shared_core.notes.encodings import decode
 from shared_core.notes.marks import ANY_SESSION, Marked, marked, read_marked, source_of
 from shared_core.notes.names import NotesError, direct
-from shared_core.notes.reading import start_of
-from shared_core.notes.writing import also_as, locked, write_draft
+from shared_core.notes.reader import start_of
+from shared_core.notes.writer import also_as, locked, write_draft
 
 _SUMMARY = re.compile(r"(?:latest|\d{4}-\d\d-\d\d)-summary(?:-\d+)?\.md")
 _BREAK = re.compile(r"\n|[.!?:,;]\s|[。！？：，；]")

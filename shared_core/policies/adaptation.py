@@ -8,8 +8,8 @@ from typing import Any
 
 from shared_core.errors import warn
 from shared_core.messages import Message, aware
-from shared_core.text.words import index_words
-from shared_core.threads import call
+from shared_core.runtime.threads import call
+from shared_core.text.index.words import index_words
 
 _PRESSED, _REPEATING, _RAPID = 0.1, -0.05, -0.05
 _LATEST = 6

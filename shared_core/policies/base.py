@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from shared_core.errors import InvalidOptionError, fraction
 from shared_core.policies.counts import Counts
-from shared_core.steps import Step
+from shared_core.strategies.steps import Step
 
 
 @dataclass(frozen=True, kw_only=True)

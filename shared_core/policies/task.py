@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from shared_core.errors import fraction, whole_number
 from shared_core.policies.base import Policy
 from shared_core.policies.counts import Counts
-from shared_core.tasks import TaskTypes
+from shared_core.policies.tasks import TaskTypes
 
 _TURNS_DUE = 30
 _RECALL_TOKENS = 800

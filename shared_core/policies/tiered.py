@@ -10,7 +10,7 @@ from shared_core.policies.base import Policy
 from shared_core.policies.counts import Counts
 from shared_core.policies.memory_use import memory_use
 from shared_core.policies.standard import HybridPolicy
-from shared_core.steps import Step
+from shared_core.strategies.steps import Step
 
 _LEAST_TARGET = 0.1
 _LEAST_GAP = 0.1

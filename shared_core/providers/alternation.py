@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shared_core.messages import ORIGIN, Message, evolve
-from shared_core.providers.mending import parts_of, reshaped
+from shared_core.providers.repairs import parts_of, reshaped
 
 BRIDGE = Message("assistant", "(noted)", metadata={ORIGIN: "placeholder"})
 HOSTED = "hosted"

@@ -7,8 +7,8 @@ from typing import Any
 
 from shared_core.frozen import EMPTY, thaw
 from shared_core.messages import ORIGIN, REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message, Part, ToolCall
-from shared_core.providers.caching import CACHE_CONTROL
-from shared_core.providers.reading import NATIVE
+from shared_core.providers.cache_breakpoints import CACHE_CONTROL
+from shared_core.providers.reader import NATIVE
 
 Block = dict[str, Any]
 

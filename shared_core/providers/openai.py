@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shared_core.messages import REASONING_PARTS, Message, Part
-from shared_core.providers.reading import NATIVE
+from shared_core.providers.reader import NATIVE
 
 
 def to_openai(messages: Sequence[Message]) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shared_core.recall.index import Index, code_at
 from shared_core.recall.query import Query
-from shared_core.text.postings import frequency, length_of
+from shared_core.text.index.postings import frequency, length_of
 
 K1 = 1.2
 B = 0.5

@@ -11,9 +11,9 @@ from shared_core.recall.index import Index, code_at
 from shared_core.recall.query import CORRECTS, MOST_WORDS, SITTING
 from shared_core.recall.reader import Reader
 from shared_core.recall.subjects import Subject, subjects_of, tells, terms_for
-from shared_core.text.cues import has_question_mark
-from shared_core.text.postings import term
-from shared_core.text.words import index_words, searchable_text
+from shared_core.text.index.marks import has_question_mark
+from shared_core.text.index.postings import term
+from shared_core.text.index.words import index_words, searchable_text
 
 _MOST = 2  # for one fact
 _REPLY_REACH = 2  # messages

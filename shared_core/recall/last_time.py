@@ -5,7 +5,7 @@ from datetime import datetime
 from shared_core.messages import aware
 from shared_core.recall.index import LONGEST_SITTING, Index
 from shared_core.recall.reader import Reader
-from shared_core.text.postings import PAUSE
+from shared_core.text.index.postings import PAUSE
 
 
 def last_sitting(reader: Reader, index: Index, current: str, now: datetime | None) -> list[int]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from shared_core.counters.base import TokenCounter
-from shared_core.text.postings import term
-from shared_core.text.words import index_words
+from shared_core.text.index.postings import term
+from shared_core.text.index.words import index_words
 
 CUT = "[…]"
 _PIECE = re.compile(r".{1,240}?(?:[.!?]\s+|[。！？\n]|\Z)|.{1,240}[\s,]|.{1,240}", re.DOTALL)

@@ -7,8 +7,8 @@ from datetime import date
 
 from shared_core.text.cues import ends
 from shared_core.text.dates import named_days
-from shared_core.text.postings import field_term, term
-from shared_core.text.words import index_words
+from shared_core.text.index.postings import field_term, term
+from shared_core.text.index.words import index_words
 
 SITTING = field_term("sitting")
 ASKS = field_term("asks")

@@ -16,7 +16,7 @@ from shared_core.recall.corrections import statements, with_corrections
 from shared_core.recall.index import Index
 from shared_core.recall.last_time import last_sitting
 from shared_core.recall.query import CORRECTS, Query, parse, parse_words, without_names
-from shared_core.recall.ranking import fused, rank, rank_hits
+from shared_core.recall.ranker import fused, rank, rank_hits
 from shared_core.recall.reader import Reader
 from shared_core.recall.strength import around, focus
 from shared_core.recall.subjects import subjects_of, terms_for
@@ -61,7 +61,7 @@ class Recaller:
         self._reader = Reader(store, key, long_term=long_term)
         self._meaning = None
         if embedder is not None:
-            from shared_core.recall.meaning import Meaning  # It imports numpy.
+            from shared_core.recall.similarity import Meaning
 
             self._meaning = Meaning(store, key, embedder)
 

@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from shared_core.text.cues import ends
-from shared_core.text.postings import field_term, term
-from shared_core.text.words import index_words
+from shared_core.text.index.postings import field_term, term
+from shared_core.text.index.words import index_words
 
 
 class Subject(NamedTuple):

@@ -12,7 +12,7 @@ from shared_core.records import Checkpoint, Compaction, Entry, SummaryItem
 from shared_core.sessions.errors import SessionFileError
 from shared_core.sessions.fields import Fields
 from shared_core.stores.values import time_to_json, value_to_json
-from shared_core.text.postings import MAX_SEQ
+from shared_core.text.index.postings import MAX_SEQ
 
 FORMAT, VERSION = "ctxwin-sessions", 1
 

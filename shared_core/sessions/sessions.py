@@ -10,17 +10,18 @@ from collections.abc import Iterable, Iterator
 from types import EllipsisType
 from typing import IO, TYPE_CHECKING, Literal
 
-from shared_core.carrying import erasing
+from shared_core.engine.edits import forget_descendants
 from shared_core.errors import InvalidOptionError, StoreError
 from shared_core.notes import NotesFolder, notes_for
-from shared_core.options import session_key
+from shared_core.options.settings import session_key
 from shared_core.records import SessionKey
-from shared_core.sessions import exporting, files
+from shared_core.runtime.threads import twin
+from shared_core.sessions import export as exporting
+from shared_core.sessions import files
 from shared_core.sessions.errors import SessionFileError
-from shared_core.sessions.parsing import parse
+from shared_core.sessions.parser import parse
 from shared_core.stores import open_store
 from shared_core.stores.base import SessionInfo, Store
-from shared_core.threads import twin
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -61,7 +62,7 @@ class Sessions:
         As for a window, `user_id=None` means the session that has no user, and never every user's.
         """
         key = session_key(session_id, user_id)
-        return erasing.drop(self._open(), key, self._notes_of(user_id))
+        return forget_descendants.drop(self._open(), key, self._notes_of(user_id))
 
     def forget_user(self, user_id: str) -> int:
         """Delete all of a user's sessions at once. Returns how many there were."""

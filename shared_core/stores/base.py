@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from shared_core.errors import StoreError
 from shared_core.messages import evolve
 from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
-from shared_core.text.postings import MAX_SEQ
+from shared_core.text.index.postings import MAX_SEQ
 
 
 class Matches(NamedTuple):
@@ -18,7 +18,7 @@ class Matches(NamedTuple):
     seq: int
     """The session's newest message."""
     postings: Mapping[int, Sequence[int]]
-    """For each term that occurs, its postings in rising order (see `shared_core.text.postings`)."""
+    """For each term that occurs, its postings in rising order (see `shared_core.text.index.postings`)."""
     time: datetime | None = None
     """Of the newest message."""
 

@@ -21,7 +21,7 @@ from shared_core.stores.base import (
     truncated,
     unbroken,
 )
-from shared_core.text.postings import postings_of, terms_of
+from shared_core.text.index.postings import postings_of, terms_of
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 from shared_core.errors import CtxwinError, InvalidOptionError, whole_number
-from shared_core.steps import Step
+from shared_core.strategies.steps import Step
 
 
 @runtime_checkable

@@ -7,8 +7,8 @@ from numbers import Real
 
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message, MessageLike, as_messages
-from shared_core.steps import Step
 from shared_core.strategies.base import Keeps
+from shared_core.strategies.steps import Step
 
 LEVELS = {"critical": 0.8, "high": 0.6, "medium": 0.4, "low": -math.inf}
 _ROLES = {"system": 1.0, "developer": 1.0, "user": 0.8, "assistant": 0.7, "tool": 0.5, "function": 0.5}

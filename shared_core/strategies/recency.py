@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shared_core.errors import fraction, whole_number
-from shared_core.steps import Step
 from shared_core.strategies.base import Keeps
+from shared_core.strategies.steps import Step
 
 
 @dataclass(frozen=True)

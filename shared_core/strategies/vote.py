@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shared_core.errors import InvalidOptionError, whole_number
-from shared_core.steps import Step
 from shared_core.strategies.base import Keeps, Strategy, checked_strategy, choice_of, target_of
+from shared_core.strategies.steps import Step
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from shared_core.summarizers.cues import is_question
 from shared_core.summarizers.extraction import readable, speaker, tidy, words_of
 from shared_core.summarizers.noise import PLEASANTRIES
 from shared_core.summarizers.selection import LASTING
-from shared_core.text.cues import corrects
+from shared_core.text.index.marks import corrects
+from shared_core.text.index.stopwords import STOP_PAIRS, STOP_WORDS
 from shared_core.text.secrets import redact
 from shared_core.text.sentences import sentences
-from shared_core.text.stopwords import STOP_PAIRS, STOP_WORDS
 
 _NEAR = 6
 """Messages. A correction that names no subject is about something said this recently."""

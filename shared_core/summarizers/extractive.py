@@ -12,10 +12,10 @@ from shared_core.summarizers.corrections import with_corrections, with_restateme
 from shared_core.summarizers.cues import INSTRUCTION, REQUEST
 from shared_core.summarizers.exact import with_values
 from shared_core.summarizers.extraction import ranked_sentences, speaker, tidy
-from shared_core.summarizers.opening import OPENING, statements
+from shared_core.summarizers.first_turns import OPENING, statements
 from shared_core.summarizers.selection import LASTING, best, fitted, room_in
-from shared_core.text.cues import corrects
 from shared_core.text.fit import CHARACTERS_PER_TOKEN
+from shared_core.text.index.marks import corrects
 from shared_core.text.secrets import redact
 
 _BATCH = 400

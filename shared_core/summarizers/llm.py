@@ -9,16 +9,16 @@ from shared_core.counters import TokenCounter, counter_for, window_of
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message
 from shared_core.records import SummaryItem
+from shared_core.runtime.threads import call, in_async_call
 from shared_core.summarizers.base import SummaryError, SummaryRequest, carried_over
 from shared_core.summarizers.exact import with_values
 from shared_core.summarizers.extractive import ExtractiveSummarizer
 from shared_core.summarizers.instructions import DEFAULT_PROMPT, filled
-from shared_core.summarizers.rendering import body
+from shared_core.summarizers.layout import body
 from shared_core.summarizers.selection import VALUE_SHARE_BESIDE_PROSE, best, fitted, room_in
 from shared_core.summarizers.transcript import flattened, pieces
 from shared_core.text.secrets import redact
 from shared_core.text.shrink import shrink
-from shared_core.threads import call, in_async_call
 
 SummaryFunction = Callable[[str], str | Awaitable[str]]
 

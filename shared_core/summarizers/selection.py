@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from shared_core.counters.base import TokenCounter
 from shared_core.records import Entry, SummaryItem
-from shared_core.summarizers.rendering import body, framed, render
+from shared_core.summarizers.layout import body, framed, render
 from shared_core.text.shrink import shrink
 
 LASTING = 4.0

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from shared_core.text.words import index_words
+from shared_core.text.index.words import index_words
 
 BLOCK = 3
 """So many turns on each side of a place are compared."""

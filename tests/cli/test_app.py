@@ -48,4 +48,10 @@ def test_help_loads_no_framework_tokenizer_or_renderer():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "shared_core.cli.app" in loaded
-    assert not loaded & {"langchain_core", "llama_index", "tiktoken", "rich.table", "shared_core.replay"}
+    assert not loaded & {
+        "langchain_core",
+        "llama_index",
+        "tiktoken",
+        "rich.table",
+        "shared_core.analysis.replay",
+    }

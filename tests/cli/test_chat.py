@@ -4,9 +4,9 @@ import json
 import pytest
 
 from shared_core import BufferPolicy, ContextWindow
-from shared_core.cli import chat_commands
-from shared_core.cli.chat_endpoint import endpoint_of
-from shared_core.cli.settings import Settings
+from shared_core.cli.commands.chat import slash_commands as chat_commands
+from shared_core.cli.commands.chat.endpoint import endpoint_of
+from shared_core.cli.settings import CliSettings
 from tests import mock_openai
 from tests.mock_providers import MockProvider
 
@@ -189,7 +189,7 @@ def test_with_no_model_or_address_nothing_is_created(ctxwin, mock, tmp_path, arg
 
 def test_a_key_is_paired_only_with_its_own_address(mock, monkeypatch):
     def resolved(**flags):
-        endpoint = endpoint_of(Settings(model="small", **flags))
+        endpoint = endpoint_of(CliSettings(model="small", **flags))
         return endpoint.url, endpoint.key
 
     monkeypatch.setenv("OPENAI_API_KEY", "theirs")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.formats.samples import JSON
+from tests.transcripts.samples import JSON
 
 HELLO = [{"role": "user", "content": "Hello world"}]
 

@@ -4,7 +4,7 @@ import pytest
 
 from shared_core import ContextWindow, CtxwinWarning, InvalidOptionError, is_overflow
 from shared_core.cli.endpoint import Endpoint, EndpointError
-from shared_core.cli.settings import Settings
+from shared_core.cli.settings import CliSettings
 from tests import mock_openai
 from tests.mock_openai import MockOpenAI
 
@@ -37,7 +37,7 @@ def test_the_key_is_sent_and_never_shown(mock, monkeypatch):
     monkeypatch.setattr(mock_openai._Handler, "_answer", recording)
     monkeypatch.setenv("CTXWIN_API_KEY", KEY)
     mock.reply = (401, f"Incorrect API key provided: {KEY}.")
-    endpoint = Endpoint.of(Settings(endpoint=mock.url), "small")
+    endpoint = Endpoint.of(CliSettings(endpoint=mock.url), "small")
     with pytest.raises(EndpointError, match="answered 401: Incorrect API key provided") as caught:
         endpoint.ask("Hello")
     assert headers == [f"Bearer {KEY}"]
@@ -105,5 +105,5 @@ def test_a_bad_setting_names_its_variable_and_no_secret(mock, monkeypatch, name,
     monkeypatch.setenv("CTXWIN_ENDPOINT", mock.url)
     monkeypatch.setenv(name, value)
     with pytest.raises(InvalidOptionError, match=name) as caught:
-        Endpoint.of(Settings(), "small")
+        Endpoint.of(CliSettings(), "small")
     assert KEY not in str(caught.value)

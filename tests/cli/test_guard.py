@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from shared_core.cli.rounds import Rounds
+from shared_core.cli.commands.guard.rounds import Rounds
+from shared_core.policies.tasks import TaskTypes
 from shared_core.records import SessionKey
-from shared_core.tasks import TaskTypes
 
 
 @pytest.fixture

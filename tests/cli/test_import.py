@@ -6,7 +6,7 @@ import pytest
 
 from shared_core import ContextWindow
 from shared_core.sessions import Sessions
-from tests.formats.samples import EXPECTED, JSON
+from tests.transcripts.samples import EXPECTED, JSON
 
 HI = [{"role": "user", "content": "Hi"}]
 

@@ -161,6 +161,6 @@ def test_help_loads_no_client_and_no_commands_body():
     command = [sys.executable, "-X", "importtime", "-m", "shared_core.cli", "--help"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
-    assert {"shared_core.cli.chat", "shared_core.cli.sessions"} <= loaded
+    assert {"shared_core.cli.commands.chat", "shared_core.cli.commands.sessions"} <= loaded
     assert not loaded & {"requests", "numpy", "psycopg", "readline", "rich.console", "tokenizers"}
     assert not [name for name in loaded if re.match(r"shared_core\.cli\.(chat|sessions)_", name)]

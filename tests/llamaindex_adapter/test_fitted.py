@@ -9,7 +9,7 @@ from llama_index.core.tools import FunctionTool
 
 from llamaindex_ctxwin import BudgetError, ContextWindowMemory, CtxwinWarning, InvalidOptionError, fitted
 from llamaindex_ctxwin.request import Request
-from shared_core.fitting import Fitter
+from shared_core.hosts import Fitter
 from tests.llamaindex_adapter.agents import (
     AGENT_WARNINGS,
     TASK,

@@ -6,7 +6,7 @@ import anthropic
 import pytest
 
 from shared_core import InvalidMessageError
-from shared_core.providers.reading import from_anthropic
+from shared_core.providers.reader import from_anthropic
 from tests.chats import assert_sendable, assistant, calls, chat, result, system, talk, user, window
 from tests.mock_providers import MockProvider, Reply
 from tests.providers import rules

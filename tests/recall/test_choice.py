@@ -2,7 +2,7 @@ import pytest
 
 from shared_core import MemoryStore
 from shared_core.records import SessionKey
-from shared_core.text.cues import introduces
+from shared_core.text.index.marks import introduces
 from tests.recall.test_recaller import filler, quoted, recall, tell
 
 

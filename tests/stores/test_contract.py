@@ -10,8 +10,8 @@ from openai.types.chat import ChatCompletionMessage
 from shared_core.messages import Message
 from shared_core.records import Entry, Head, SessionKey
 from shared_core.stores import Store
-from shared_core.text.postings import term
-from shared_core.text.words import index_words
+from shared_core.text.index.postings import term
+from shared_core.text.index.words import index_words
 from tests.stores.fixtures import KEY, START, chat, checkpoint, entry, store, texts  # noqa: F401
 
 # ruff: noqa: F811

@@ -16,7 +16,7 @@ from shared_core import Message, StoreError
 from shared_core.records import SessionKey
 from shared_core.stores import PostgresStore, open_store
 from shared_core.stores.postgres import schema
-from shared_core.text.postings import terms_of
+from shared_core.text.index.postings import terms_of
 from tests import chats
 from tests.postgres_server import fresh_name
 from tests.stores.fixtures import KEY, START, chat, entry, texts

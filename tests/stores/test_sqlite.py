@@ -15,7 +15,7 @@ from shared_core.stores.sql import index, pages
 from shared_core.stores.sql.session import MESSAGES
 from shared_core.stores.sql.store import _find
 from shared_core.stores.sqlite import demand
-from shared_core.text.postings import field_term, terms_of
+from shared_core.text.index.postings import field_term, terms_of
 from tests.stores.fixtures import KEY, chat, checkpoint
 
 posix = pytest.mark.skipif(os.name != "posix", reason="deletes a file that is open")

@@ -7,8 +7,8 @@ import pytest
 from shared_core.errors import InvalidOptionError
 from shared_core.messages import Message, ToolCall
 from shared_core.records import SummaryItem
+from shared_core.runtime.threads import off_loop
 from shared_core.summarizers import ExtractiveSummarizer, LLMSummarizer, SummaryError, render, summarizer_for
-from shared_core.threads import off_loop
 
 
 class Model:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared_core.text.words import index_words
+from shared_core.text.index.words import index_words
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from shared_core.stores.sql.blobs import dump, load, seal, unseal
 from shared_core.stores.sql.pages import write_pairs
 from shared_core.stores.sql.scope import MINE, Scope
 from shared_core.stores.sql.shelf import BLOCK_RECORDS, Record, Shelf
-from shared_core.text.postings import MAX_SEQ, postings_of, terms_of
+from shared_core.text.index.postings import MAX_SEQ, postings_of, terms_of
 
 MESSAGES = Shelf("messages", "message_blocks", block_bytes=32 << 10)
 CHECKPOINTS = Shelf("checkpoints", "checkpoint_blocks", block_bytes=512 << 10)
@@ -40,7 +40,7 @@ class Draft(NamedTuple):
 
 
 @dataclass
-class Session:
+class SessionRow:
     scope: Scope
     head: Head = field(default_factory=Head)
     plain_rows: int = 0

@@ -13,8 +13,8 @@ from shared_core.stores.base import Contents, Matches, SessionInfo, listing, new
 from shared_core.stores.sql import index
 from shared_core.stores.sql.blobs import dump, load, unseal
 from shared_core.stores.sql.scope import MINE, Row, Scope, Transaction
-from shared_core.stores.sql.session import CHECKPOINTS, Draft, Session
-from shared_core.text.postings import MAX_SEQ
+from shared_core.stores.sql.session import CHECKPOINTS, Draft, SessionRow
+from shared_core.text.index.postings import MAX_SEQ
 
 _USER = "owner = ? AND user_id = ?"
 _SESSION = f"{_USER} AND session_id = ?"
@@ -244,22 +244,22 @@ def _head(blob: object) -> Head:
     return codec.head_from_json(load(unseal(blob)))
 
 
-def _session(db: Transaction, row: Row) -> Session:
+def _session(db: Transaction, row: Row) -> SessionRow:
     owner, number, head, plain_rows, plain_bytes = row
     scope = Scope(db, (owner, number))
-    return Session(scope, _head(head), plain_rows, plain_bytes)
+    return SessionRow(scope, _head(head), plain_rows, plain_bytes)
 
 
-def _find(db: Transaction, key: SessionKey) -> Session | None:
+def _find(db: Transaction, key: SessionKey) -> SessionRow | None:
     rows = db.run(f"SELECT {_COLUMNS} FROM sessions WHERE {_SESSION}", _names(key))
     return _session(db, rows[0]) if rows else None
 
 
-def _create(db: Transaction, key: SessionKey) -> Session:
+def _create(db: Transaction, key: SessionKey) -> SessionRow:
     names = _names(key)
     # Random, so that writers and shards need no common counter. A unique index refuses a repeat.
     number = secrets.randbits(63)
-    session = Session(Scope(db, (names[0], number)))
+    session = SessionRow(Scope(db, (names[0], number)))
     db.run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", (*names, number, *session.state()))
     return session
 
@@ -272,6 +272,6 @@ def _drop(db: Transaction, where: str, names: Row) -> int:
     return len(keys)
 
 
-def _save(session: Session, key: SessionKey) -> None:
+def _save(session: SessionRow, key: SessionKey) -> None:
     sql = f"UPDATE sessions SET head = ?, plain_rows = ?, plain_bytes = ? WHERE {_SESSION}"
     session.scope.db.run(sql, (*session.state(), *_names(key)))

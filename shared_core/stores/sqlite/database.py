@@ -26,7 +26,7 @@ _CAUSES = {
 }
 
 
-class Settings(NamedTuple):
+class ConnectionOptions(NamedTuple):
     timeout: float
     durable: bool
     scrub: bool
@@ -59,12 +59,12 @@ class Database:
         self._users: weakref.WeakSet[object] = weakref.WeakSet()
         self._connection: sqlite3.Connection | None = None
         self._closer: Any = None
-        self._settings: Settings | None = None
+        self._settings: ConnectionOptions | None = None
         self._file: tuple[int, int] | None = None
         self._joined = False
         self._stale_journal = False
 
-    def join(self, user: object, settings: Settings) -> None:
+    def join(self, user: object, settings: ConnectionOptions) -> None:
         """Count `user` in, and check that the file can be used."""
         self._joined = True
         if self._connection and self._file == _identity(self.path):
@@ -92,7 +92,7 @@ class Database:
             self._closer()
 
     @contextmanager
-    def transaction(self, user: object, settings: Settings, *, write: bool) -> Iterator[Transaction]:
+    def transaction(self, user: object, settings: ConnectionOptions, *, write: bool) -> Iterator[Transaction]:
         try:
             connection = self._acquire(user, settings, _begin_writing if write else _begin_reading)
             try:
@@ -107,7 +107,7 @@ class Database:
         except (sqlite3.Error, OverflowError) as error:
             raise StoreError(self._explain(error)) from error
 
-    def erase(self, user: object, settings: Settings) -> None:
+    def erase(self, user: object, settings: ConnectionOptions) -> None:
         """Take what was deleted out of the file's and the journal's bytes. The deletion itself stands."""
         failure = None
         for step in (upkeep.rewrite, upkeep.empty_journal) if settings.scrub else (upkeep.empty_journal,):
@@ -120,7 +120,7 @@ class Database:
             warn(f"The deletion is stored, but its text may stay on the disk for now: {failure}")
 
     def _acquire(
-        self, user: object, settings: Settings, step: Callable[[sqlite3.Connection], None]
+        self, user: object, settings: ConnectionOptions, step: Callable[[sqlite3.Connection], None]
     ) -> sqlite3.Connection:
         """Take the lock and run `step`. While another process is in its way, other threads get their turn."""
         deadline = time.monotonic() + settings.timeout

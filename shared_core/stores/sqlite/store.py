@@ -9,7 +9,7 @@ from shared_core.errors import InvalidOptionError
 from shared_core.records import SessionKey
 from shared_core.stores.sql.scope import Transaction
 from shared_core.stores.sql.store import SQLStore
-from shared_core.stores.sqlite.database import Settings, database_at
+from shared_core.stores.sqlite.database import ConnectionOptions, database_at
 
 _MAX_TIMEOUT = 86_400
 
@@ -41,7 +41,7 @@ class SQLiteStore(SQLStore):
             if not isinstance(value, bool):
                 raise InvalidOptionError(f"{option} must be True or False, not {value!r}.")
         self.path = os.path.realpath(os.path.expanduser(name))
-        self._settings = Settings(timeout, durable, scrub)
+        self._settings = ConnectionOptions(timeout, durable, scrub)
         self._database = database_at(self.path)
         self._database.join(self, self._settings)
 

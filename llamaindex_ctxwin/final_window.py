@@ -1,0 +1,34 @@
+"""The window that an agent reads once it has answered, which is not worth a call to the summarizer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from llama_index.core.instrumentation.span import active_span_id
+
+from shared_core import ContextWindow, Message
+from shared_core.hosts import Fitter
+from shared_core.hosts.request_fitter import refit
+from shared_core.messages import evolve
+
+_STEP = ".parse_agent_output-"
+_KEPT_OPTIONS = (
+    "model",
+    "tool_results",
+    "alternate",
+    "on_oversize",
+    "max_message_bytes",
+    "max_message_depth",
+)
+
+
+def after_model_call() -> bool:
+    """Whether the caller is the step in which an agent takes its model's output."""
+    return _STEP in (active_span_id.get() or "")
+
+
+def unpaid_window(window: ContextWindow, options: Mapping[str, Any], newest: int) -> list[Message]:
+    """A window that fits with no model's help, and stores nothing. It may feed a structured output."""
+    standing = window.prompt_at(message=newest).messages
+    kept = {name: options[name] for name in _KEPT_OPTIONS if name in options}
+    fitter = Fitter(max_tokens=window.budget, counter=window.counter, policy="summary", **kept)
+    return [evolve(m, seq=standing[m.seq - 1].seq) if m.seq else m for m in refit(fitter, standing)[1]]

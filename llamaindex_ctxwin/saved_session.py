@@ -1,0 +1,67 @@
+"""A memory's session: opened from options, saved as data, and opened again from that."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from llama_index.core.storage.chat_store import SimpleChatStore
+
+from llamaindex_ctxwin.external import store_for
+from llamaindex_ctxwin.llm import unfitted
+from llamaindex_ctxwin.options import billed_names, window_options
+from llamaindex_ctxwin.session import ChatSession
+from shared_core import ContextWindow
+from shared_core.errors import CtxwinError
+from shared_core.hosts.snapshots import Snapshot, snapshot
+from shared_core.options.settings import Settings
+from shared_core.records import SessionKey
+from shared_core.stores.base import Store
+
+_NAMES = "billed_as"
+_ALIASES = {"token_limit": "max_tokens", "chat_store_key": "session_id", "tokenizer_fn": "counter"}
+
+
+class _MirrorWindow(ContextWindow):
+    """Closes its store although that came as an object, because it was made for this window alone."""
+
+    def _start(self, store: Store, key: SessionKey, settings: Settings, *, owns_store: bool) -> None:
+        super()._start(store, key, settings, owns_store=True)
+
+
+def open_session(options: Mapping[str, Any], names: Sequence[str]) -> ChatSession:
+    """`options` are the core's, and maybe `chat_store`."""
+    own = dict(options)
+    if (chat_store := own.pop("chat_store", None)) is None:
+        return ChatSession(ContextWindow(**own), options, names)
+    own["store"] = mirror = store_for(chat_store, own)
+    try:
+        return ChatSession(_MirrorWindow(**own), options, names)
+    except CtxwinError:
+        mirror.close()
+        raise
+
+
+def save(session: ChatSession) -> dict[str, Any]:
+    in_memory = isinstance(session.options.get("chat_store"), SimpleChatStore)
+    return snapshot(session.window, {**session.options, _NAMES: session.names}, whole=in_memory)
+
+
+def load(data: object, keywords: Mapping[str, Any], *, rejoin: bool = False) -> ChatSession:
+    """The session in `data`, under the constructor's `keywords`. With `rejoin`, the original if it can be."""
+    saved = Snapshot(data)
+    given = {_ALIASES.get(name, name): unfitted(value) for name, value in keywords.items()}
+    if (llm := given.pop("llm", None)) is not None:
+        given.setdefault("model", None)
+    options = saved.options(given)
+    names = options.pop(_NAMES, ())
+    options = window_options(options, llm=llm, chat_store_key=None, token_limit=None, tokenizer_fn=None)
+    if "model" in given:
+        names = billed_names(options.get("model"), given["model"] if llm is None else llm)
+    if rejoin and (window := saved.original()):
+        return ChatSession(window, options, names)
+    session = open_session(options, names)
+    try:
+        saved.fill(session.window, options)
+    except CtxwinError:
+        session.window.close()
+        raise
+    return session

@@ -1,0 +1,71 @@
+"""Thousands of prompts in little space: whatever repeats is stored once, and referred to by its number."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from shared_core.messages import ORIGIN, Message
+from shared_core.prompt import Prompt
+from shared_core.prompt.rows import Row, rows_of, words_of
+
+Change = int | list[int]
+"""A row's number, or the `[start, length]` of rows to copy from the prompt before."""
+
+
+class Pool:
+    """The text and the rows of all prompts of a page."""
+
+    def __init__(self) -> None:
+        self._strings: dict[str, int] = {}
+        self._rows: dict[Hashable, int] = {}
+        # A message is in many prompts. It is held here, so that no other can take its id.
+        self._texts: dict[int, tuple[Message, tuple[int, ...]]] = {}
+
+    def text(self, message: Message) -> tuple[int, ...]:
+        """The numbers of its pieces. Summaries and recalled blocks repeat each other line by line."""
+        if message.metadata.get(ORIGIN) in ("summary", "recalled") or message.seq is None:
+            return self._pieces(message)
+        if id(message) not in self._texts:
+            self._texts[id(message)] = (message, self._pieces(message))
+        return self._texts[id(message)][1]
+
+    def row(self, row: Row) -> int:
+        role, text = (row.message.role, self.text(row.message)) if row.message else ("", ())
+        words = [self._string(word) for word in (row.fate, row.reason, role)]
+        return self._rows.setdefault((*words, row.tokens, tuple(row.spans), text), len(self._rows))
+
+    def packed(self) -> dict[str, Any]:
+        return {"strings": list(self._strings), "rows": list(self._rows)}
+
+    def _pieces(self, message: Message) -> tuple[int, ...]:
+        return tuple(map(self._string, words_of(message).split("\n")))
+
+    def _string(self, text: str) -> int:
+        return self._strings.setdefault(text, len(self._strings))
+
+
+class Recording:
+    """One policy's prompts, each as its changes from the one before."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._before: list[int] = []
+        self.prompts: list[list[Change]] = []
+
+    def add(self, prompt: Prompt) -> None:
+        rows = [self._pool.row(row) for row in rows_of(prompt.messages, prompt.ledger())]
+        self.prompts.append(_changes(self._before, rows))
+        self._before = rows
+
+
+def _changes(before: Sequence[int], after: Sequence[int]) -> list[Change]:
+    places = {row: place for place, row in enumerate(before)}
+    changes: list[Change] = []
+    for row in after:
+        last = changes[-1] if changes else None
+        if row not in places:
+            changes.append(row)
+        elif isinstance(last, list) and sum(last) == places[row]:
+            last[1] += 1
+        else:
+            changes.append([places[row], 1])
+    return changes

@@ -1,1 +1,0 @@
-"""Starting a session from another's summary, and making forgetting follow the text."""

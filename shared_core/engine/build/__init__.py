@@ -1,0 +1,1 @@
+"""Puts one prompt together from a view: fits it, adds recalled text and applies the provider's rules."""

@@ -1,0 +1,88 @@
+"""What fills the recall share: old messages that the question needs, or else the turns before the window."""
+
+from functools import partial
+
+from shared_core.engine.budget import limits_for
+from shared_core.engine.compaction.plan import held_in
+from shared_core.engine.log import Log
+from shared_core.engine.view import TOOL_WORK_REACH, View, steps_of, with_steps
+from shared_core.messages import SYSTEM_ROLES
+from shared_core.recall import Recalled, Recaller
+from shared_core.strategies.steps import Step, tokens_of
+
+_LEAST = 32
+"""A block needs about this much for its fence and one line."""
+_LEAST_IN_TOOL_WORK = 150
+
+
+def recalled(
+    log: Log, recaller: Recaller, view: View, turn: int, query: str, room: int, *, asked: bool
+) -> Recalled | None:
+    """The block to put before step `turn`.
+
+    It is sized and chosen from the view as the turn found it, so it stays the same through a tool loop
+    until the loop's own steps need its room.
+    """
+    settings, steps = log.settings, view.steps
+    question = steps[turn].entries[0].message if turn < len(steps) else None
+    before = (question.seq if question else None) or view.head.seq + 1
+    used = max([view.state.get("tool_seq", 0), *(s.entries[-1].seq for s in steps[:turn] if s.uses_tools)])
+    tool_work = used > 0 and before - used <= TOOL_WORK_REACH
+    # The room moves with each usage report, and the block must not.
+    steady = min(view.state.get("room", room), 2 * room)
+    limits = limits_for(
+        settings.policy,
+        steady,
+        compacted=True,
+        tool_work=tool_work,
+        in_loop=False,
+        held=held_in(view, steady),
+    )
+    start = view.tokens - tokens_of(steps[turn + 1 :])
+    spare = max(0, limits.trigger - start)
+    if tool_work:
+        # The turn's own steps will want that room, and a block that has to shrink forfeits the cache.
+        spare = min(spare, max(0, _LEAST_IN_TOOL_WORK - limits.recall))
+    tokens = min(limits.recall + spare, settings.policy.recall_cap, room - start)
+    shown = {entry.seq for step in steps for entry in step.entries}
+    now = (question.created_at if question else None) or log.now()
+    rules = settings.rules
+    barred = partial(rules.has_expired, now=log.now()) if rules and rules.expires else None
+    while tokens >= _LEAST:
+        block = recaller.recall(
+            query, before=before, shown=shown, tokens=tokens, now=now, asked=asked, barred=barred
+        )
+        if block is None or block.tokens <= room - view.tokens:
+            return block
+        tokens = min(tokens, block.tokens) // 2
+    return None
+
+
+def older_steps(log: Log, view: View, tokens: int) -> list[Step]:
+    """The newest evicted steps that fit in `tokens`."""
+    if not view.checkpoint:
+        return []
+    here = {entry.seq for entry in view.entries}
+    entries = [e for e in log.before(view.checkpoint.upto, tokens) if e.message.role not in SYSTEM_ROLES]
+    steps = steps_of((entry for entry in entries if entry.seq not in here), log.settings)
+    steps = [step for step in steps if not step.expires]  # Their going would change the head.
+    start = len(steps)
+    while start and steps[start - 1].tokens <= tokens:
+        start -= 1
+        tokens -= steps[start].tokens
+    return steps[start:]
+
+
+def with_older(view: View, older: list[Step], room: int) -> View:
+    """`view` with `older`, or with their newer half, quarter and so on if the room is short."""
+    while older and view.tokens + tokens_of(older) > room:
+        older = older[(len(older) + 1) // 2 :]
+    first = next(
+        (step.seq for step in view.steps if step.role == "user" and step.seq and not step.pinned),
+        view.head.seq,
+    )
+    start = next((n for n, step in enumerate(older) if step.role == "user" or step.seq > first), len(older))
+    if start == len(older):
+        return view
+    end = view.head.seq + 1
+    return with_steps(view, sorted([*older[start:], *view.steps], key=lambda step: step.seq or end))

@@ -1,0 +1,139 @@
+"""Deleting text from a session, from the sessions that were started from it, and from the notes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from shared_core.engine.compaction.expiry import unexpired
+from shared_core.engine.compaction.proposal import settle
+from shared_core.engine.compaction.summary import without_model
+from shared_core.engine.edits import forget as forgetting
+from shared_core.engine.edits.lineage import Origin, heirs_of, origin_of, stamp
+from shared_core.engine.edits.replace import common_prefix, replace_history
+from shared_core.engine.edits.session_summary import whole_summary
+from shared_core.engine.log import Log
+from shared_core.engine.modes.task.latest_summary import write_latest
+from shared_core.engine.queries.past import newest_before
+from shared_core.messages import Message
+from shared_core.notes import NotesFolder
+from shared_core.options.settings import Settings
+from shared_core.records import Checkpoint, SessionKey, SummaryItem
+from shared_core.stores.base import Store
+from shared_core.text.index.postings import MAX_SEQ
+
+
+class _Loss(NamedTuple):
+    """What a session no longer holds."""
+
+    seqs: Collection[int] = ()
+    after: int = MAX_SEQ
+    """Every message above this one. Their numbers may be given out again."""
+    carried: bool = False
+    """Some of the summary that it started with."""
+
+    def includes(self, seq: int) -> bool:
+        return seq > self.after or seq in self.seqs
+
+    def touches(self, origin: Origin) -> bool:
+        return self.carried or self.after < origin.upto or any(seq <= origin.upto for seq in self.seqs)
+
+
+_EVERYTHING = _Loss(after=0, carried=True)
+
+
+def forget(log: Log, seqs: Collection[int]) -> int:
+    found = {entry.seq for entry in log.store.fetch(log.key, seqs)}
+    if count := forgetting.forget(log, seqs):
+        _follow(log, _Loss(found))
+    return count
+
+
+def replace_all(log: Log, messages: Sequence[Message]) -> None:
+    store, key = log.store, log.key
+    if not messages:
+        while (head := store.head(key)).messages or head.checkpoint:
+            store.replace(key, head, after=0, checkpoint=0, entries=[])
+        _follow(log, _EVERYTHING)
+        return
+    old = store.read(key) if log.notes or any(heirs_of(store, key)) else []
+    same = common_prefix([entry.message for entry in old], messages)
+    # With no message in common the history is another one, and what was carried into it goes too.
+    loss = _Loss(after=old[same - 1].seq) if same else _EVERYTHING
+    had_carried = not same and origin_of(store, key) is not None
+    replace_history(log, messages)
+    if same < len(old) or had_carried:
+        _follow(log, loss)
+
+
+def drop(store: Store, key: SessionKey, notes: NotesFolder | None) -> bool:
+    """Delete the whole session. Returns whether there was one."""
+    # Its events lead to its heirs, so they are dealt with first.
+    reached = _Eraser(store, None).reach(key, _EVERYTHING)
+    dropped = store.drop(key)
+    _forget_notes(notes, reached)
+    return dropped
+
+
+def _follow(log: Log, loss: _Loss) -> None:
+    notes, reached = log.notes, _Eraser(log.store, without_model(log).settings).reach(log.key, loss)
+    had_latest = notes and notes.latest_summary()
+    _forget_notes(notes, reached)
+    if notes and had_latest and not notes.latest_summary() and (view := log.view()).checkpoint:
+        write_latest(log, view)
+
+
+def _forget_notes(notes: NotesFolder | None, keys: Sequence[SessionKey]) -> None:
+    if notes:
+        for key in keys:
+            notes.forget(key.session_id)
+
+
+class _Eraser(NamedTuple):
+    store: Store
+    settings: Settings | None
+    """What to summarise again with. Without them, a carried summary is only deleted."""
+
+    def reach(self, key: SessionKey, loss: _Loss) -> list[SessionKey]:
+        """Take `loss` out of every session that descends from `key`. Returns `key`, and those changed."""
+        reached = [key]
+        waiting = [(key, loss)]
+        while waiting:
+            parent, loss = waiting.pop()
+            for heir in heirs_of(self.store, parent):
+                if heir not in reached and (lost := self._carry_again(parent, heir, loss)):
+                    reached.append(heir)
+                    waiting.append((heir, lost))
+        return reached
+
+    def _carry_again(self, parent: SessionKey, heir: SessionKey, loss: _Loss) -> _Loss | None:
+        store = self.store
+        found = origin_of(store, heir)
+        if found is None or not loss.touches(found[0]):
+            return None
+        origin, first = found
+        stale = {n: mark for n, (seq, mark) in enumerate(origin.copies, 1) if loss.includes(seq)}
+        copies = {entry.seq for entry in store.fetch(heir, stale) if stamp(entry.message) == stale[entry.seq]}
+        origin = origin._replace(upto=min(origin.upto, loss.after))
+        summary = () if loss is _EVERYTHING else self._summary(parent, origin.upto)
+        self._restart(heir, copies, origin.on(replace(first, summary=summary)))
+        if self.settings and self.settings.fingerprint == first.fingerprint and self.settings.auto_compact:
+            # Left to the next prompt, this would send the heir's messages to a model again.
+            log = Log(store, heir, self.settings)
+            view = log.view()
+            settle(log, view, log.frame(view))
+        return _Loss(copies, carried=True)
+
+    def _summary(self, key: SessionKey, upto: int) -> tuple[SummaryItem, ...]:
+        if self.settings is None:
+            return ()
+        log, head = Log(self.store, key, self.settings), self.store.head(key)
+        view = log.view_at(head._replace(seq=min(upto, head.seq)), newest_before(log, head, upto + 1))
+        return whole_summary(log, unexpired(log, view)).items
+
+    def _restart(self, key: SessionKey, copies: Collection[int], first: Checkpoint) -> None:
+        """Make `first` the only checkpoint: every later one has read the summary that it replaces."""
+        store = self.store
+        while (head := store.head(key)).epoch:
+            removed = store.remove(key, head, copies, checkpoint=0)
+            if removed and store.commit(key, first, store.head(key).epoch):
+                return

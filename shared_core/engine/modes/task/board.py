@@ -1,0 +1,58 @@
+"""A session's board, from a checkpoint's state and the messages after it."""
+
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+
+from shared_core.engine.log import Log
+from shared_core.engine.view import View
+from shared_core.messages import Message
+from shared_core.policies import TaskPolicy
+from shared_core.policies.tasks import TaskTypes
+from shared_core.policies.tasks.board import Board
+
+STATE = "tasks"
+_PAGE = 512
+_DEFAULT = TaskPolicy()
+
+
+def policy_of(log: Log) -> TaskPolicy:
+    """Under another policy, the folder's summary is still divided into tasks."""
+    policy = log.settings.policy
+    return policy if isinstance(policy, TaskPolicy) else _DEFAULT
+
+
+def types_of(log: Log) -> TaskTypes:
+    data = policy_of(log).types
+    if data is None and log.notes:
+        data = log.notes.task_types()
+    return _types(json.dumps(data, default=dict))
+
+
+def board_at(log: Log, view: View, upto: int) -> Board:
+    """The board once message `upto` was stored. Only a checkpoint of another policy costs the whole log."""
+    data = view.state.get(STATE)
+    return advanced(log, Board.from_data(data) if data and data["seq"] <= upto else Board(), upto)
+
+
+def advanced(log: Log, board: Board, upto: int) -> Board:
+    for start in range(board.seq + 1, upto + 1, _PAGE):
+        stop = min(start + _PAGE - 1, upto)
+        board = having_read(log, board, (entry.message for entry in log.store.read(log.key, start, stop)))
+        board.seq = stop
+    return board
+
+
+def having_read(log: Log, board: Board, messages: Iterable[Message]) -> Board:
+    """A copy of `board` after `messages`. Those that are not stored take the numbers that they would get."""
+    board, types, turns = board.copy(), types_of(log), policy_of(log).keep_turns + 1
+    for message in messages:
+        board.seq = message.seq or board.seq + 1
+        if message.role == "user":
+            board.read(message, board.seq, (message.created_at or log.now()).date(), types, turns)
+    return board
+
+
+@lru_cache(maxsize=32)
+def _types(data: str) -> TaskTypes:
+    return TaskTypes(json.loads(data))

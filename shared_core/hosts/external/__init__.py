@@ -1,0 +1,1 @@
+"""Keeps a session's messages in a history object that the user's own code owns."""

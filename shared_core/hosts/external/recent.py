@@ -1,0 +1,78 @@
+"""What recent mirrors worked out, so that one which is made for each request does not summarise again.
+
+Two users' histories may go by one name, so mirrors share no storage. Each keeps the messages that it read
+itself, and copies only counts, times, pins and checkpoints, for a beginning that is the same word for word.
+"""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from operator import attrgetter
+
+from shared_core.hosts.external.matches import shared
+from shared_core.messages import Message, evolve
+from shared_core.records import Checkpoint, Entry, SessionKey
+from shared_core.stores.base import Contents, Store, serving
+
+RECENT_SESSIONS = 256
+
+_sent = attrgetter("role", "content", "tool_calls", "tool_call_id", "name", "extra", "reasoning_tokens")
+
+
+class Recent:
+    def __init__(self, size: int = RECENT_SESSIONS) -> None:
+        self._size, self._lock = size, threading.Lock()
+        self._sessions: OrderedDict[tuple[Store, SessionKey], None] = OrderedDict()
+
+    def note(self, store: Store, key: SessionKey) -> None:
+        with self._lock:
+            self._sessions[store, key] = None
+            self._sessions.move_to_end((store, key))
+            if len(self._sessions) > self._size:
+                self._sessions.popitem(last=False)
+
+    def seed(self, store: Store, key: SessionKey, read: Sequence[Message]) -> None:
+        """Start the session in `store` from the recent one that has most in common with `read`."""
+        with self._lock:
+            donors = [donor for donor, name in reversed(self._sessions) if name == key]
+        logs = [(donor, donor.head(key), donor.read(key)) for donor in donors]
+        lengths = [shared(log, read, lambda a, b: _sent(a) == _sent(b)) for _, _, log in logs]
+        if not any(lengths):
+            return
+        length = max(lengths)
+        donor, head, log = logs[lengths.index(length)]
+        prefix, continued = log[:length], shared(log, read) == len(log)
+        pairs = zip(prefix, read, strict=False)
+        entries = {old.seq: _adopted(old, message) for old, message in pairs}
+        points: list[Checkpoint] = []
+        for number in range(1, serving(donor, key, head, prefix) + 1):
+            point = donor.checkpoint(key, number)
+            if point is None or not all(_fits(edit, entries.get(edit.seq), log) for edit in point.edits):
+                break
+            points.append(point)
+        if donor.head(key).epoch != head.epoch or not (continued or points):
+            return
+        events = [point.event for point in points]
+        store.restore(key, Contents(prefix[-1].seq, list(entries.values()), points, events))
+        if continued:
+            with self._lock:
+                self._sessions.pop((donor, key), None)
+
+
+def _adopted(old: Entry, message: Message) -> Entry:
+    time, pinned = message.created_at or old.message.created_at, message.pinned or old.message.pinned
+    return Entry(evolve(message, seq=old.seq, created_at=time, pinned=pinned), old.tokens, old.counter)
+
+
+def _fits(edit: Entry, ours: Entry | None, log: Sequence[Entry]) -> bool:
+    """Whether a shortened copy holds no unsent field that our own message lacks."""
+    theirs = next((entry.message for entry in log if entry.seq == edit.seq), None)
+    if ours is None or theirs is None:
+        return False
+    return (theirs.native, theirs.metadata) == (ours.message.native, ours.message.metadata)
+
+
+recent = Recent()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: Recent.__init__(recent))

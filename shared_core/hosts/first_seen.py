@@ -1,0 +1,115 @@
+"""When each message that can expire was first seen, for a host whose messages carry no time."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from shared_core.engine.edits.replace import common_prefix
+from shared_core.errors import warn
+from shared_core.hosts.bookmark import UNREADABLE, packed, unpacked
+from shared_core.messages import SYSTEM_ROLES, Message, digest, evolve
+from shared_core.options.rules.rulebook import Rulebook
+from shared_core.records import SessionKey
+
+_REMEMBERED = 256
+
+
+class _Sighting(NamedTuple):
+    """Known by content, because an edit moves positions and a host may draw new ids."""
+
+    mark: str
+    follows: str
+    """The mark of the message before, which tells two with the same text apart."""
+    time: datetime
+
+
+class Dated(NamedTuple):
+    given: Sequence[Message] = ()
+    messages: Sequence[Message] = ()
+    """`given`, with a time on each that can expire."""
+    sightings: Sequence[_Sighting] = ()
+    times: str = ""
+    """`sightings`, for the bookmark."""
+
+
+class Dates:
+    """The bookmark's times decide, since they belong to its branch. Without any, the process's do."""
+
+    def __init__(self, rules: Rulebook) -> None:
+        self._rules = rules
+        self._lock = threading.Lock()
+        self._threads: OrderedDict[object, tuple[str, Dated]] = OrderedDict()
+
+    def of(
+        self,
+        key: SessionKey,
+        messages: Sequence[Message],
+        saved: str,
+        now: Callable[[], datetime],
+        *,
+        keep: bool = True,
+    ) -> Dated:
+        """`messages`, dated by the times `saved`. While a list only grows, just its new ones are read."""
+        # Conversations with no name share a key.
+        thread = (key, next((m.text[:200] for m in messages if m.role not in SYSTEM_ROLES), ""))
+        with self._lock:
+            before, last = self._threads.get(thread, ("", Dated()))
+        # The host still has the times from before if the model call failed.
+        if saved not in ("", before, last.times):
+            dated = self._extended(Dated(), messages, _decoded(saved), now)
+        elif common_prefix(last.given, messages) < len(last.given):
+            dated = self._extended(Dated(), messages, last.sightings, now)
+        else:
+            dated = self._extended(last, messages, (), now)
+        if keep:
+            with self._lock:
+                self._threads[thread] = (saved, dated)
+                self._threads.move_to_end(thread)
+                if len(self._threads) > _REMEMBERED:
+                    self._threads.popitem(last=False)
+        return dated
+
+    def _extended(
+        self, start: Dated, given: Sequence[Message], known: Sequence[_Sighting], now: Callable[[], datetime]
+    ) -> Dated:
+        time, new = now(), {}
+        for n in range(len(start.given), len(given)):
+            if given[n].created_at is None and self._rules.expiry(evolve(given[n], created_at=time)):
+                new[n] = _Sighting(_mark(given[n]), _mark(given[n - 1]) if n else "", time)
+        new |= _recognised(new, known)
+        messages = [*start.messages, *given[len(start.given) :]]
+        for n, sighting in new.items():
+            messages[n] = evolve(given[n], created_at=sighting.time)
+        if start.times and not new:
+            return start._replace(given=given, messages=messages)
+        sightings = [*start.sightings, *new.values()]
+        return Dated(given, messages, sightings, packed([(*s[:2], s.time.isoformat()) for s in sightings]))
+
+
+def _recognised(new: dict[int, _Sighting], known: Sequence[_Sighting]) -> dict[int, _Sighting]:
+    """Those of `new` that were seen before, with that time. Each of `known` serves once."""
+    unused: dict[str, list[_Sighting]] = {}
+    for old in known:
+        unused.setdefault(old.mark, []).append(old)
+    found = {}
+    for in_place in (True, False):
+        for n, sighting in new.items():
+            alike = [] if n in found else unused.get(sighting.mark, [])
+            if same := next((s for s in alike if not in_place or s.follows == sighting.follows), None):
+                alike.remove(same)
+                found[n] = sighting._replace(time=same.time)
+    return found
+
+
+def _mark(message: Message) -> str:
+    return digest(message)[:6].hex()
+
+
+def _decoded(times: str) -> list[_Sighting]:
+    try:
+        return [_Sighting(str(a), str(b), datetime.fromisoformat(time)) for a, b, time in unpacked(times)]
+    except UNREADABLE:
+        warn("The times that were saved with this conversation cannot be read, so its expiries start again.")
+        return []

@@ -1,0 +1,119 @@
+"""The lists that were seen before, each with its counts and checkpoints."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from shared_core.counters.base import TokenCounter
+from shared_core.engine.edits.replace import common_prefix, valid_checkpoint
+from shared_core.engine.engine import Engine
+from shared_core.engine.log import Log
+from shared_core.engine.queries.past import newest_before
+from shared_core.hosts.bookmark import Bookmarks
+from shared_core.hosts.notes_sync import LaneNotes
+from shared_core.messages import SYSTEM_ROLES, Message, evolve
+from shared_core.options.settings import Settings
+from shared_core.records import Entry, SessionKey
+from shared_core.stores.base import Contents, Store
+from shared_core.strategies.steps import counted
+
+_MOST_LANES = 256
+_MOST_TOKENS = 20_000_000
+_BLANK = Message("system", "")
+
+
+@dataclass(eq=False)
+class Lane:
+    """One conversation. Its log only grows: a list that departs from it gets a lane of its own."""
+
+    engine: Engine
+    messages: list[Message]
+    """With the system prompt blanked, so that one which changes from call to call costs no summary."""
+    notes: LaneNotes | None
+    bookmarks: Bookmarks = field(default_factory=Bookmarks)
+    tokens: int = 0
+    busy: bool = True
+
+
+class Lanes:
+    """A bounded cache. Lists share work only if they have the same key and start alike."""
+
+    def __init__(self, settings: Settings, new_store: Callable[[SessionKey], Store]) -> None:
+        self._settings, self._new_store = settings, new_store
+        self._lock = threading.Lock()
+        self._lanes: list[Lane] = []
+
+    @contextmanager
+    def holding(self, key: SessionKey, messages: Sequence[Message]) -> Iterator[Lane]:
+        """The lane whose log is `messages`, for the caller alone."""
+        lead = len(_leading(messages))
+        given = [*[_BLANK] * lead, *messages[lead:]]
+        lane = self._take(key, given, lead)
+        try:
+            _catch_up(lane, given)
+            yield lane
+        finally:
+            self._put_back(lane)
+
+    def silence(self, key: SessionKey) -> None:
+        """Keep the compactions that still run for this key from writing to the notes."""
+        with self._lock:
+            for lane in self._lanes:
+                if lane.notes and lane.engine.log.key == key:
+                    lane.notes.writable = False
+
+    def _take(self, key: SessionKey, messages: list[Message], lead: int) -> Lane:
+        with self._lock:
+            own = (lane for lane in reversed(self._lanes) if lane.engine.log.key == key)
+            matches = [(common_prefix(lane.messages, messages), lane) for lane in own]
+            same, lane = max(matches, key=lambda m: (m[0], m[0] == len(m[1].messages)), default=(0, None))
+            if lane and same > lead and same == len(lane.messages) and not lane.busy:
+                lane.busy = True
+                return lane
+        log, folder = Log(self._new_store(key), key, self._settings), self._settings.notes
+        log.notes = notes = LaneNotes(folder, key.user_id) if folder else None
+        fork = Lane(Engine(log), [], notes)
+        if lane and same > lead:
+            fork.engine.log.store.restore(key, _inherited(lane.engine.log, same, len(messages)))
+            fork.messages = messages[:same]
+        return fork
+
+    def _put_back(self, lane: Lane) -> None:
+        with self._lock:
+            lane.busy = False
+            lanes = [*(other for other in self._lanes if other is not lane), lane][-_MOST_LANES:]
+            while len(lanes) > 1 and sum(other.tokens for other in lanes) > _MOST_TOKENS:
+                del lanes[0]
+            self._lanes = lanes
+
+
+def lead_of(messages: Sequence[Message], counter: TokenCounter) -> list[Entry]:
+    """The list's own system prompt, which a lane does not keep."""
+    return [counted(evolve(message, seq=n), counter) for n, message in enumerate(_leading(messages), 1)]
+
+
+def without_ids(messages: Sequence[Message]) -> list[Message]:
+    """A list may hold one id twice, and a store would take the second for a retry."""
+    return [evolve(message, id=None) if message.id else message for message in messages]
+
+
+def _leading(messages: Sequence[Message]) -> list[Message]:
+    return list(takewhile(lambda message: message.role in SYSTEM_ROLES, messages))
+
+
+def _inherited(log: Log, same: int, length: int) -> Contents:
+    """What serves a list of `length` messages, whose first `same` are those of `log`."""
+    head, prefix = log.store.head(log.key), log.store.read(log.key, 1, same)
+    # A step back in time gets the prompt of that time, not a summary that was made for a longer list.
+    timely = newest_before(log, head, length + 1)
+    newest = valid_checkpoint(log, head._replace(checkpoint=timely.number), prefix) if timely else None
+    kept = (log.store.checkpoint(log.key, n + 1) for n in range(newest.number if newest else 0))
+    return Contents(same, prefix, list(filter(None, kept)))
+
+
+def _catch_up(lane: Lane, messages: list[Message]) -> None:
+    log = lane.engine.log
+    head, _ = log.store.append(log.key, log.entries_for(without_ids(messages[len(lane.messages) :])))
+    lane.messages, lane.tokens = messages, head.tokens

@@ -1,0 +1,79 @@
+"""A host's threads as sessions in a store, from which each can recall the others."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Collection, Mapping, Sequence
+
+from shared_core.engine.edits.forget_descendants import replace_all
+from shared_core.engine.edits.replace import common_prefix
+from shared_core.engine.log import Log
+from shared_core.hosts.list_cache import without_ids
+from shared_core.messages import Message
+from shared_core.options.settings import Settings
+from shared_core.records import Entry, Head, SessionKey
+from shared_core.stores.base import Matches, Store
+from shared_core.stores.memory import MemoryStore
+
+_REMEMBERED = 256
+
+
+class Mirror:
+    """Makes a session equal to a list. While the list only grows, that costs an append."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings = store, settings
+        self._lock = threading.Lock()
+        self._written: OrderedDict[SessionKey, tuple[Head, Sequence[Message]]] = OrderedDict()
+
+    def write(self, key: SessionKey, messages: Sequence[Message]) -> None:
+        log = Log(self._store, key, self._settings)
+        with self._lock:
+            known, old = self._written.pop(key, (None, ()))
+        head = self._store.head(key)
+        if head == known and common_prefix(old, messages) == len(old):
+            if new := messages[len(old) :]:
+                head, _ = self._store.append(key, log.entries_for(without_ids(new)))
+        else:
+            replace_all(log, without_ids(messages))
+            head = self._store.head(key)
+        if head.messages == len(
+            messages
+        ):  # Otherwise another writer came between, and the next call repairs.
+            with self._lock:
+                self._written[key] = (head, messages)
+                if len(self._written) > _REMEMBERED:
+                    self._written.popitem(last=False)
+
+
+class Overlay(MemoryStore):
+    """One session in memory, among its user's other sessions in `shared`.
+
+    The branches of a thread have one id, so the thread's own mirror may hold another branch and is hidden.
+    """
+
+    def __init__(self, shared: Store, own: SessionKey) -> None:
+        super().__init__()
+        self._shared, self._own = shared, own
+
+    def head(self, key: SessionKey) -> Head:
+        return super().head(key) if key == self._own else self._shared.head(key)
+
+    def fetch(self, key: SessionKey, seqs: Collection[int]) -> list[Entry]:
+        return super().fetch(key, seqs) if key == self._own else self._shared.fetch(key, seqs)
+
+    def lookup(
+        self, key: SessionKey, terms: Collection[int], *, whole_user: bool = False
+    ) -> dict[str, Matches]:
+        found = self._shared.lookup(key, terms, whole_user=True) if whole_user else {}
+        others = {session: matches for session, matches in found.items() if session != key.session_id}
+        return others | super().lookup(key, terms)
+
+    def vectors(self, key: SessionKey, model: str, after: int = 0) -> dict[int, bytes]:
+        read = super().vectors if key == self._own else self._shared.vectors
+        return read(key, model, after)
+
+    def put_vectors(
+        self, key: SessionKey, model: str, vectors: Mapping[int, bytes], *, epoch: int | None = None
+    ) -> None:
+        write = super().put_vectors if key == self._own else self._shared.put_vectors
+        write(key, model, vectors, epoch=epoch)

@@ -1,0 +1,88 @@
+"""What is sent to the model, and why."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from shared_core.messages import Message
+from shared_core.prompt.notebook import drawn
+from shared_core.providers.anthropic import to_anthropic
+from shared_core.providers.cache_breakpoints import breakpoints
+from shared_core.providers.openai import to_openai
+from shared_core.records import Compaction
+
+
+@dataclass(frozen=True)
+class Line:
+    """One entry in a prompt's account of its tokens and of the log."""
+
+    fate: str
+    """Sent: `system`, `index`, `summary`, `notes`, `kept`, `shortened`, `reshaped`, `pending`, `recalled`,
+    `placeholder`, `request` or `correction`.
+    Not sent: `summarised`, `left out`, `margin` or `free`."""
+    tokens: int
+    """Its share of the budget. Those of all lines sum to the budget."""
+    reason: str
+    seqs: Sequence[int] = ()
+    """The stored messages that it is about."""
+    role: str = ""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """The messages for one request."""
+
+    messages: tuple[Message, ...]
+    tokens: int
+    """The expected bill of the whole request: messages, tools and framing. It holds no margin."""
+    budget: int
+    compacted: Compaction | None
+    """The compaction that building it caused."""
+    _ledger: Callable[[], list[Line]] = field(repr=False, compare=False)
+
+    def to_openai(self) -> list[dict[str, Any]]:
+        """The `messages` of a Chat Completions request."""
+        return to_openai(self.messages)
+
+    def to_anthropic(self, cache: bool = False) -> dict[str, Any]:
+        """The `messages` and any `system` of a Messages API request, as keywords.
+
+        With `cache`, breakpoints mark the system prompt and the end of what the next request will repeat.
+        """
+        return to_anthropic(self.messages, breakpoints(self.messages) if cache else ())
+
+    def ledger(self) -> list[Line]:
+        """Where each token of the budget went, and what became of each stored message."""
+        return self._ledger()
+
+    def explain(self) -> str:
+        """The ledger as a table to print. It holds no message text."""
+        rows = [("tokens", "what", "messages", "why"), *_folded(self.ledger())]
+        wide = [max(len(row[n]) for row in rows) for n in range(3)]
+        table = (f"{a:>{wide[0]}}  {b:<{wide[1]}}  {c:<{wide[2]}}  {why}" for a, b, c, why in rows)
+        title = f"{len(self.messages)} messages, {self.tokens:,} of {self.budget:,} tokens"
+        return "\n".join([title, *table])
+
+    def _repr_html_(self) -> str:
+        return drawn(self, "Prompt")
+
+
+def _folded(lines: Sequence[Line]) -> Iterator[tuple[str, str, str, str]]:
+    """A row for each run of lines with the same fate and reason."""
+    for (fate, reason), same in groupby(lines, lambda line: (line.fate, line.reason)):
+        run = list(same)
+        tokens = sum(line.tokens for line in run)
+        yield f"{tokens:,}" if tokens else "-", fate, _spans([line.seqs for line in run]), reason
+
+
+def _spans(groups: Sequence[Sequence[int]], most: int = 3) -> str:
+    spans: list[list[int]] = []
+    for seqs in groups:
+        for first, last in [(seqs[0], seqs[-1])] if isinstance(seqs, range) else zip(seqs, seqs, strict=True):
+            if spans and first == spans[-1][1] + 1:
+                spans[-1][1] = last
+            else:
+                spans.append([first, last])
+    shown = [str(first) if first == last else f"{first}-{last}" for first, last in spans[:most]]
+    return ", ".join(shown + ["..."] * (len(spans) > most))

@@ -1,0 +1,57 @@
+"""Where a prompt's cache breakpoints go."""
+
+from collections.abc import Mapping, Sequence
+
+from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message
+from shared_core.providers.alternation import MERGED
+from shared_core.providers.repairs import parts_of, reshaped
+
+CACHE_CONTROL = {"type": "ephemeral"}
+_MOST = 4
+
+
+def breakpoints(messages: Sequence[Message]) -> list[int]:
+    """The positions of the messages that end a prefix which the next request will repeat."""
+    last = len(messages) - 1
+    block = next((n for n, message in enumerate(messages) if _holds_recall(message)), None)
+    # A recalled block goes with its turn, so what follows it is repeated only inside a tool loop.
+    ends = [last] if block is None else [*[last] * (messages[last].role == "tool"), block - 1]
+    if messages and messages[0].role in SYSTEM_ROLES:
+        ends.append(0)
+    spare = _MOST - sum(_markers([message.content, message.native]) for message in messages)
+    return [end for end in dict.fromkeys(ends) if end >= 0][: max(0, spare)]
+
+
+def with_breakpoints(messages: Sequence[Message]) -> dict[int, Message]:
+    """By position, the messages to send in place of some, each with a marker on its last text."""
+    marked = {}
+    for end in breakpoints(messages):
+        position = next((n for n in range(end, -1, -1) if _can_carry(messages[n])), None)
+        if position is not None and not has_breakpoint(messages[position]):
+            *parts, last = parts_of(messages[position])
+            content = [*parts, {**last, "cache_control": CACHE_CONTROL}]
+            marked[position] = reshaped(messages[position], content=content)
+    return marked
+
+
+def has_breakpoint(message: Message) -> bool:
+    content = message.content
+    return bool(content and not isinstance(content, str) and "cache_control" in content[-1])
+
+
+def _can_carry(message: Message) -> bool:
+    # A host may put a pending message into a template, which takes text and not parts.
+    if message.seq is None and message.metadata.get(ORIGIN) not in ("system", "summary"):
+        return False
+    parts = parts_of(message)
+    return bool(parts) and parts[-1]["type"] == "text" and bool(parts[-1]["text"].strip())
+
+
+def _holds_recall(message: Message) -> bool:
+    return "recalled" in (message.metadata.get(ORIGIN), *message.metadata.get(MERGED, ()))
+
+
+def _markers(value: object) -> int:
+    if isinstance(value, Mapping):
+        return bool(value.get("cache_control")) + sum(map(_markers, value.values()))
+    return sum(map(_markers, value)) if isinstance(value, list | tuple) else 0

@@ -1,7 +1,0 @@
-"""Plays a recorded conversation through a policy, and measures the prompts."""
-
-from shared_core.replay.engine import KEEP_ALL, POLICIES, call_positions, replay
-from shared_core.replay.runs import Call, Run
-from shared_core.replay.totals import Totals
-
-__all__ = ["KEEP_ALL", "POLICIES", "Call", "Run", "Totals", "call_positions", "replay"]

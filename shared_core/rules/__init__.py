@@ -1,6 +1,0 @@
-"""A business's rules for what must stay and what must go."""
-
-from shared_core.rules.reading import read_rules
-from shared_core.rules.rulebook import Classifier, Rulebook, rulebook_for
-
-__all__ = ["Classifier", "Rulebook", "read_rules", "rulebook_for"]

@@ -1,0 +1,64 @@
+"""Telling a callback and the `ctxwin` logger what a window does. Nothing here holds message text."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from shared_core.errors import listener, logger
+from shared_core.records import Compaction, SessionKey
+from shared_core.runtime.threads import call
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    kind: str
+    """`compaction`; `usage`, when the window passes `warn_at`; or `warning`, with each `CtxwinWarning`."""
+    text: str
+    session_id: str
+    user_id: str | None
+    compaction: Compaction | None = None
+
+
+class Monitor:
+    def __init__(self, key: SessionKey, callback: Callable[[Event], object] | None, warn_at: float) -> None:
+        self._key, self.callback, self._warn_at = key, callback, warn_at
+        self._full = False
+
+    def compacted(self, compaction: Compaction) -> None:
+        text = (
+            f"Compacted ({compaction.cause}) from {compaction.messages_before:,} messages and "
+            f"{compaction.tokens_before:,} tokens to {compaction.messages_after:,} and "
+            f"{compaction.tokens_after:,}."
+        )
+        logger.info("%s", text)
+        self._tell("compaction", text, compaction)
+
+    def measured(self, tokens: int, budget: int) -> None:
+        """Warns once each time that the window fills up."""
+        was, self._full = self._full, tokens >= self._warn_at * budget
+        if self._full and not was:
+            text = f"The window holds {tokens:,} of {budget:,} tokens ({tokens / budget:.0%})."
+            logger.warning("%s", text)
+            self._tell("usage", text)
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        """Pass on the warnings that are given meanwhile."""
+        token = listener.set(lambda text: self._tell("warning", text))
+        try:
+            yield
+        finally:
+            listener.reset(token)
+
+    def _tell(self, kind: str, text: str, compaction: Compaction | None = None) -> None:
+        if self.callback is None:
+            return
+        user, session = self._key
+        try:
+            result = self.callback(
+                Event(kind=kind, text=text, session_id=session, user_id=user, compaction=compaction)
+            )
+            call(lambda: result)  # An async callback has yet to run.
+        except Exception as error:
+            # A broken dashboard must not fail the user's turn.
+            logger.error("on_event raised %s.", type(error).__name__)

@@ -1,5 +1,0 @@
-"""A window as JSON data, for hosts that save and restore their memory."""
-
-from shared_core.snapshots.saving import Snapshot, snapshot
-
-__all__ = ["Snapshot", "snapshot"]

@@ -1,6 +1,0 @@
-"""Which task each message belongs to."""
-
-from shared_core.tasks.starter import STARTER
-from shared_core.tasks.types import Match, TaskTypes
-
-__all__ = ["STARTER", "Match", "TaskTypes"]

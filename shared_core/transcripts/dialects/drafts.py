@@ -1,0 +1,107 @@
+"""A conversation while it is read, and what the dialects share."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from shared_core.errors import InvalidMessageError
+from shared_core.messages import Message, ToolCall
+from shared_core.transcripts.file_state import Reading
+
+_TIME_KEYS = ("created_at", "timestamp", "create_time", "createdAt", "created", "datetime", "date", "time")
+
+
+class Draft:
+    def __init__(self, reading: Reading) -> None:
+        self.messages: list[Message] = []
+        self.place = ""
+        """Of the message at hand."""
+        self._reading = reading
+        self._ids: set[str] = set()
+        self._unanswered: list[ToolCall] = []
+        self._made_up = 0
+
+    def note(self, what: str) -> None:
+        self._reading.note(what, self.place)
+
+    def take_time(self, data: dict[str, Any]) -> Any:
+        """Remove the time stamp from `data`, and return it."""
+        key = next((key for key in _TIME_KEYS if data.get(key) is not None), "")
+        value = data.pop(key) if key else None
+        if key == "date" and isinstance(data.get("time"), str):
+            value = f"{value} {data.pop('time')}"
+        return self._reading.time(value, self.place)
+
+    def add(self, message: Message) -> None:
+        # A store takes a repeated id for a retry, and would drop the message.
+        if message.id in self._ids:
+            message = replace(message, id=None)
+        elif message.id is not None:
+            self._ids.add(message.id)
+        if message.role == "tool":
+            ids = [call.id for call in self._unanswered]
+            if message.tool_call_id in ids:
+                del self._unanswered[ids.index(message.tool_call_id)]
+        else:
+            self._unanswered = list(message.tool_calls)
+        self.messages.append(message)
+
+    def add_call(self, call: ToolCall, **fields: Any) -> None:
+        """For formats that write each call apart from the reply that it belongs to."""
+        if self.messages and (last := self.messages[-1]).role == "assistant":
+            self.messages[-1] = replace(last, tool_calls=(*last.tool_calls, call))
+            self._unanswered.append(call)
+        else:
+            self.add(Message("assistant", tool_calls=[call], **fields))
+
+    def add_result(self, content: Any, name: str | None = None, **fields: Any) -> None:
+        """For a result with no call id: it answers the oldest open call, by preference one of its name."""
+        calls = [call for call in self._unanswered if call.name == name] or self._unanswered
+        if calls:
+            self.add(Message("tool", content, tool_call_id=calls[0].id, **fields))
+        else:
+            self.add(Message("function", content, name=name or "tool", **fields))
+
+    @property
+    def open_calls(self) -> int:
+        return len(self._unanswered)
+
+    def call(self, data: Any) -> ToolCall:
+        """A call in any framework's or provider's shape. It is given an id if it has none."""
+        data = mapping(data, "a tool call")
+        body = data["function"] if isinstance(data.get("function"), dict) else data
+        if not isinstance(body.get("name"), str):
+            raise InvalidMessageError("a tool call has no name.")
+        arguments: Any = next((body[key] for key in ("arguments", "args", "input") if body.get(key)), {})
+        self._made_up += 1
+        call_id = data.get("call_id") or data.get("id") or f"call_{self._made_up}"
+        return ToolCall(call_id, body["name"], as_text(arguments))
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def mapping(value: Any, what: str) -> dict[str, Any]:
+    """A copy of the object `value`. Null is an empty one."""
+    if value is not None and not isinstance(value, Mapping):
+        raise InvalidMessageError(f"{what} must be an object, not {value!r:.40}.")
+    return dict(value or {})
+
+
+def listed(value: Any, what: str) -> list[Any]:
+    if value is not None and not isinstance(value, list):
+        raise InvalidMessageError(f"{what} must be a list, not {value!r:.40}.")
+    return list(value or ())
+
+
+def part_types(data: Mapping[str, Any]) -> set[str]:
+    parts = data["content"] if isinstance(data.get("content"), list) else ()
+    return {str(part.get("type")) for part in parts if isinstance(part, dict)}
+
+
+def simplest(parts: list[Any]) -> Any:
+    """One bare text part is written as its text."""
+    bare = len(parts) == 1 and isinstance(parts[0], dict) and parts[0].keys() == {"type", "text"}
+    return parts[0]["text"] if bare and parts[0]["type"] == "text" else parts

@@ -1,0 +1,43 @@
+"""OpenAI's chat format: messages with `role` and `content`. Other dialects translate into it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from shared_core.errors import InvalidMessageError
+from shared_core.messages import REASONING_FIELDS, Message
+from shared_core.transcripts.dialects.drafts import Draft, mapping, part_types
+from shared_core.transcripts.roles import role_of
+
+SENT_KEYS = ("function_call", "refusal", "audio", *REASONING_FIELDS)
+_CONTENT_KEYS = ("content", "tool_calls", "function_call", "refusal", "audio")
+_OWN_KEYS = frozenset(
+    {"role", "name", "tool_call_id", "id", "pinned", "reasoning_tokens", "cache_control", "extra_content"}
+    | {*_CONTENT_KEYS, *SENT_KEYS}
+)
+_TEXT_KEYS = ("text", "message", "parts", "value", "body")
+
+
+def claims(data: Mapping[str, Any]) -> bool:
+    return "role" in data
+
+
+def add(data: dict[str, Any], draft: Draft) -> None:
+    if foreign := part_types(data) & {"tool_use", "tool_result"}:
+        raise InvalidMessageError(f"a {min(foreign)} block is Anthropic's format, not OpenAI's.")
+    draft.add(Message.from_openai(tidied(data, draft)))
+
+
+def tidied(data: dict[str, Any], draft: Draft) -> dict[str, Any]:
+    """With the usual role name and a parsed time. A log's own fields go to `metadata`, which is not sent."""
+    if "role" in data and not any(key in data for key in _CONTENT_KEYS):
+        raise InvalidMessageError("content is missing.")
+    if not data.get("content") and (key := next((key for key in _TEXT_KEYS if data.get(key)), None)):
+        raise InvalidMessageError(f"content is empty, and {key} is not. Put the text under content.")
+    time, metadata = draft.take_time(data), mapping(data.pop("metadata", None), "metadata")
+    fields = {key: value for key, value in data.items() if key in _OWN_KEYS}
+    metadata |= {key: value for key, value in data.items() if key not in _OWN_KEYS and value is not None}
+    if "role" in fields:
+        fields["role"] = role_of(fields["role"])
+    if type(fields.get("id")) is int:
+        fields["id"] = str(fields["id"])
+    return {**fields, "created_at": time, "metadata": metadata}

@@ -1,0 +1,82 @@
+"""From text to the JSON values in it."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from shared_core.transcripts.conversation import TranscriptError
+
+# Joining files with `cat` leaves byte-order marks between values, and DOS tools end a file with Ctrl-Z.
+_GAP = re.compile(r"[\s\ufeff\x1a]*")
+
+
+class Node(NamedTuple):
+    """A JSON value, and where to tell a user to look for it."""
+
+    value: Any
+    line: int | None = None
+    path: str = ""
+
+    @property
+    def place(self) -> str:
+        return ", ".join(
+            filter(None, [f"line {self.line}" if self.line else "", self.path.removeprefix(".")])
+        )
+
+    def child(self, key: str | int) -> "Node":
+        step = f"[{key}]" if isinstance(key, int) else f".{key:.40}"
+        return Node(self.value[key], self.line, self.path + step)
+
+    def children(self) -> list["Node"]:
+        return [self.child(index) for index in range(len(self.value))]
+
+    @property
+    def is_object(self) -> bool:
+        return isinstance(self.value, dict)
+
+    def error(self, cause: str) -> TranscriptError:
+        return TranscriptError.at(self.place, cause)
+
+
+def documents(text: str) -> list[Node]:
+    """The one value of a JSON file, or each value of a JSON Lines file."""
+    decoder = json.JSONDecoder(object_pairs_hook=_object)
+    nodes: list[Node] = []
+    line, counted, start = 1, 0, _after_gap(text, 0)
+    while start < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise _syntax_error(error, line) from None
+        except RecursionError:
+            raise TranscriptError.at(f"line {line}", "the JSON is nested too deeply.") from None
+        except ValueError as error:
+            raise TranscriptError.at(f"line {line}", str(error)) from None
+        nodes.append(Node(value, line))
+        start = _after_gap(text, end)
+    return [Node(nodes[0].value)] if len(nodes) == 1 else nodes
+
+
+def _after_gap(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if fields.setdefault(key, value) is not value and fields[key] != value:
+            raise ValueError(f"the key {key!r:.40} stands twice in one object, with different values.")
+    return fields
+
+
+def _syntax_error(error: json.JSONDecodeError, first_line: int) -> TranscriptError:
+    found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+    if not error.doc[error.pos :].strip():
+        return TranscriptError.at(f"line {first_line}", "the file ends inside this JSON value.")
+    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    near = f"near {found!r}" if found else "at the end of the line"
+    return TranscriptError.at(
+        f"line {error.lineno}, column {error.colno}", f"not JSON or JSON Lines: {cause.lower()} {near}."
+    )

@@ -1,0 +1,62 @@
+"""From a file's bytes to its conversations, in whichever format."""
+
+from dataclasses import replace
+
+from shared_core.errors import InvalidOptionError, warn
+from shared_core.transcripts import exports, search, text
+from shared_core.transcripts.conversation import Conversation, TranscriptError
+from shared_core.transcripts.dates import ORDERS
+from shared_core.transcripts.documents import documents
+from shared_core.transcripts.encodings import decode
+from shared_core.transcripts.file_state import Reading
+from shared_core.transcripts.wrappers import unwrap
+
+FORMATS = {
+    "openai": "OpenAI messages",
+    "responses": "OpenAI Responses items",
+    "anthropic": "Anthropic messages",
+    "langchain": "LangChain history",
+    "llamaindex": "LlamaIndex history",
+    "sharegpt": "ShareGPT",
+    "chatgpt": "ChatGPT export",
+    "text": "labelled text",
+    "ctxwin": "ctxwin export",
+}
+"""Each format's name, and what to call it in a report."""
+
+
+def read_conversations(
+    data: bytes, format: str | None = None, dates: str | None = None
+) -> list[Conversation]:
+    """Every conversation of a file, in order. There is at least one. It warns of all that it skips.
+
+    `format` is one of `FORMATS`, and `dates` is `dmy`, `mdy` or `ymd`. Both are detected unless given.
+    """
+    for name, value, choices in (("format", format, FORMATS), ("dates", dates, ORDERS)):
+        if value is not None and value not in choices:
+            raise InvalidOptionError(f"{name} must be one of {', '.join(choices)}, not {value!r:.40}.")
+    content = decode(data)
+    found = _read(content, reading := Reading(format, dates))
+    if order := reading.dates.settled():
+        found = _read(content, reading := Reading(format, order))
+    for empty in (one for one in found if not one.messages):
+        reading.note("Skipped a conversation with no messages", empty.place)
+    if not (found := [one for one in found if one.messages]):
+        raise TranscriptError("the file holds no messages.")
+    for note in reading.notes():
+        warn(note)
+    return [replace(one, number=number) for number, one in enumerate(found, 1)]
+
+
+def _read(content: str, reading: Reading) -> list[Conversation]:
+    content, is_json = unwrap(content, reading)
+    if not is_json:
+        return [text.conversation(content, reading)]
+    nodes = documents(content)
+    if len(nodes) == 1 and isinstance(nodes[0].value, str):
+        nodes = documents(nodes[0].value)  # Some releases of LlamaIndex encode a chat store twice.
+    if reading.format == "ctxwin" or (nodes and exports.claims(nodes[0].value)):
+        if reading.format not in (None, "ctxwin"):
+            raise TranscriptError(f"the file is in the format ctxwin, not {reading.format}.")
+        return exports.conversations(content)
+    return search.in_list(nodes, "", reading)

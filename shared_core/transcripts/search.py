@@ -1,0 +1,107 @@
+"""Finds the conversations in JSON values, however they are wrapped."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from shared_core.transcripts import chatgpt, lists
+from shared_core.transcripts.conversation import Conversation
+from shared_core.transcripts.documents import Node
+from shared_core.transcripts.file_state import Reading
+
+_MAX_DEPTH = 6
+_USUAL_KEYS = ("messages", "conversations", "input")
+_EXPECTED = 'expected a list of messages such as {"role": "user", "content": "Hi"}'
+
+
+def in_list(nodes: Sequence[Node], place: str, reading: Reading, depth: int = 0) -> list[Conversation]:
+    if _has_message([node.value for node in nodes]):
+        return _sessions(nodes, place, reading, None)
+    return [found for node in nodes for found in _in_value(node, reading, depth + 1)]
+
+
+def _in_value(node: Node, reading: Reading, depth: int) -> list[Conversation]:
+    if node.value == []:
+        return [Conversation((), place=node.place)]
+    if isinstance(node.value, list) and depth <= _MAX_DEPTH:
+        return in_list(node.children(), node.place, reading, depth)
+    if chatgpt.claims(node.value):
+        if reading.format not in (None, "chatgpt"):
+            raise node.error(f"this conversation is in the format chatgpt, not {reading.format}.")
+        return [chatgpt.conversation(node, reading)]
+    if not node.is_object or depth > _MAX_DEPTH:
+        raise node.error(f"{_EXPECTED}, not {_described(node.value)}.")
+    if isinstance(node.value.get("input"), str) and "model" in node.value and "output" not in node.value:
+        node = node._replace(value=node.value | {"input": [{"role": "user", "content": node.value["input"]}]})
+    keys, conversations = _keys(node, reading, depth), []
+    for key in keys:
+        child = node.child(key)
+        if _has_message(child.value):
+            messages = child.children()
+            if key == "input" and _has_message(node.value.get("output")):
+                messages += node.child("output").children()
+            found = _sessions(messages, child.place, reading, node)
+            if key not in _USUAL_KEYS and (len(keys) > 1 or node.path.endswith(".store")):
+                found = [replace(one, id=key) for one in found]
+            conversations += found
+        else:
+            conversations += _in_value(child, reading, depth + 1)
+    return conversations
+
+
+def _keys(node: Node, reading: Reading, depth: int) -> list[str]:
+    """Those under which conversations lie."""
+    data = node.value
+    keys = [key for key, value in data.items() if _holds(value, depth)]
+    usual = [key for key in _USUAL_KEYS if key in keys or (not keys and isinstance(data.get(key), list))]
+    keys = usual[:1] or keys
+    if not keys:
+        raise node.error(f"{_EXPECTED}, not {_described(data)}.")
+    for key in data:
+        taken = key in keys or (keys == ["input"] and key == "output" and _has_message(data[key]))
+        if not taken and _holds(data[key], depth, lone=True):
+            reading.note("Skipped messages that lie outside the conversation's list", node.child(key).place)
+    return keys
+
+
+def _has_message(value: Any) -> bool:
+    return isinstance(value, list) and any(map(lists.dialect_of, value))
+
+
+def _holds(value: Any, depth: int, *, lone: bool = False) -> bool:
+    """Whether a conversation lies in `value`. With `lone`, a message outside a list will do."""
+    if depth > _MAX_DEPTH or not isinstance(value, list | dict):
+        return False
+    if _has_message(value) or chatgpt.claims(value):
+        return True
+    if lone and lists.dialect_of(value) and "content" in value:
+        return True
+    items = value if isinstance(value, list) else value.values()
+    return any(_holds(item, depth + 1, lone=lone) for item in items)
+
+
+def _sessions(
+    nodes: Sequence[Node], place: str, reading: Reading, request: Node | None
+) -> list[Conversation]:
+    """A flat log of messages that each name their conversation holds several, maybe interleaved."""
+    if reading.format == "chatgpt":
+        raise nodes[0].error("this is a list of messages, not a ChatGPT export.")
+    for key in lists.SESSION_KEYS:
+        if all(node.is_object and key in node.value for node in nodes):
+            sessions: dict[str, list[Node]] = {}
+            for node in nodes:
+                sessions.setdefault(lists.label(node.value, key) or str(node.value[key]), []).append(node)
+            return [
+                replace(lists.conversation(session, place, reading, request), id=name)
+                for name, session in sessions.items()
+            ]
+        if len({str(node.value[key]) for node in nodes if node.is_object and key in node.value}) > 1:
+            stray = next(node for node in nodes if not node.is_object or key not in node.value)
+            raise stray.error(f"{key} is missing, and the other messages belong to several conversations.")
+    return [lists.conversation(nodes, place, reading, request)]
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, dict) and value:
+        return f"an object with the keys {' '.join(', '.join(value).split()):.60}"
+    return "lists nested this deeply" if isinstance(value, list | dict) and value else f"{value!r:.40}"
