@@ -8,6 +8,7 @@ from pydantic import Field
 
 from llamaindex_ctxwin.messages import to_message, to_messages
 from shared_core.engine.log import Log
+from shared_core.engine.modes import open_log
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.options.settings import session_key, settings_from
 from shared_core.recall import Recaller
@@ -44,7 +45,7 @@ class _Archive:
             self._store.close()
 
     def _log(self, session_id: str | None) -> Log:
-        return Log(self._store, session_key(session_id or "default", self._user_id), self._settings)
+        return open_log(self._store, session_key(session_id or "default", self._user_id), self._settings)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "_Archive":
         return self  # It is a database, which a workflow's copy of its state must go on writing to.

@@ -13,7 +13,7 @@ from shared_core.engine.edits import forget_descendants
 from shared_core.engine.edits import new_session as starting
 from shared_core.engine.edits import pin as pinning
 from shared_core.engine.engine import Engine
-from shared_core.engine.log import Log
+from shared_core.engine.modes import open_log
 from shared_core.engine.overflow import Recovery
 from shared_core.engine.queries import Topic, Turn, TurnFilters, find_topics, find_turns, past
 from shared_core.errors import InvalidOptionError, whole_number
@@ -52,7 +52,7 @@ class ContextWindow:
         self._start(store, key, settings, owns_store=owned)
 
     def _start(self, store: Store, key: SessionKey, settings: Settings, *, owns_store: bool) -> None:
-        self._log = Log(store, key, settings)
+        self._log = open_log(store, key, settings)
         self._engine = Engine(self._log)
         self._owns_store = owns_store
 
@@ -186,7 +186,7 @@ class ContextWindow:
         """The stored messages that match `query`, best first."""
         if not isinstance(query, str):
             raise InvalidOptionError(f"query must be a string, not {type(query).__name__}.")
-        return self._engine.filler.recaller.search(query, whole_number("limit", limit))
+        return self._engine.recaller.search(query, whole_number("limit", limit))
 
     def turns(self, *, limit: int | None = 20, **filters: Unpack[TurnFilters]) -> list[Turn]:
         """Records of the turns that pass every filter, newest first. A `limit` of None gives them all."""

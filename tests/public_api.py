@@ -33,10 +33,10 @@ RECEIVED = {"Compaction", "Decision", "Event", "Hit", "Prompt", "SessionInfo", "
 RECEIVED |= {"MemoryRunnable", "SummaryRequest"}
 """Exported for annotations. Only ctxwin makes them, so their constructors are no promise."""
 
-_STORE = " ".join(name for name in vars(Store) if name[0] != "_" and name != "close")
+_STORE = " ".join(name for name in dir(Store) if name[0] != "_" and name != "close")
 INTERNAL = {
-    "Policy": "adapted by_task collapses counts default_tokens recall_cap recall_room recalls summarizes "
-    "summary_room summary_share",
+    "Policy": "adapted collapses counts default_long_term default_tokens recall_cap recall_room recalls "
+    "summarizes summary_room summary_share",
     "ContextWindow": "cache_breakpoints head long_term",
     "ContextWindowMiddleware": "state_schema",
     "Model": "counter family host_may_alternate images",

@@ -1,4 +1,4 @@
-"""How a budget is shared out."""
+"""Divides a budget into the room for the conversation, and the room into a policy's shares."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

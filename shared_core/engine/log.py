@@ -1,36 +1,29 @@
-"""One session's log in a store, with its view kept up to date."""
+"""One session's log in a store: appends messages, commits checkpoints and keeps the current view."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from functools import cached_property
 
-from shared_core.engine.budget import Frame, frame_for
-from shared_core.engine.view import View, extended, view_of
-from shared_core.errors import BudgetError, InvalidOptionError
+from shared_core.engine.log_reader import LogReader
+from shared_core.engine.mode import Mode
+from shared_core.engine.view import View, extended
+from shared_core.errors import BudgetError, CtxwinError, warn
 from shared_core.messages import SYSTEM_ROLES, Message, evolve
-from shared_core.notes import NotesFolder, notes_for
 from shared_core.options.settings import Settings
 from shared_core.records import Checkpoint, Entry, Head, SessionKey
 from shared_core.runtime.monitor import Monitor
 from shared_core.stores.base import Store
 from shared_core.strategies.steps import counted
 
-_PAGE = 64
 
-
-class Log:
+class Log(LogReader):
     """Needs no lock: a view is immutable, and is checked against the store's head before each use."""
 
-    def __init__(self, store: Store, key: SessionKey, settings: Settings) -> None:
-        self.store, self.key, self.settings = store, key, settings
+    store: Store
+
+    def __init__(self, store: Store, key: SessionKey, settings: Settings, mode: Mode) -> None:
+        super().__init__(store, key, settings, mode)
         self.monitor = Monitor(key, settings.on_event, settings.warn_at)
         self._cached: tuple[View | None, Head, list[Entry]] = (None, Head(), [])
         """A view, and the head after the entries that this object has appended to it since."""
-
-    @cached_property
-    def notes(self) -> NotesFolder | None:
-        """The notes of the session's user."""
-        return notes_for(self.settings.notes, self.key.user_id)
 
     def view(self) -> View:
         view, known, appended = self._cached
@@ -48,26 +41,6 @@ class Log:
                 view, head = None, now
         self._cached = (view, head, [])
         return view
-
-    def view_at(self, head: Head, checkpoint: Checkpoint | None) -> View:
-        entries = self.store.fetch(self.key, checkpoint.survivors) if checkpoint else []
-        entries += self.store.read(self.key, checkpoint.upto + 1 if checkpoint else 1, head.seq)
-        return view_of(head, checkpoint, entries, self.settings)
-
-    def before(self, seq: int, tokens: int) -> list[Entry]:
-        """The entries up to `seq`, from far enough back to exceed `tokens` or from the start."""
-        counter = self.settings.counter
-        found: list[Entry] = []
-        while seq > 0 and tokens >= 0:
-            for entry in reversed(self.store.read(self.key, max(1, seq - _PAGE + 1), seq)):
-                found.append(entry if entry.counter == counter.name else counted(entry.message, counter))
-                tokens -= found[-1].tokens
-                if tokens < 0 and entry.message.role != "tool":
-                    return found[::-1]
-            seq -= _PAGE
-        while found and seq > 0 and found[-1].message.role == "tool":
-            found.pop()  # Their call is on the page before.
-        return found[::-1]
 
     def append(self, messages: Sequence[Message]) -> list[Message]:
         if not messages:
@@ -96,20 +69,24 @@ class Log:
         self.monitor.compacted(checkpoint.event)
         return True
 
+    def write_notes(self, view: View) -> None:
+        """Save the session's summary in the notes folder, if there is one. A failure is only a warning."""
+        if self.notes is None:
+            return
+        try:
+            self.notes.write_summary(
+                self.mode.notes_summary(self, view, self.notes.latest_summary()),
+                session_id=self.key.session_id,
+                now=self.now(),
+                only_if=lambda: self.store.head(self.key).epoch == view.head.epoch,
+            )
+        except CtxwinError as error:
+            warn(f"The latest summary was not written: {error}")
+
     def entries_for(self, messages: Sequence[Message]) -> list[Entry]:
         self.settings.limits.check(messages)
         counter, now = self.settings.counter, self.now()
         return [counted(m if m.created_at else evolve(m, created_at=now), counter) for m in messages]
-
-    def now(self) -> datetime:
-        now = self.settings.clock()
-        if not isinstance(now, datetime):
-            raise InvalidOptionError(f"clock must return a datetime, not {type(now).__name__}.")
-        return now
-
-    def frame(self, view: View) -> Frame:
-        """What a request with no tools and nothing reserved leaves for `view`."""
-        return frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)
 
     def admit(self, view: View, entries: Sequence[Entry]) -> None:
         """Refuse a system prompt or a pin that would leave the session unusable."""

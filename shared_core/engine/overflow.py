@@ -1,4 +1,4 @@
-"""What to do when a provider still refuses a prompt as too long."""
+"""Recognises a provider's error for a prompt that is too long, and sizes the retry."""
 
 import re
 from collections.abc import Iterator

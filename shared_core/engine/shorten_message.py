@@ -1,4 +1,4 @@
-"""One message, made shorter with a visible marker."""
+"""Shortens one message, leaving a marker that says what was cut."""
 
 from collections.abc import Sequence
 from dataclasses import replace

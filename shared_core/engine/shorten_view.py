@@ -1,4 +1,4 @@
-"""The last resort: making room inside the steps that cannot be evicted.
+"""Shortens the steps that cannot be evicted, when they alone exceed the room.
 
 Nothing here is stored. One oversized message therefore costs the session nothing once it has passed.
 """

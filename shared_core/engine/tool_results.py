@@ -1,4 +1,4 @@
-"""Exempting, capping and clearing tool results."""
+"""Applies the `tool_results` option: exempts, caps or clears a tool's results."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The part of a session that a prompt is made from."""
+"""A view: the newest checkpoint and the messages since it, from which a prompt is made."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple

@@ -10,6 +10,7 @@ from shared_core.counters.base import TokenCounter
 from shared_core.engine.edits.replace import common_prefix, valid_checkpoint
 from shared_core.engine.engine import Engine
 from shared_core.engine.log import Log
+from shared_core.engine.modes import open_log
 from shared_core.engine.queries.past import newest_before
 from shared_core.hosts.bookmark import Bookmarks
 from shared_core.hosts.notes_sync import LaneNotes
@@ -72,7 +73,7 @@ class Lanes:
             if lane and same > lead and same == len(lane.messages) and not lane.busy:
                 lane.busy = True
                 return lane
-        log, folder = Log(self._new_store(key), key, self._settings), self._settings.notes
+        log, folder = open_log(self._new_store(key), key, self._settings), self._settings.notes
         log.notes = notes = LaneNotes(folder, key.user_id) if folder else None
         fork = Lane(Engine(log), [], notes)
         if lane and same > lead:

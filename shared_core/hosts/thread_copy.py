@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from shared_core.engine.edits.forget_descendants import replace_all
 from shared_core.engine.edits.replace import common_prefix
-from shared_core.engine.log import Log
+from shared_core.engine.modes import open_log
 from shared_core.hosts.list_cache import without_ids
 from shared_core.messages import Message
 from shared_core.options.settings import Settings
@@ -26,7 +26,7 @@ class Mirror:
         self._written: OrderedDict[SessionKey, tuple[Head, Sequence[Message]]] = OrderedDict()
 
     def write(self, key: SessionKey, messages: Sequence[Message]) -> None:
-        log = Log(self._store, key, self._settings)
+        log = open_log(self._store, key, self._settings)
         with self._lock:
             known, old = self._written.pop(key, (None, ()))
         head = self._store.head(key)

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from shared_core.counters.base import Tool
 from shared_core.engine.build.usage import report_usage
-from shared_core.engine.log import Log
-from shared_core.engine.modes.task.latest_summary import write_latest
+from shared_core.engine.modes import open_log
 from shared_core.errors import InvalidOptionError, StoreError, warn
 from shared_core.hosts.bookmark import Parts, parts_of
 from shared_core.hosts.first_seen import Dated, Dates
@@ -49,7 +48,7 @@ class ThreadFitter:
         self._dates = Dates(settings.rules) if settings.rules and settings.rules.expires else None
         self._trails = Trails()
         self.keeps_times, self.keeps_notes = self._dates is not None, settings.notes is not None
-        self._now = Log(MemoryStore(), SessionKey(None, "clock"), settings).now
+        self._now = open_log(MemoryStore(), SessionKey(None, "clock"), settings).now
 
     def fit(
         self,
@@ -119,7 +118,7 @@ class ThreadFitter:
             notes.forget(log.key.session_id)
         notes.writable = True
         if departs and not notes.latest_summary() and (view := log.view()).checkpoint:
-            write_latest(log, view)
+            log.write_notes(view)
         trail = lane.bookmarks.trail(lane.messages)
         self._trails.keep(log.key, saved, trail)
         return trail

@@ -148,7 +148,9 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         with_strategy(policy.counts, strategy),
         rulebook_for(options.get("rules"), options.get("classifier")),
     )
-    long_term = _flag(options, "long_term", default=policy.by_task and options.get("user_id") is not None)
+    long_term = _flag(
+        options, "long_term", default=policy.default_long_term and options.get("user_id") is not None
+    )
     if long_term and not policy.recalls:
         raise InvalidOptionError(f"long_term needs a policy that recalls, such as hybrid, not {policy.name}.")
     on_oversize = options.get("on_oversize", "shorten")

@@ -16,7 +16,8 @@ class Policy:
     name: ClassVar[str]
     summarizes: ClassVar[bool] = False
     recalls: ClassVar[bool] = False
-    by_task: ClassVar[bool] = False
+    default_long_term: ClassVar[bool] = False
+    """Whether a window with a `user_id` recalls from the user's other sessions unless told not to."""
     default_tokens: ClassVar[int | None] = None
     """The budget when `max_tokens` is not given, unless the model's window is smaller."""
 

@@ -20,7 +20,7 @@ class TaskPolicy(Policy):
     name: ClassVar[str] = "task"
     summarizes: ClassVar[bool] = True
     recalls: ClassVar[bool] = True
-    by_task: ClassVar[bool] = True
+    default_long_term: ClassVar[bool] = True
     default_tokens: ClassVar[int | None] = 8000
 
     keep_turns: int = 5

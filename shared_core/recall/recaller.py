@@ -59,11 +59,15 @@ class Recaller:
     ) -> None:
         self._store, self._key, self._counter = store, key, counter
         self._reader = Reader(store, key, long_term=long_term)
-        self._meaning = None
+        self._embedder, self._meaning = embedder, None
         if embedder is not None:
             from shared_core.recall.similarity import Meaning
 
             self._meaning = Meaning(store, key, embedder)
+
+    def within_session(self) -> "Recaller":
+        """One like this that never looks in the user's other sessions."""
+        return Recaller(self._store, self._key, self._counter, embedder=self._embedder)
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
         """The messages that match `query` by words, by a day that it names or by meaning, best first."""

@@ -1,4 +1,4 @@
-"""Telling a callback and the `ctxwin` logger what a window does. Nothing here holds message text."""
+"""Sends a window's events to a callback and to the `ctxwin` logger. They hold no message text."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""How one blocking body of logic serves sync and async callers.
+"""Runs blocking code for async callers, and users' coroutines for blocking code.
 
 An async method runs its sync twin on a worker thread. A user's coroutine that the body needs goes back
 to the caller's loop, where its clients live; for a sync caller it runs on one loop of our own.

@@ -46,12 +46,28 @@ class Contents(NamedTuple):
     events: Sequence[Compaction] = ()
 
 
-@runtime_checkable
-class Store(Protocol):
-    """Keeps sessions. Each method is atomic and thread-safe, and fails with `StoreError` alone."""
+class StoreReader(Protocol):
+    """The methods of a store that read one session's log."""
 
     def head(self, key: SessionKey) -> Head:
         """The session's head, or `Head()` if there is none."""
+
+    def read(self, key: SessionKey, start: int = 1, stop: int | None = None) -> list[Entry]:
+        """The entries from `start` to `stop`, both included, in order."""
+
+    def fetch(self, key: SessionKey, seqs: Collection[int]) -> list[Entry]:
+        """Those of `seqs` that exist, in order."""
+
+    def checkpoint(self, key: SessionKey, number: int) -> Checkpoint | None:
+        """The checkpoint with this number, if it exists."""
+
+    def events(self, key: SessionKey) -> list[Compaction]:
+        """The event of every checkpoint ever committed, oldest first."""
+
+
+@runtime_checkable
+class Store(StoreReader, Protocol):
+    """Keeps sessions. Each method is atomic and thread-safe, and fails with `StoreError` alone."""
 
     def append(self, key: SessionKey, entries: Sequence[Entry]) -> tuple[Head, list[Entry]]:
         """Number, store and index `entries`. Returns the new head, and each entry as it is stored.
@@ -88,20 +104,8 @@ class Store(Protocol):
     def sessions(self, user_id: str | EllipsisType | None = ...) -> list[SessionInfo]:
         """All sessions, or one user's, or for None those with no user. In order of user and session id."""
 
-    def read(self, key: SessionKey, start: int = 1, stop: int | None = None) -> list[Entry]:
-        """The entries from `start` to `stop`, both included, in order."""
-
-    def fetch(self, key: SessionKey, seqs: Collection[int]) -> list[Entry]:
-        """Those of `seqs` that exist, in order."""
-
-    def checkpoint(self, key: SessionKey, number: int) -> Checkpoint | None:
-        """The checkpoint with this number, if it exists."""
-
     def commit(self, key: SessionKey, checkpoint: Checkpoint, epoch: int) -> bool:
         """Store `checkpoint` and its event, if its parent is still the newest and `epoch` is current."""
-
-    def events(self, key: SessionKey) -> list[Compaction]:
-        """The event of every checkpoint ever committed, oldest first."""
 
     def lookup(
         self, key: SessionKey, terms: Collection[int], *, whole_user: bool = False

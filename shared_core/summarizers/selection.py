@@ -27,6 +27,15 @@ class Measured(tuple[SummaryItem, ...]):
     entry: Entry | None = None
 
 
+def is_filler(item: SummaryItem) -> bool:
+    """Whether the item is there only to show that there were earlier turns."""
+    return item.score < 0
+
+
+def is_lasting(item: SummaryItem) -> bool:
+    return item.score >= LASTING
+
+
 def within(items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> tuple[SummaryItem, ...]:
     """The best items whose rendering fits in `tokens`. Protected ones yield last, the oldest first."""
     whole = Measured(items)

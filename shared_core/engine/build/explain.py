@@ -1,45 +1,48 @@
-"""The reason for every token of a prompt, and for every message that is not in it."""
+"""Makes the Prompt, and gives the reason for each of its tokens and each message left out."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from shared_core.counters.calibration import Correction
-from shared_core.engine.budget import Frame
 from shared_core.engine.compaction.duplicates import original_of
+from shared_core.engine.draft import Draft
+from shared_core.engine.log_reader import LogReader
+from shared_core.engine.mode import Mode
 from shared_core.engine.tool_results import treatment
 from shared_core.engine.view import View
 from shared_core.messages import ORIGIN, SYSTEM_ROLES
 from shared_core.options.settings import Settings
-from shared_core.prompt import Line
-from shared_core.recall import Recalled
-from shared_core.records import Entry, SessionKey
+from shared_core.prompt import Line, Prompt
+from shared_core.records import Compaction, Entry, SessionKey
 from shared_core.strategies.steps import Step
 
 _UNBOUND = "without its reasoning, which is bound to an earlier turn or prompt"
 
 
-def ledger_of(
-    view: View,
-    frame: Frame,
-    head: Sequence[Entry],
-    block: Recalled | None,
-    turn: int,
-    changes: Sequence[Line],
-    correction: Correction,
-    settings: Settings,
-    key: SessionKey,
+def prompt_of(
+    log: LogReader, draft: Draft, correction: Correction, event: Compaction | None = None
+) -> Prompt:
+    """The finished prompt. Its explanation is worked out only if somebody asks for it."""
+    lines = partial(_lines, draft, correction, log.settings, log.mode, log.key)
+    return Prompt(draft.messages, correction.expected(draft.tokens), draft.frame.budget, event, lines)
+
+
+def _lines(
+    draft: Draft, correction: Correction, settings: Settings, mode: Mode, key: SessionKey
 ) -> list[Line]:
+    view, frame, head, block, turn, _, _, changes, _ = draft
     lines = [_head_line(entry, view) for entry in head]
-    sources = sorted(seq for session, seq in block.sources if session == key.session_id) if block else []
-    if sources and settings.policy.by_task:  # A passage of a message that is sent shortened.
-        sources = sorted(set(sources) - {entry.seq for entry in view.entries})
-    lines += _absent(view, sources, settings)
+    quoted = {seq for session, seq in block.sources if session == key.session_id} if block else set()
+    # A message that is sent shortened may have a passage recalled too.
+    sources = sorted(quoted - {entry.seq for entry in view.entries})
+    lines += _absent(view, sources, settings, mode)
     for position, step in enumerate([*view.steps, None]):
         if block and position == turn:
             others = sum(session != key.session_id for session, _ in block.sources)
             why = "relevant to the question" + (f"; {others} from other sessions" if others else "")
             lines.append(Line("recalled", block.tokens, why, tuple(sources), "user"))
         if step:
-            lines += _step_lines(step, view, settings)
+            lines += _step_lines(step, view, settings, mode)
     lines += changes
     tools = f"{frame.tools} tool schema{'s' * (frame.tools > 1)} and " if frame.tools else ""
     lines.append(Line("request", frame.request, f"{tools}the request's framing"))
@@ -67,9 +70,8 @@ def _head_line(entry: Entry, view: View) -> Line:
     return Line("placeholder", entry.tokens, "a prompt has to start with the user", role="user")
 
 
-def _step_lines(step: Step, view: View, settings: Settings) -> Iterator[Line]:
+def _step_lines(step: Step, view: View, settings: Settings, mode: Mode) -> Iterator[Line]:
     whole = {entry.seq: entry for entry in step.entries}
-    upto = view.checkpoint.upto if view.checkpoint else 0
     for entry in step.sent:
         message, seqs = entry.message, (entry.seq,) if entry.seq else ()
         origin = message.metadata.get(ORIGIN)
@@ -101,36 +103,18 @@ def _step_lines(step: Step, view: View, settings: Settings) -> Iterator[Line]:
                 "kept",
                 "pinned" if any(m.pinned for m in step.messages) else "its intent is whitelisted",
             )
-        elif settings.policy.by_task:
-            fate, why = "kept", "among the last turns of the current task"
-        elif view.checkpoint and entry.seq <= upto:
-            survived = entry.seq in view.checkpoint.survivors
-            fate, why = "kept", "outlasted the compaction" if survived else "fills the unused recall share"
         else:
-            fate, why = "kept", "recent"
+            fate, why = "kept", mode.why_kept(entry.seq, view)
         yield Line(fate, entry.tokens, why, seqs, message.role)
     sent = {entry.seq for entry in step.sent}
     if unsent := tuple(seq for seq in whole if seq and seq not in sent):
         yield Line("left out", 0, "a reply with nothing in it that can be sent", unsent, "assistant")
 
 
-def _absent(view: View, recalled: Sequence[int], settings: Settings) -> Iterator[Line]:
-    upto, most = view.checkpoint.upto if view.checkpoint else 0, settings.counts.sent
-    fate = "summarised" if view.summary else "left out"
-    expired, end = " or expired" if settings.rules and settings.rules.expires else "", 0
+def _absent(view: View, recalled: Sequence[int], settings: Settings, mode: Mode) -> Iterator[Line]:
+    fate, end = "summarised" if view.summary else "left out", 0
     for seq in sorted({*(entry.seq for entry in view.entries if entry.seq), *recalled, view.head.seq + 1}):
-        if settings.policy.by_task:
-            if absent := range(end + 1, seq):
-                yield Line(fate, 0, f"older than the task's last turns or of another task{expired}", absent)
-            end = seq
-            continue
-        if evicted := range(end + 1, min(seq, upto + 1)):
-            yield Line(fate, 0, f"evicted by a compaction{expired}; still in the log", evicted)
-        if passed := range(max(end, upto) + 1, seq):
-            yield Line(
-                fate,
-                0,
-                f"beyond the last {most} messages" if most else f"no room in this prompt{expired}",
-                passed,
-            )
+        for seqs, why in mode.why_absent(range(end + 1, seq), view, settings):
+            if seqs:
+                yield Line(fate, 0, why, seqs)
         end = seq

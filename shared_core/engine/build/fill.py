@@ -1,12 +1,12 @@
-"""Filling one prompt's room: nothing here is stored."""
+"""Fills a prompt with the newest steps and with recalled text. Nothing here is stored."""
 
 from shared_core.engine.budget import Frame
-from shared_core.engine.build.draft import Draft, draft_of
 from shared_core.engine.build.recall import older_steps, recalled, with_older
 from shared_core.engine.compaction.checkpoints import evicted_from
 from shared_core.engine.compaction.plan import limits_of, plan, slide
-from shared_core.engine.compaction.summary import summarise, without_model
-from shared_core.engine.log import Log
+from shared_core.engine.compaction.summary import without_model
+from shared_core.engine.draft import Draft, draft_of
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.shorten_view import excess, opener, squeeze, trim_bulk
 from shared_core.engine.view import View, open_turn, summarised, with_steps
 from shared_core.messages import Message, evolve
@@ -14,16 +14,9 @@ from shared_core.recall import Recalled, Recaller
 from shared_core.strategies.steps import Step
 
 
-class Filler:
-    def __init__(self, log: Log) -> None:
-        self.log, self.settings = log, log.settings
-        self.recaller = Recaller(
-            log.store,
-            log.key,
-            log.settings.counter,
-            long_term=log.settings.long_term,
-            embedder=log.settings.embedder,
-        )
+class StandardFiller:
+    def __init__(self, log: LogReader, recaller: Recaller) -> None:
+        self.log, self.settings, self.recaller = log, log.settings, recaller
         self._older: tuple[tuple[int, ...], list[Step]] = ((), [])
 
     def filled(self, view: View, stored: View, frame: Frame, query: str | None) -> Draft:
@@ -36,7 +29,10 @@ class Filler:
         if settings.policy.recalls and (view.omits or settings.long_term):
             turn = open_turn(view)
             view, block = self._remembering(view, stored, frame, turn, query)
-        return draft_of(self.log, view, frame, block, turn)
+        return draft_of(self.settings.counter, view, frame, block, turn)
+
+    def task(self, view: View) -> str | None:
+        return None
 
     def _made_to_fit(self, view: View, frame: Frame) -> View:
         """Evict as a compaction would, then shorten."""
@@ -49,10 +45,10 @@ class Filler:
         )
         if limits.summary or settings.rules:
             evicted = [m if m.seq else evolve(m, seq=end) for m in evicted_from(view, kept)]
-            summary = summarise(log, view, evicted, limits)
+            summary = log.mode.summarise(log, view, evicted, limits)
             kept = summarised(kept, summary.items, summary.shown, counter)
             if limits.summary and (cut := _cut_originals(trim_bulk(kept, frame.room, settings), end)):
-                summary = summarise(log, kept, (), limits, cut)
+                summary = log.mode.summarise(log, kept, (), limits, cut)
                 kept = summarised(kept, summary.items, summary.shown, counter)
         return squeeze(kept, frame.room, settings)
 

@@ -1,12 +1,12 @@
-"""A draft, brought into the shape that the provider accepts and counted again."""
+"""Applies a provider's rules to a draft, and counts it again."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from shared_core.counters.base import Tool
-from shared_core.engine.build.draft import Draft, draft_of
 from shared_core.engine.build.reasoning import Binding
+from shared_core.engine.draft import Draft, draft_of
 from shared_core.engine.log import Log
 from shared_core.engine.view import View, with_steps
 from shared_core.messages import ORIGIN, Message
@@ -75,7 +75,9 @@ class Shaper:
             steps.append(step if same else replace(step, sent=sent, tokens=sum(e.tokens for e in sent)))
         if tuple(steps) == draft.view.steps:
             return draft
-        return draft_of(self._log, with_steps(draft.view, steps), draft.frame, draft.block, draft.turn)
+        return draft_of(
+            self._settings.counter, with_steps(draft.view, steps), draft.frame, draft.block, draft.turn
+        )
 
     def _mended(self, entries: Sequence[Entry]) -> Sequence[Entry]:
         strict, kept = self._settings.alternate, list[Entry]()

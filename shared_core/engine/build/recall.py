@@ -1,10 +1,10 @@
-"""What fills the recall share: old messages that the question needs, or else the turns before the window."""
+"""Fills the recall share, with old text that the question needs or else with older turns."""
 
 from functools import partial
 
 from shared_core.engine.budget import limits_for
 from shared_core.engine.compaction.plan import held_in
-from shared_core.engine.log import Log
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.view import TOOL_WORK_REACH, View, steps_of, with_steps
 from shared_core.messages import SYSTEM_ROLES
 from shared_core.recall import Recalled, Recaller
@@ -16,7 +16,7 @@ _LEAST_IN_TOOL_WORK = 150
 
 
 def recalled(
-    log: Log, recaller: Recaller, view: View, turn: int, query: str, room: int, *, asked: bool
+    log: LogReader, recaller: Recaller, view: View, turn: int, query: str, room: int, *, asked: bool
 ) -> Recalled | None:
     """The block to put before step `turn`.
 
@@ -58,7 +58,7 @@ def recalled(
     return None
 
 
-def older_steps(log: Log, view: View, tokens: int) -> list[Step]:
+def older_steps(log: LogReader, view: View, tokens: int) -> list[Step]:
     """The newest evicted steps that fit in `tokens`."""
     if not view.checkpoint:
         return []

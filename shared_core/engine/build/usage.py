@@ -1,4 +1,4 @@
-"""Passing a provider's bill on to the calibration."""
+"""Passes a provider's reported usage to the calibration of the counter."""
 
 from collections.abc import Sequence
 

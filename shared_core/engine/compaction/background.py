@@ -1,4 +1,4 @@
-"""Compactions that no turn waits for."""
+"""Runs a compaction on a thread, so that no turn waits for it."""
 
 import os
 import threading

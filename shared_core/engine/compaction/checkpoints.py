@@ -1,13 +1,12 @@
-"""A compaction's outcome, as a record."""
+"""Makes the checkpoint that records a compaction's outcome."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from shared_core.engine.budget import Frame, Limits
 from shared_core.engine.compaction.duplicates import original_of
-from shared_core.engine.compaction.summary import Summary
-from shared_core.engine.log import Log
-from shared_core.engine.modes.task.board import STATE, board_at
+from shared_core.engine.log_reader import LogReader
+from shared_core.engine.mode import Summary
 from shared_core.engine.view import View, summarised, view_of
 from shared_core.frozen import EMPTY
 from shared_core.messages import Message
@@ -21,7 +20,7 @@ def evicted_from(view: View, kept: View) -> list[Message]:
 
 
 def checkpointed(
-    log: Log,
+    log: LogReader,
     before: View,
     kept: View,
     summary: Summary,
@@ -62,10 +61,8 @@ def checkpointed(
         "recall_tokens": limits.recall,
         "tool_seq": kept.tool_seq,
         "owed": list(summary.owed),
+        **log.mode.checkpoint_state(log, before, upto, after.items),
     }
-    if settings.policy.by_task:
-        # As of `upto`: a checkpoint outlives the messages after that.
-        state[STATE] = board_at(log, before, upto).to_data(item.first for item in after.items)
     checkpoint = Checkpoint(
         number=number,
         at=before.head.seq,

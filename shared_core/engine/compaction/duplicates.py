@@ -1,4 +1,4 @@
-"""Near-copies among the older steps, reduced to what sets them apart."""
+"""Shortens near-copies among the older steps to the words that differ."""
 
 from collections import defaultdict
 from collections.abc import Sequence

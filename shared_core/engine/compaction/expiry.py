@@ -1,13 +1,13 @@
-"""Taking what has expired out of a view."""
+"""Removes expired messages and summary items from a view."""
 
-from shared_core.engine.log import Log
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.systems import systems_of
 from shared_core.engine.view import View, open_turn, summarised, with_steps
 from shared_core.messages import aware
 from shared_core.records import Entry
 
 
-def unexpired(log: Log, view: View, *, early: bool = False) -> View:
+def unexpired(log: LogReader, view: View, *, early: bool = False) -> View:
     """`view` itself if nothing in it has expired. With `early`, what is about to goes too."""
     rules, counter = log.settings.rules, log.settings.counter
     if rules is None or not rules.expires:

@@ -1,4 +1,4 @@
-"""Which steps stay. Everything here is pure."""
+"""Chooses the steps that stay word for word at a compaction. Every function here is pure."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,6 +1,5 @@
-"""When a checkpoint is due, and making it."""
+"""Decides whether a compaction is due, and works out its checkpoint without storing it."""
 
-from dataclasses import replace
 from typing import Any
 
 from shared_core.engine.budget import Frame, Limits
@@ -9,20 +8,15 @@ from shared_core.engine.compaction.duplicates import collapsed
 from shared_core.engine.compaction.expiry import unexpired
 from shared_core.engine.compaction.plan import limits_of, plan
 from shared_core.engine.compaction.rebuild import rebuilt, suits
-from shared_core.engine.compaction.summary import Summary, summarise
 from shared_core.engine.compaction.turns import at_turn, turns_in
-from shared_core.engine.log import Log
-from shared_core.engine.modes.task.latest_summary import write_latest
+from shared_core.engine.log_reader import LogReader
+from shared_core.engine.mode import Summary
 from shared_core.engine.tool_results import cleared
 from shared_core.engine.view import View, edited
-from shared_core.records import Compaction
 from shared_core.strategies.steps import size_of
 
-_ATTEMPTS = 3
-_BACKLOG = 2
 
-
-def cause_of(log: Log, view: View, frame: Frame) -> str | None:
+def cause_of(log: LogReader, view: View, frame: Frame) -> str | None:
     """Why a compaction is due, if one is."""
     settings = log.settings
     if view.checkpoint and not suits(view.checkpoint, settings):
@@ -31,32 +25,12 @@ def cause_of(log: Log, view: View, frame: Frame) -> str | None:
         return "messages"
     if (due := settings.counts.turns_due) and turns_in(view.steps) >= due:
         return "turns"
-    if settings.policy.by_task and not view.in_loop:
-        # A prompt takes one task's last turns however many are here, so the summarizer can be called seldom.
-        if view.step_tokens > _BACKLOG * frame.room:
-            return "tokens"
-        return "expiry" if settings.rules and unexpired(log, view) is not view else None
-    # No trigger is below this one unless a share is set aside for recall, so most turns need no more.
-    passed = settings.policy.recalls or view.tokens > settings.policy.trigger * frame.room
-    if passed and view.tokens > limits_of(view, frame, settings).trigger:
+    if log.mode.is_full(log, view, frame):
         return "tokens"
     return "expiry" if settings.rules and unexpired(log, view) is not view else None
 
 
-def settle(log: Log, view: View, frame: Frame, *, manual: bool = False) -> tuple[View, Compaction | None]:
-    """The view after any compaction that is due, and that compaction."""
-    for _ in range(_ATTEMPTS):
-        compacted = proposal(log, view, frame, manual=manual)
-        if compacted is None or compacted.checkpoint is None:
-            break
-        if log.commit(compacted.checkpoint, compacted):
-            write_latest(log, compacted)
-            return compacted, compacted.checkpoint.event
-        view = log.view()
-    return view, None
-
-
-def proposal(log: Log, view: View, frame: Frame, *, manual: bool) -> View | None:
+def proposal(log: LogReader, view: View, frame: Frame, *, manual: bool) -> View | None:
     """The view of the checkpoint that is due, if one is. Nothing is stored."""
     cause = cause_of(log, view, frame)
     if cause == "options" and view.checkpoint:
@@ -65,7 +39,7 @@ def proposal(log: Log, view: View, frame: Frame, *, manual: bool) -> View | None
     return _compacted(log, view, frame, cause) if cause else None
 
 
-def _compacted(log: Log, view: View, frame: Frame, cause: str) -> View | None:
+def _compacted(log: LogReader, view: View, frame: Frame, cause: str) -> View | None:
     settings = log.settings
     kept = fresh = unexpired(log, view, early=True)
     limits, edits = limits_of(fresh, frame, settings), cleared(fresh.steps, settings)
@@ -77,11 +51,11 @@ def _compacted(log: Log, view: View, frame: Frame, cause: str) -> View | None:
         if settings.policy.collapses and (short := collapsed(kept, settings)) is not kept:
             kept = short
             if cause == "tokens" and not edits and kept.tokens <= limits.trigger - gain:
-                return _micro(log, view, kept, limits, frame)
+                return _collapse_only(log, view, kept, limits, frame)
         policy, details = settings.policy.adapted(kept.steps, limits.summary)
         if policy is not settings.policy:
-            settings = replace(settings, policy=policy)
-            log, limits = Log(log.store, log.key, settings), limits_of(fresh, frame, settings)
+            log = log.under(policy=policy)
+            settings, limits = log.settings, limits_of(fresh, frame, log.settings)
         if cause == "manual":
             limits = limits._replace(target=min(limits.target, int(view.step_tokens * policy.target)))
         if settings.counts.turns:
@@ -93,14 +67,16 @@ def _compacted(log: Log, view: View, frame: Frame, cause: str) -> View | None:
         return None
     seqs = {entry.seq for entry in edits}
     cut = [entry.message for entry in kept.entries if entry.seq in seqs] if edits else []
-    summary = summarise(log, fresh, evicted if fresh is view else evicted_from(fresh, kept), limits, cut)
+    summary = log.mode.summarise(
+        log, fresh, evicted if fresh is view else evicted_from(fresh, kept), limits, cut
+    )
     if cause == "expiry":
         summary = summary._replace(shown=max(summary.shown, view.state.get("summary_tokens", 0)))
     upto = max(evicted[-1].seq or 0 if evicted else 0, view.checkpoint.upto if view.checkpoint else 0)
     return checkpointed(log, view, kept, summary, limits, frame, cause, upto, details)
 
 
-def _micro(log: Log, view: View, kept: View, limits: Limits, frame: Frame) -> View:
+def _collapse_only(log: LogReader, view: View, kept: View, limits: Limits, frame: Frame) -> View:
     """A checkpoint that leaves the summary as it is. Only what has expired is gone from `kept`."""
     state = view.state
     summary = Summary(

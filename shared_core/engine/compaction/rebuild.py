@@ -1,4 +1,4 @@
-"""A new checkpoint in place of one that was made under other options."""
+"""Replaces a checkpoint that was made under other options."""
 
 from dataclasses import replace
 
@@ -6,9 +6,8 @@ from shared_core.engine.budget import Frame
 from shared_core.engine.compaction.checkpoints import checkpointed, evicted_from
 from shared_core.engine.compaction.expiry import unexpired
 from shared_core.engine.compaction.plan import limits_of, plan
-from shared_core.engine.compaction.summary import Summary, summarise
-from shared_core.engine.log import Log
-from shared_core.engine.modes.task.board import STATE
+from shared_core.engine.log_reader import LogReader
+from shared_core.engine.mode import Summary
 from shared_core.engine.view import View, view_of
 from shared_core.options.settings import Settings
 from shared_core.records import Checkpoint, SummaryItem
@@ -23,13 +22,12 @@ def suits(checkpoint: Checkpoint, settings: Settings) -> bool:
     return checkpoint.fingerprint == settings.fingerprint and not roomy
 
 
-def rebuilt(log: Log, view: View, old: Checkpoint, frame: Frame) -> View:
-    """It reads back only as far as the new options can show, unless they have a say on every message."""
+def rebuilt(log: LogReader, view: View, old: Checkpoint, frame: Frame) -> View:
+    """The view under the new options. It reads only what they can show, unless the rules have changed."""
     settings = log.settings
     new_rules = old.state.get("rules", "") != (settings.rules.fingerprint if settings.rules else "")
-    # A summary that was made as one cannot be divided into tasks.
-    undivided = settings.policy.by_task and STATE not in old.state
-    afresh = new_rules or undivided or (settings.policy.summarizes and not old.state.get("summarised"))
+    unsummarised = settings.policy.summarizes and not old.state.get("summarised")
+    afresh = new_rules or unsummarised or not log.mode.can_extend(old)
     older = log.store.read(log.key, 1, old.upto) if new_rules else log.before(old.upto, frame.room)
     start = older[0].seq if older else old.upto + 1
     entries = sorted({e.seq: e for e in (*older, *view.entries)}.values(), key=lambda entry: entry.seq)
@@ -50,11 +48,11 @@ def rebuilt(log: Log, view: View, old: Checkpoint, frame: Frame) -> View:
         else:
             unread = [m for m in evicted if (m.seq or 0) > old.upto or m.seq in old.survivors]
         items = carried if afresh else tuple(item for item in view.items if item.first <= upto)
-        summary = summarise(log, view._replace(items=items), unread, limits)
+        summary = log.mode.summarise(log, view._replace(items=items), unread, limits)
     return checkpointed(log, view, kept, summary, limits, frame, "options", upto)
 
 
-def _carried(log: Log, settings: Settings) -> tuple[SummaryItem, ...]:
+def _carried(log: LogReader, settings: Settings) -> tuple[SummaryItem, ...]:
     """What the session was started with. No message of its own could give that again."""
     first = log.store.checkpoint(log.key, 1) if settings.policy.summarizes else None
     return tuple(item for item in first.summary if not item.last) if first else ()

@@ -1,18 +1,15 @@
-"""Bringing the summary up to date, whatever the summarizer does."""
+"""Updates a summary with evicted messages, and falls back on the built-in summarizer if a model fails."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from shared_core.engine.budget import Limits, most_held
-from shared_core.engine.log import Log
-from shared_core.engine.modes.task.board import board_at
-from shared_core.engine.modes.task.summaries import by_task
+from shared_core.engine.log_reader import LogReader
+from shared_core.engine.mode import Summary
 from shared_core.engine.view import View
 from shared_core.errors import CtxwinError, warn
 from shared_core.messages import Message
 from shared_core.options.rules.summaries import divide
-from shared_core.policies.tasks.board import Board
 from shared_core.records import SummaryItem
 from shared_core.summarizers import ExtractiveSummarizer, SummaryError, SummaryRequest
 from shared_core.summarizers.selection import rendered
@@ -25,36 +22,17 @@ _LEAST_FOR_A_MODEL = 40
 _MOST_OWED = 500
 
 
-class Summary(NamedTuple):
-    items: tuple[SummaryItem, ...] = ()
-    shown: int = 0
-    """The most tokens of it that a prompt holds."""
-    cap: int = 0
-    owed: tuple[int, ...] = ()
-    """The first and last message that only the built-in summarizer has read, because the user's failed."""
+def without_model(log: LogReader) -> LogReader:
+    """`log`, or one like it whose summaries call no model."""
+    return (
+        log if isinstance(log.settings.summarizer, ExtractiveSummarizer) else log.under(summarizer=_BUILT_IN)
+    )
 
 
 def summarise(
-    log: Log,
-    view: View,
-    evicted: Sequence[Message],
-    limits: Limits,
-    cut: Sequence[Message] = (),
-    *,
-    board: Board | None = None,
+    log: LogReader, view: View, evicted: Sequence[Message], limits: Limits, cut: Sequence[Message] = ()
 ) -> Summary:
-    """The summary of `view` once `evicted` have left it and `cut` are shortened."""
-    if not log.settings.policy.by_task:
-        return _as_one(log, view, evicted, limits, cut)
-    board = board or board_at(log, view, view.head.seq)
-    items = by_task(log, board, view, evicted, cut, limits, lambda *part: _as_one(log, *part).items)
-    block = rendered([item for item in items if item.kind == "protected"], log.settings.counter)
-    return Summary(items, limits.summary + (block.tokens if block else 0))
-
-
-def _as_one(
-    log: Log, view: View, evicted: Sequence[Message], limits: Limits, cut: Sequence[Message]
-) -> Summary:
+    """One summary of `view`, once `evicted` have left it and `cut` are shortened."""
     rules, counter = log.settings.rules, log.settings.counter
     request = SummaryRequest(
         previous=view.items, messages=evicted, cut=cut, tokens=limits.summary, counter=counter
@@ -79,14 +57,7 @@ def _as_one(
     return summary._replace(items=tuple(sorted(items, key=lambda item: item.first)), shown=shown)
 
 
-def without_model(log: Log) -> Log:
-    """`log`, or one like it whose summaries call no model."""
-    if isinstance(log.settings.summarizer, ExtractiveSummarizer):
-        return log
-    return Log(log.store, log.key, replace(log.settings, summarizer=_BUILT_IN))
-
-
-def _by_summarizer(log: Log, view: View, request: SummaryRequest) -> Summary:
+def _by_summarizer(log: LogReader, view: View, request: SummaryRequest) -> Summary:
     settings, evicted, shown = log.settings, request.messages, request.tokens
     held, owed = view.state.get("summary_cap", 0), tuple(view.state.get("owed", ()))
     if not settings.policy.summarizes:
@@ -130,7 +101,7 @@ def _within_share(request: SummaryRequest, share: float) -> SummaryRequest:
     return replace(request, tokens=min(request.tokens, max(_LEAST_STORED, (old.tokens if old else 0) + new)))
 
 
-def _owed_messages(log: Log, view: View, owed: Sequence[int]) -> list[Message]:
+def _owed_messages(log: LogReader, view: View, owed: Sequence[int]) -> list[Message]:
     if not owed:
         return []
     here = {entry.seq for entry in view.entries}

@@ -1,9 +1,8 @@
-"""Deleting messages, with everything that was derived from them."""
+"""Deletes messages, and the checkpoints that have read them."""
 
 from collections.abc import Collection
 
-from shared_core.engine.compaction.proposal import settle
-from shared_core.engine.compaction.summary import without_model
+from shared_core.engine.compaction.commit import settle
 from shared_core.engine.edits.pin import restore_pins
 from shared_core.engine.log import Log
 from shared_core.engine.queries.past import newest_before
@@ -39,6 +38,5 @@ def _last_clean(log: Log, head: Head, seq: int) -> int:
 
 def _rebuild(log: Log) -> None:
     # With the built-in summarizer: deleting a message must not send the others to a model again.
-    log = without_model(log)
     view = log.view()
-    settle(log, view, log.frame(view))
+    settle(log, view, log.frame(view), use_model=False)

@@ -4,19 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from shared_core.engine.compaction.commit import settle
 from shared_core.engine.compaction.expiry import unexpired
-from shared_core.engine.compaction.proposal import settle
 from shared_core.engine.compaction.summary import without_model
 from shared_core.engine.edits import forget as forgetting
 from shared_core.engine.edits.lineage import Origin, heirs_of, origin_of, stamp
 from shared_core.engine.edits.replace import common_prefix, replace_history
 from shared_core.engine.edits.session_summary import whole_summary
 from shared_core.engine.log import Log
-from shared_core.engine.modes.task.latest_summary import write_latest
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.queries.past import newest_before
 from shared_core.messages import Message
 from shared_core.notes import NotesFolder
-from shared_core.options.settings import Settings
 from shared_core.records import Checkpoint, SessionKey, SummaryItem
 from shared_core.stores.base import Store
 from shared_core.text.index.postings import MAX_SEQ
@@ -75,11 +74,11 @@ def drop(store: Store, key: SessionKey, notes: NotesFolder | None) -> bool:
 
 
 def _follow(log: Log, loss: _Loss) -> None:
-    notes, reached = log.notes, _Eraser(log.store, without_model(log).settings).reach(log.key, loss)
+    notes, reached = log.notes, _Eraser(log.store, log).reach(log.key, loss)
     had_latest = notes and notes.latest_summary()
     _forget_notes(notes, reached)
     if notes and had_latest and not notes.latest_summary() and (view := log.view()).checkpoint:
-        write_latest(log, view)
+        log.write_notes(view)
 
 
 def _forget_notes(notes: NotesFolder | None, keys: Sequence[SessionKey]) -> None:
@@ -90,8 +89,8 @@ def _forget_notes(notes: NotesFolder | None, keys: Sequence[SessionKey]) -> None
 
 class _Eraser(NamedTuple):
     store: Store
-    settings: Settings | None
-    """What to summarise again with. Without them, a carried summary is only deleted."""
+    log: Log | None
+    """Gives the settings to summarise again with. Without it, a carried summary is only deleted."""
 
     def reach(self, key: SessionKey, loss: _Loss) -> list[SessionKey]:
         """Take `loss` out of every session that descends from `key`. Returns `key`, and those changed."""
@@ -116,17 +115,18 @@ class _Eraser(NamedTuple):
         origin = origin._replace(upto=min(origin.upto, loss.after))
         summary = () if loss is _EVERYTHING else self._summary(parent, origin.upto)
         self._restart(heir, copies, origin.on(replace(first, summary=summary)))
-        if self.settings and self.settings.fingerprint == first.fingerprint and self.settings.auto_compact:
+        if self.log and self.log.settings.fingerprint == first.fingerprint and self.log.settings.auto_compact:
             # Left to the next prompt, this would send the heir's messages to a model again.
-            log = Log(store, heir, self.settings)
+            log = Log(store, heir, self.log.settings, self.log.mode)
             view = log.view()
-            settle(log, view, log.frame(view))
+            settle(log, view, log.frame(view), use_model=False)
         return _Loss(copies, carried=True)
 
     def _summary(self, key: SessionKey, upto: int) -> tuple[SummaryItem, ...]:
-        if self.settings is None:
+        if self.log is None:
             return ()
-        log, head = Log(self.store, key, self.settings), self.store.head(key)
+        log = without_model(LogReader(self.store, key, self.log.settings, self.log.mode))
+        head = self.store.head(key)
         view = log.view_at(head._replace(seq=min(upto, head.seq)), newest_before(log, head, upto + 1))
         return whole_summary(log, unexpired(log, view)).items
 

@@ -1,4 +1,4 @@
-"""Which session was started from which.
+"""Records which session was started from which.
 
 The new session's first checkpoint says where it came from. The old one names the new in an event, because
 events outlast forgetting, and because no store can search checkpoints.

@@ -1,15 +1,14 @@
-"""A new session that starts with another's summary, system prompt and pins."""
+"""Starts a new session with another's summary, system prompt and pins."""
 
 import secrets
 from dataclasses import replace
 from typing import Any
 
 from shared_core.engine.compaction.expiry import unexpired
-from shared_core.engine.compaction.summary import Summary
 from shared_core.engine.edits.lineage import CONTINUED_IN, Origin, stamp
 from shared_core.engine.edits.session_summary import whole_summary
 from shared_core.engine.log import Log
-from shared_core.engine.modes.task.latest_summary import write_latest
+from shared_core.engine.mode import Summary
 from shared_core.engine.view import View, view_of
 from shared_core.errors import InvalidOptionError
 from shared_core.options.settings import session_key
@@ -37,7 +36,7 @@ def start(log: Log, session_id: str | None) -> str:
         if store.head(log.key).epoch == view.head.epoch:
             break
         store.drop(key)  # Something was forgotten meanwhile.
-    write_latest(log, view)
+    log.write_notes(view)
     return name
 
 
@@ -66,7 +65,7 @@ def _contents(log: Log, view: View, summary: Summary) -> Contents:
 
 
 def _checkpoint(log: Log, summary: Summary, event: Compaction) -> Checkpoint:
-    """One that covers no message, so that it outlasts the deletion of any."""
+    """Build a checkpoint covering no messages, so deleting messages keeps it."""
     settings = log.settings
     state = {
         "budget": settings.budget,

@@ -1,4 +1,4 @@
-"""Pinning and unpinning a stored message."""
+"""Pins and unpins a stored message."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,22 +1,21 @@
-"""The summary that stands for a whole session."""
+"""Summarises a whole session, for a new one that starts from it."""
 
 from dataclasses import replace
 
 from shared_core.engine.compaction.plan import limits_of
-from shared_core.engine.compaction.summary import Summary, summarise
-from shared_core.engine.log import Log
-from shared_core.engine.modes.task.latest_summary import for_heir
+from shared_core.engine.log_reader import LogReader
+from shared_core.engine.mode import Summary
 from shared_core.engine.view import View
 
 
-def whole_summary(log: Log, view: View) -> Summary:
+def whole_summary(log: LogReader, view: View) -> Summary:
     """`view`'s summary, brought up to its last turn. Pinned steps are left out, for they are copied."""
     settings = log.settings
     if not (settings.policy.summarizes or settings.rules):
         return Summary()
     limits = limits_of(view, log.frame(view), settings)
     recent = [entry.message for step in view.steps if not step.pinned for entry in step.entries]
-    summary = summarise(log, view, recent, limits)
-    items = for_heir(log, view, summary.items) if settings.policy.by_task else summary.items
+    summary = log.mode.summarise(log, view, recent, limits)
+    items = log.mode.for_new_session(log, view, summary.items)
     # Their numbers would name other messages in the new session.
     return summary._replace(items=tuple(replace(item, first=0, last=0) for item in items))

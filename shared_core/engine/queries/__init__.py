@@ -1,4 +1,4 @@
-"""Records of turns and topics. They are derived from the log when asked for, so none outlives a message."""
+"""Read-only questions about a log: past views, turns and topics. Nothing here is stored."""
 
 from shared_core.engine.queries.topics import Topic, find_topics
 from shared_core.engine.queries.turn_record import Turn

@@ -1,12 +1,12 @@
-"""The view as it stood at an earlier time."""
+"""Rebuilds the view as it stood at an earlier time."""
 
-from shared_core.engine.log import Log
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.view import View
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.records import Checkpoint, Compaction, Head
 
 
-def before_compaction(log: Log, compaction: Compaction | int) -> View:
+def before_compaction(log: LogReader, compaction: Compaction | int) -> View:
     """What the compaction found. It reads two checkpoints and the messages between them."""
     head = log.store.head(log.key)
     number = (
@@ -22,7 +22,7 @@ def before_compaction(log: Log, compaction: Compaction | int) -> View:
     return log.view_at(head._replace(seq=checkpoint.at, checkpoint=number - 1), parent)
 
 
-def at_message(log: Log, seq: int) -> View:
+def at_message(log: LogReader, seq: int) -> View:
     """The view once message `seq` was stored, before any compaction that it caused."""
     head = log.store.head(log.key)
     if whole_number("message", seq) > head.seq:
@@ -31,7 +31,7 @@ def at_message(log: Log, seq: int) -> View:
     return log.view_at(head._replace(seq=seq, checkpoint=checkpoint.number if checkpoint else 0), checkpoint)
 
 
-def newest_before(log: Log, head: Head, seq: int) -> Checkpoint | None:
+def newest_before(log: LogReader, head: Head, seq: int) -> Checkpoint | None:
     """The newest checkpoint that was made before message `seq` was stored."""
     found, low, high = None, 1, head.checkpoint
     while low <= high:

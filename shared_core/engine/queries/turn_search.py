@@ -1,4 +1,4 @@
-"""Finding the turns that match a user's filters."""
+"""Finds the turns that match a user's filters."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime

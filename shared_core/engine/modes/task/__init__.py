@@ -1,1 +1,1 @@
-"""What the task policy adds to the pipeline."""
+"""The task mode: assigns turns to tasks, and keeps each task's summary and turns apart."""

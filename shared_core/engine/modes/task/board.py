@@ -1,10 +1,10 @@
-"""A session's board, from a checkpoint's state and the messages after it."""
+"""Works out which task each message belongs to, from a checkpoint and the messages after it."""
 
 import json
 from collections.abc import Iterable
 from functools import lru_cache
 
-from shared_core.engine.log import Log
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.view import View
 from shared_core.messages import Message
 from shared_core.policies import TaskPolicy
@@ -16,26 +16,26 @@ _PAGE = 512
 _DEFAULT = TaskPolicy()
 
 
-def policy_of(log: Log) -> TaskPolicy:
+def policy_of(log: LogReader) -> TaskPolicy:
     """Under another policy, the folder's summary is still divided into tasks."""
     policy = log.settings.policy
     return policy if isinstance(policy, TaskPolicy) else _DEFAULT
 
 
-def types_of(log: Log) -> TaskTypes:
+def types_of(log: LogReader) -> TaskTypes:
     data = policy_of(log).types
     if data is None and log.notes:
         data = log.notes.task_types()
     return _types(json.dumps(data, default=dict))
 
 
-def board_at(log: Log, view: View, upto: int) -> Board:
+def board_at(log: LogReader, view: View, upto: int) -> Board:
     """The board once message `upto` was stored. Only a checkpoint of another policy costs the whole log."""
     data = view.state.get(STATE)
     return advanced(log, Board.from_data(data) if data and data["seq"] <= upto else Board(), upto)
 
 
-def advanced(log: Log, board: Board, upto: int) -> Board:
+def advanced(log: LogReader, board: Board, upto: int) -> Board:
     for start in range(board.seq + 1, upto + 1, _PAGE):
         stop = min(start + _PAGE - 1, upto)
         board = having_read(log, board, (entry.message for entry in log.store.read(log.key, start, stop)))
@@ -43,7 +43,7 @@ def advanced(log: Log, board: Board, upto: int) -> Board:
     return board
 
 
-def having_read(log: Log, board: Board, messages: Iterable[Message]) -> Board:
+def having_read(log: LogReader, board: Board, messages: Iterable[Message]) -> Board:
     """A copy of `board` after `messages`. Those that are not stored take the numbers that they would get."""
     board, types, turns = board.copy(), types_of(log), policy_of(log).keep_turns + 1
     for message in messages:

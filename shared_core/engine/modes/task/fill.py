@@ -1,27 +1,29 @@
-"""Filling a prompt with one task. Nothing here is stored."""
+"""Fills a prompt with the current task's notes, summary and last turns. Nothing here is stored."""
 
 from collections.abc import Sequence
 
 from shared_core.engine.budget import Frame
-from shared_core.engine.build.draft import Draft, draft_of
-from shared_core.engine.build.fill import Filler
+from shared_core.engine.build.fill import StandardFiller
 from shared_core.engine.compaction.plan import limits_of, slide
-from shared_core.engine.compaction.summary import summarise, without_model
-from shared_core.engine.log import Log
+from shared_core.engine.compaction.summary import without_model
+from shared_core.engine.draft import Draft, draft_of
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.modes.task.board import advanced, board_at, having_read, policy_of, types_of
 from shared_core.engine.modes.task.last_turns import in_order, turns_of, within
 from shared_core.engine.modes.task.latest_summary import carried
 from shared_core.engine.modes.task.pages import Pages
 from shared_core.engine.modes.task.recall import Question, TaskRecall
+from shared_core.engine.modes.task.summaries import by_task
 from shared_core.engine.shorten_view import excess
 from shared_core.engine.view import View, open_turn, summarised, with_steps
 from shared_core.messages import Message, evolve
 from shared_core.policies.tasks.board import Board, type_of
 from shared_core.policies.tasks.keepsakes import is_common
 from shared_core.policies.tasks.subject import closeness
-from shared_core.recall import Recalled
+from shared_core.recall import Recalled, Recaller
 from shared_core.records import SummaryItem
 from shared_core.strategies.steps import Step, tokens_of
+from shared_core.summarizers.selection import is_filler
 
 _AIM, _AIM_AT_FIRST = 0.62, 0.32
 """The share of the room that a prompt takes, and a session's first one. The rest is for tool loops."""
@@ -38,12 +40,15 @@ _INDEX_TOKENS = 500
 _FENCE = 30
 
 
-class TaskFiller(Filler):
-    def __init__(self, log: Log) -> None:
-        super().__init__(log)
+class TaskFiller(StandardFiller):
+    def __init__(self, log: LogReader, recaller: Recaller) -> None:
+        super().__init__(log, recaller)
         self._policy, self._pages = policy_of(log), Pages(log.settings.counter)
         self._recall = TaskRecall(log, self.recaller)
         self._board: tuple[object, Board] = (None, Board())
+
+    def task(self, view: View) -> str | None:
+        return self.board(view).current.id or None
 
     def board(self, view: View) -> Board:
         """Of the stored messages."""
@@ -99,7 +104,9 @@ class TaskFiller(Filler):
             view = self._made_to_fit(view, inner)
         if block and excess(view, inner.room - block.tokens, counter) > 0:
             block = None
-        return draft_of(self.log, view, frame, block, open_turn(view) if opened else len(view.steps))
+        return draft_of(
+            self.settings.counter, view, frame, block, open_turn(view) if opened else len(view.steps)
+        )
 
     def _recalled(
         self, view: View, board: Board, question: Question, earlier: Sequence[SummaryItem], tokens: int
@@ -148,8 +155,10 @@ class TaskFiller(Filler):
         items = view.items
         if unsent:
             limits = limits_of(view, frame, self.settings)
-            items = summarise(without_model(self.log), view, unsent, limits, board=board).items
+            items = by_task(without_model(self.log), board, view, unsent, (), limits)
         task = board.current.id
         return [
-            i for i in items if is_common(i) or (i.first and i.score >= 0 and board.task_of(i.first) == task)
+            i
+            for i in items
+            if is_common(i) or (i.first and not is_filler(i) and board.task_of(i.first) == task)
         ]

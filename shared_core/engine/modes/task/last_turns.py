@@ -1,8 +1,8 @@
-"""The current task's last turns: finding them, and making them fit."""
+"""Finds the current task's last turns, and shortens them to fit."""
 
 from collections.abc import Sequence
 
-from shared_core.engine.log import Log
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.shorten_message import cut, fair_cap
 from shared_core.engine.tool_results import cleared, treatment
 from shared_core.engine.view import View, steps_of
@@ -21,7 +21,7 @@ _WHOLE_QUESTION = 160
 """The newest finished turn's user message is not cut below this."""
 
 
-def turns_of(log: Log, view: View, board: Board, most: int, *, unfinished: bool) -> list[Turn]:
+def turns_of(log: LogReader, view: View, board: Board, most: int, *, unfinished: bool) -> list[Turn]:
     """The task's last `most` finished turns, and then the one that is `unfinished`, if there is one."""
     task, numbered = board.current, _numbered(view)
     spans = task.turns[-most - unfinished :]
@@ -67,7 +67,7 @@ def _numbered(view: View) -> list[tuple[int, Step]]:
     return numbered
 
 
-def _read_back(log: Log, view: View, first: int, last: int) -> list[Step]:
+def _read_back(log: LogReader, view: View, first: int, last: int) -> list[Step]:
     store, settings, start = log.store, log.settings, max(first + 1, last - _REACH)
     tail = store.read(log.key, start, last) if start <= last else []
     while tail and start > first + 1 and tail[0].message.role == "tool":

@@ -1,22 +1,21 @@
-"""Writing the notes folder's latest summary, and reading it into a prompt."""
+"""Composes the notes folder's latest summary, and picks the lines of it that a prompt needs."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
-from shared_core.engine.log import Log
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.modes.task.board import board_at, types_of
 from shared_core.engine.modes.task.summaries import KEPT_SHARE
 from shared_core.engine.view import View
-from shared_core.errors import CtxwinError, warn
 from shared_core.policies.tasks.board import Board, type_of
 from shared_core.policies.tasks.handover import Note, notes_in, split, written
 from shared_core.policies.tasks.keepsakes import common, findings, is_common
 from shared_core.policies.tasks.subject import closeness, enough
 from shared_core.records import SummaryItem
 from shared_core.summarizers.cues import KNOWLEDGE
-from shared_core.summarizers.selection import LASTING
+from shared_core.summarizers.selection import is_filler, is_lasting
 
 _CARRIED, _ASKED_FOR = 4.4, 9.0
 _NO_TASK, _OF = "without a name", " › "
@@ -26,26 +25,14 @@ _MOST_LESSER = 6
 """Of a task's values and plain sentences. The room beyond is better spent on earlier sessions."""
 
 
-def write_latest(log: Log, view: View) -> None:
-    """Summarise the whole session for the next one. A folder that cannot be written costs a warning."""
-    if log.notes is None:
-        return
-    try:
-        earlier = log.notes.latest_summary()
-        count = log.settings.counter.text
-        covered = view.head.tokens - sum(entry.tokens for entry in view.systems.leading if entry.seq)
-        text = written(_ranked(log, view, earlier), int(KEPT_SHARE * covered) + count(earlier), count)
-        log.notes.write_summary(
-            text,
-            session_id=log.key.session_id,
-            now=log.now(),
-            only_if=lambda: log.store.head(log.key).epoch == view.head.epoch,
-        )
-    except CtxwinError as error:
-        warn(f"The latest summary was not written: {error}")
+def latest_summary(log: LogReader, view: View, earlier: str) -> str:
+    """A summary of the whole session for the next one, with what still fits of the `earlier` one."""
+    count = log.settings.counter.text
+    covered = view.head.tokens - sum(entry.tokens for entry in view.systems.leading if entry.seq)
+    return written(_ranked(log, view, earlier), int(KEPT_SHARE * covered) + count(earlier), count)
 
 
-def for_heir(log: Log, view: View, items: Sequence[SummaryItem]) -> tuple[SummaryItem, ...]:
+def for_heir(log: LogReader, view: View, items: Sequence[SummaryItem]) -> tuple[SummaryItem, ...]:
     """`items` for a session that carries on from this one. Its numbers differ, so labels name the tasks."""
     board = board_at(log, view, view.head.seq)
     return tuple(
@@ -81,18 +68,18 @@ def carried(
     return own + [item for close, item in others if close >= least]
 
 
-def _ranked(log: Log, view: View, earlier: str) -> Iterator[tuple[int, Note]]:
+def _ranked(log: LogReader, view: View, earlier: str) -> Iterator[tuple[int, Note]]:
     """What lasts of this session, then what the summary before held, then the rest."""
     board, types, rules = board_at(log, view, view.head.seq), types_of(log), log.settings.rules
     kept = [m for step in view.steps for m in step.messages if not (rules and rules.expiry(m))]
     items = [*view.items, *(item for m in kept for item in (*common(m, types), *findings(m)))]
-    items = sorted((i for i in items if not i.expires and i.score >= 0), key=lambda i: (-i.score, -i.last))
+    items = sorted((i for i in items if not (i.expires or is_filler(i))), key=lambda i: (-i.score, -i.last))
     first: dict[str, list[tuple[int, Note]]] = {"": []}
     lesser: dict[str, list[tuple[int, Note]]] = {}
     labels = Counter(item.label for item in items if item.kind == "value")
     said = "\n".join(item.text for item in items if item.kind != "value")
     for item in items:
-        lasts = item.kind in ("prose", "protected") or item.score >= LASTING
+        lasts = item.kind in ("prose", "protected") or is_lasting(item)
         listed = item.kind == "value" and (labels[item.label] > _FEW or item.text in said)
         for note in _notes(item, board) if lasts or not (listed or item.score < KNOWLEDGE) else ():
             (first if lasts else lesser).setdefault(note.task, []).append((item.first, note))

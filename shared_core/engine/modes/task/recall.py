@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
-from shared_core.engine.log import Log
+from shared_core.engine.log_reader import LogReader
 from shared_core.messages import Message, aware
 from shared_core.policies.tasks.board import Board, given_task
 from shared_core.policies.tasks.subject import closeness, enough, subject_of
@@ -37,9 +37,9 @@ class Question(NamedTuple):
 
 
 class TaskRecall:
-    def __init__(self, log: Log, everywhere: Recaller) -> None:
+    def __init__(self, log: LogReader, everywhere: Recaller) -> None:
         self._log, self._everywhere = log, everywhere
-        self._here = Recaller(log.store, log.key, log.settings.counter, embedder=log.settings.embedder)
+        self._here = everywhere.within_session()
 
     def block(
         self, board: Board, question: Question, shown: Collection[int], tokens: int, answered: int

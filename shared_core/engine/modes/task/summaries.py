@@ -1,4 +1,4 @@
-"""A summary for each task, so that no summarizer ever has two tasks before it."""
+"""Keeps one summary for each task, so that a summarizer never reads two tasks at once."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -6,7 +6,8 @@ from itertools import chain
 from typing import TypeVar
 
 from shared_core.engine.budget import Limits
-from shared_core.engine.log import Log
+from shared_core.engine.compaction.summary import summarise
+from shared_core.engine.log_reader import LogReader
 from shared_core.engine.modes.task.board import types_of
 from shared_core.engine.view import View
 from shared_core.messages import Message
@@ -16,7 +17,6 @@ from shared_core.records import SummaryItem
 from shared_core.summarizers.selection import best
 
 T = TypeVar("T")
-Summarise = Callable[[View, Sequence[Message], Limits, Sequence[Message]], Sequence[SummaryItem]]
 
 KEPT_SHARE = 0.4
 """The most that a summary takes of what it covers."""
@@ -26,15 +26,14 @@ _MOST_TASKS = 12
 
 
 def by_task(
-    log: Log,
+    log: LogReader,
     board: Board,
     view: View,
     evicted: Sequence[Message],
     cut: Sequence[Message],
     limits: Limits,
-    one: Summarise,
 ) -> tuple[SummaryItem, ...]:
-    """The items of every task, once `one` has summarised each task that lost messages."""
+    """The items of every task, once each task that lost messages is summarised again."""
     settings, types, rules = log.settings, types_of(log), log.settings.rules
     most = max(_LEAST, settings.policy.summary_room(settings.budget - view.systems.fixed, view.tool_work))
     shared = {item.text: item for item in view.items if is_common(item)}
@@ -49,7 +48,7 @@ def by_task(
         protected = [item for item in shared.values() if item.kind == "protected"]
         # With no checkpoint, nothing that a failed summarizer owes for another task is sent with this one.
         alone = view._replace(checkpoint=None, items=(*previous, *protected))
-        items = list(one(alone, messages, limits._replace(summary=tokens), shortened))
+        items = list(summarise(log, alone, messages, limits._replace(summary=tokens), shortened).items)
         lasting = [m for m in read if not (rules and (rules.expiry(m) or rules.ratio(m) is not None))]
         shared = {text: item for text, item in shared.items() if item.kind != "protected"}
         shared |= {item.text: item for message in lasting for item in common(message, types)}

@@ -1,18 +1,15 @@
-"""The chosen parts, put together as a prompt."""
+"""A draft: the parts that were chosen for a prompt, in order and counted."""
 
-from functools import partial
 from typing import NamedTuple
 
-from shared_core.counters.calibration import Correction
+from shared_core.counters.base import TokenCounter
 from shared_core.engine.budget import Frame
-from shared_core.engine.build.explain import ledger_of
-from shared_core.engine.log import Log
 from shared_core.engine.shorten_view import opener
 from shared_core.engine.view import View
 from shared_core.messages import Message
-from shared_core.prompt import Line, Prompt
+from shared_core.prompt import Line
 from shared_core.recall import Recalled
-from shared_core.records import Compaction, Entry
+from shared_core.records import Entry
 
 
 class Draft(NamedTuple):
@@ -32,17 +29,13 @@ class Draft(NamedTuple):
     """What the reply's reasoning will be bound to."""
 
 
-def draft_of(log: Log, view: View, frame: Frame, block: Recalled | None = None, turn: int = 0) -> Draft:
-    first = view.summary or opener(view, log.settings.counter)
+def draft_of(
+    counter: TokenCounter, view: View, frame: Frame, block: Recalled | None = None, turn: int = 0
+) -> Draft:
+    first = view.summary or opener(view, counter)
     head = [e for e in (view.systems.sent, view.index_page, first, view.notes_page) if e]
     body, count = view.messages, frame.request + view.step_tokens + sum([entry.tokens for entry in head])
     if block:
         place = len(body) - sum([len(step.sent) for step in view.steps[turn:]])
         body, count = (*body[:place], block.message, *body[place:]), count + block.tokens
     return Draft(view, frame, head, block, turn, tuple([entry.message for entry in head]) + body, count)
-
-
-def prompt_of(log: Log, draft: Draft, correction: Correction, event: Compaction | None = None) -> Prompt:
-    view, frame, head, block, turn, messages, count, changes, _ = draft
-    ledger = partial(ledger_of, view, frame, head, block, turn, changes, correction, log.settings, log.key)
-    return Prompt(messages, correction.expected(count), frame.budget, event, ledger)
