@@ -98,4 +98,4 @@ class Checkpoint:
     """The options that it was made under."""
     event: Compaction
     state: Mapping[str, Any] = field(default_factory=dict)
-    """Plain JSON that the pipeline carries from one checkpoint to the next."""
+    """Plain JSON that the engine carries from one checkpoint to the next."""

@@ -19,7 +19,7 @@ FORMAT, VERSION = "ctxwin-sessions", 1
 _LABELS = ("tool_call_id", "name", "id")
 _MAPPINGS = ("metadata", "extra", "native")
 _FIGURES = ("messages_before", "messages_after", "tokens_before", "tokens_after")
-# The pipeline does arithmetic on these, so a wrong type would fail every later prompt.
+# The engine does arithmetic on these, so a wrong type would fail every later prompt.
 _STATE_NUMBERS = ("budget", "lead", "recall_tokens", "summary_cap", "summary_tokens", "tool_seq")
 
 
