@@ -9,6 +9,7 @@ from types import ModuleType
 _MOVED = {
     "shared_core.guard": "shared_core.sessions.guard",
     "shared_core.monitoring": "shared_core.runtime.monitor",
+    "shared_core.notes.reading": "shared_core.notes.reader",
     "shared_core.stats": "shared_core.prompt.stats",
     "shared_core.steps": "shared_core.strategies.steps",
     "shared_core.turns": "shared_core.engine.queries",
