@@ -1,7 +1,5 @@
 """The sessions that one runnable serves, over one store."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -10,6 +8,7 @@ from langchain_ctxwin.convert import Copies
 from langchain_ctxwin.external import mirrored
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
+from shared_core.runtime.cache import BoundedCache
 
 CACHED_SESSIONS = 256
 
@@ -28,8 +27,7 @@ class Sessions:
         # This window only checks the options and owns the store. Options that need a user must pass the
         # check here, and are checked again for each real session.
         self._root = ContextWindow(**{**options, "session_id": "default", "user_id": "default"})
-        self._cached: OrderedDict[tuple[Any, Any], ServedSession] = OrderedDict()
-        self._lock = threading.Lock()
+        self._cached: BoundedCache[tuple[str | None, str], ServedSession] = BoundedCache(CACHED_SESSIONS)
 
     def get(self, session_id: object, user_id: object) -> ServedSession:
         session = _identifier("session_id", self.session_id if session_id is None else session_id)
@@ -38,14 +36,9 @@ class Sessions:
             raise InvalidOptionError(
                 'session_id is missing. Pass config={"configurable": {"session_id": ...}} with each call.'
             )
-        key = (user, session)
-        with self._lock:
-            if key not in self._cached:
-                self._cached[key] = ServedSession(self._root.for_session(session, user), Copies())
-                if len(self._cached) > CACHED_SESSIONS:
-                    self._cached.popitem(last=False)
-            self._cached.move_to_end(key)
-            return self._cached[key]
+        return self._cached.use(
+            (user, session), lambda: ServedSession(self._root.for_session(session, user), Copies())
+        )
 
     def close(self) -> None:
         self._root.close()

@@ -1,6 +1,5 @@
 """Passing the usage on a model's replies to the core, which corrects its estimate with it."""
 
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +13,7 @@ from shared_core.counters.models import bare_name
 from shared_core.errors import logger
 from shared_core.hosts import Fitter
 from shared_core.messages import Message
+from shared_core.runtime.cache import BoundedCache
 
 _AWAITED_REPLIES = 64
 
@@ -45,15 +45,12 @@ class Replies:
 
     def __init__(self, fitter: Fitter, model: str | None) -> None:
         self._fitter, self._model = fitter, model
-        self._awaited: dict[int, tuple[Sequence[Message], Sequence[Tool]]] = {}
-        self._lock = threading.Lock()
+        self._awaited: BoundedCache[int, tuple[Sequence[Message], Sequence[Tool]]] = BoundedCache(
+            _AWAITED_REPLIES
+        )
 
     def expect(self, messages: Sequence[Message], sent: Sequence[Message], tools: Sequence[Tool]) -> None:
-        key = hash(tuple(messages))
-        with self._lock:
-            self._awaited[key] = (sent, tools)
-            if len(self._awaited) > _AWAITED_REPLIES:
-                del self._awaited[next(iter(self._awaited))]
+        self._awaited.put(hash(tuple(messages)), (sent, tools))
 
     def report(self, given: Sequence[Any], messages: Sequence[Message]) -> None:
         """`messages` are `given`, converted."""
@@ -61,9 +58,7 @@ class Replies:
             newest = next((n for n in reversed(range(len(given))) if messages[n].role == "assistant"), None)
             if newest is None or not (billed := billed_for(given[newest])):
                 return
-            key = hash(tuple(messages[:newest]))
-            with self._lock:
-                sent, tools = self._awaited.pop(key, ((), ()))
+            sent, tools = self._awaited.pop(hash(tuple(messages[:newest]))) or ((), ())
             if sent and is_countable(tools) and same_model(self._model, author_of(given[newest])):
                 self._fitter.report_usage(sent, billed, tools)
 

@@ -17,6 +17,7 @@ from shared_core import ContextWindow
 from shared_core.counters.base import Tool
 from shared_core.counters.models import bare_name
 from shared_core.errors import logger
+from shared_core.runtime.cache import BoundedCache
 
 _OPEN_CALLS = 1024
 
@@ -69,7 +70,10 @@ class Reporter:
 _lock = threading.RLock()
 _by_message: "weakref.WeakValueDictionary[int, Reporter]" = weakref.WeakValueDictionary()
 _last_read: "ContextVar[weakref.ref[Reporter] | None]" = ContextVar("ctxwin_last_read", default=None)
-_open: "dict[tuple[str | None, int], tuple[weakref.ref[Reporter], list[Tool]]]" = {}
+# Bounded, because a call that fails has no end event.
+_open: "BoundedCache[tuple[str | None, int], tuple[weakref.ref[Reporter], list[Tool]]]" = BoundedCache(
+    _OPEN_CALLS
+)
 
 
 def note_read(reporter: Reporter | None) -> None:
@@ -106,14 +110,11 @@ def _started(event: LLMChatStartEvent) -> None:
         return
     with _lock:
         if reporter.claim(_model(event.model_dict)):
-            _open[event.span_id, id(event.messages[-1])] = (weakref.ref(reporter), tools)
-            if len(_open) > _OPEN_CALLS:  # A call that fails has no end event.
-                del _open[next(iter(_open))]
+            _open.put((event.span_id, id(event.messages[-1])), (weakref.ref(reporter), tools))
 
 
 def _ended(event: LLMChatEndEvent) -> None:
-    with _lock:
-        call = _open.pop((event.span_id, id(event.messages[-1])), None)
+    call = _open.pop((event.span_id, id(event.messages[-1])))
     if call and (reporter := call[0]()) and (billed := billed_tokens(event.response)):
         reporter.window.report_usage(to_messages(event.messages), billed, call[1])
 

@@ -1,7 +1,5 @@
 """Converting a thread's messages once, although a checkpointer hands over new objects at every run."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -11,6 +9,7 @@ from langchain_ctxwin.convert import to_message
 from shared_core.errors import InvalidMessageError
 from shared_core.frozen import EMPTY
 from shared_core.messages import Message, evolve
+from shared_core.runtime.cache import BoundedCache
 
 _CACHED_THREADS = 256
 _UNSENT = {"id": None, "artifact": None, "response_metadata": None}
@@ -20,13 +19,11 @@ class Reader:
     """Compares values, never ids or identities: an edit keeps the id, and may be made in place."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._threads: OrderedDict[Hashable, tuple[list[Any], list[Message]]] = OrderedDict()
+        self._threads: BoundedCache[Hashable, tuple[list[Any], list[Message]]] = BoundedCache(_CACHED_THREADS)
 
     def read(self, thread: Hashable, given: Sequence[BaseMessage]) -> list[Message]:
         """`given` as the core's messages: the same objects as last time, wherever nothing has changed."""
-        with self._lock:
-            old_fields, old = self._threads.get(thread, ([], []))
+        old_fields, old = self._threads.get(thread) or ([], [])
         fields = [(getattr(message, "__dict__", None) or {"value": message}) | _UNSENT for message in given]
         if _same(fields[: len(old)], old_fields):
             start, fields[: len(old)], messages = len(old), old_fields, old.copy()
@@ -39,11 +36,7 @@ class Reader:
             else:
                 fields[n] = _snapshot(fields[n])
                 messages.append(converted(given[n], n))
-        with self._lock:
-            self._threads[thread] = (fields, messages)
-            self._threads.move_to_end(thread)
-            if len(self._threads) > _CACHED_THREADS:
-                self._threads.popitem(last=False)
+        self._threads.put(thread, (fields, messages))
         return messages
 
 

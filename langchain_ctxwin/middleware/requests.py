@@ -12,6 +12,7 @@ from langchain_ctxwin.convert import to_message, to_send
 from langchain_ctxwin.schemas import request_schemas, tool_schemas
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.messages import ORIGIN, Message, evolve
+from shared_core.runtime.cache import BoundedCache
 
 _CACHED_SCHEMAS = 1024
 
@@ -20,7 +21,7 @@ class Schemas:
     """Making a tool's schema takes longer than fitting a prompt, so each is made once."""
 
     def __init__(self) -> None:
-        self._made: dict[int, tuple[object, object, list[list[Tool]]]] = {}
+        self._made: BoundedCache[int, tuple[object, object, list[list[Tool]]]] = BoundedCache(_CACHED_SCHEMAS)
 
     def of(self, request: ModelRequest[Any], counter: TokenCounter) -> list[Tool]:
         """The tools and the response format, as the core counts them."""
@@ -46,9 +47,7 @@ class Schemas:
         return found[2] if found and found[1] == mark else None
 
     def _keep(self, source: object, mark: object, ways: list[list[Tool]]) -> list[list[Tool]]:
-        if len(self._made) >= _CACHED_SCHEMAS:
-            self._made.clear()
-        self._made[id(source)] = (source, mark, ways)  # Held, so that no other object gets its id.
+        self._made.put(id(source), (source, mark, ways))  # Held, so that no other object gets its id.
         return ways
 
 

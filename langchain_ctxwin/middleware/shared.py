@@ -1,6 +1,5 @@
 """What all the runs of one middleware share."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from shared_core.hosts.thread_fitter import ThreadFitter
 from shared_core.messages import Message
 from shared_core.options.settings import session_key
 from shared_core.records import SessionKey
+from shared_core.runtime.cache import BoundedCache
 from shared_core.stores import open_store
 from shared_core.stores.memory import MemoryStore
 
@@ -39,9 +39,8 @@ class Shared:
         self.store = None if given is None else open_store(given)
         self._owns_store = self.store is not given
         self._newest = ThreadFitter(unsized, self.store)
-        self._by_model: dict[tuple[Any, Any], ThreadFitter] = {}
-        self._by_thread: dict[SessionKey, ThreadFitter] = {}
-        self._lock = threading.Lock()
+        self._by_model: BoundedCache[tuple[Any, Any], ThreadFitter] = BoundedCache(_CACHED_MODELS)
+        self._by_thread: BoundedCache[SessionKey, ThreadFitter] = BoundedCache(_CACHED_THREADS)
         self._reader, self.schemas = Reader(), Schemas()
 
     def thread(self, messages: Sequence[BaseMessage], context: object) -> Thread:
@@ -59,14 +58,14 @@ class Shared:
         Outside a model call, it is the one that served the thread last.
         """
         if model is None:
-            return self._by_thread.get(key, self._newest)
+            return self._by_thread.get(key) or self._newest
         sized = core_options({**self._options, "summarizer": None}, model)
         mark = (sized.get("model"), sized.get("max_tokens"))
-        with self._lock:
-            fitter = self._by_model.get(mark) or ThreadFitter(core_options(self._options, model), self.store)
-            _keep(self._by_model, mark, fitter, _CACHED_MODELS)
-            _keep(self._by_thread, key, fitter, _CACHED_THREADS)
-            self._newest = fitter
+        fitter = self._by_model.use(
+            mark, lambda: ThreadFitter(core_options(self._options, model), self.store)
+        )
+        self._by_thread.put(key, fitter)
+        self._newest = fitter
         return fitter
 
     def close(self) -> None:
@@ -82,10 +81,3 @@ def _before_any_model(options: Mapping[str, Any]) -> dict[str, Any]:
     if of_the_window and options.get("model") is None:
         return {**known, "max_tokens": None, "reserved_tokens": 0}
     return known
-
-
-def _keep(cache: dict[Any, ThreadFitter], key: object, fitter: ThreadFitter, most: int) -> None:
-    cache.pop(key, None)
-    cache[key] = fitter
-    if len(cache) > most:
-        del cache[next(iter(cache))]

@@ -1,7 +1,6 @@
 """Keeps one model's vectors up to date, and compares a query with them."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Mapping
 from weakref import WeakKeyDictionary
 
@@ -13,6 +12,7 @@ from shared_core.embeddings.matrix import Matrix
 from shared_core.embeddings.space import Floats, Space
 from shared_core.messages import SYSTEM_ROLES, Message, aware
 from shared_core.records import SessionKey
+from shared_core.runtime.cache import BoundedCache
 from shared_core.stores.base import Store
 from shared_core.text.index.words import searchable_text
 
@@ -34,9 +34,8 @@ class Library:
     def __init__(self, embedder: Embedder) -> None:
         self.space = Space(embedder)
         self._lock = threading.Lock()
-        self._matrices: OrderedDict[tuple[int, SessionKey], Matrix] = OrderedDict()
-        self._queries: OrderedDict[str, Floats] = OrderedDict()
-        self._grown = 0
+        self._matrices: BoundedCache[tuple[int, SessionKey], Matrix] = BoundedCache(weight=_HELD_BYTES)
+        self._queries: BoundedCache[str, Floats] = BoundedCache(_HELD_QUERIES)
 
     def cosines(
         self, embedder: Embedder, store: Store, lasts: Mapping[SessionKey, int], query: str, turn: object
@@ -69,34 +68,21 @@ class Library:
         text = _encodable(query if len(query) <= LONGEST_TEXT else f"{query[:half]}\n{query[-half:]}")
         if (vector := self._queries.get(text)) is None:
             vector = self.space.query(embedder, text)
-            with self._lock:
-                self._queries[text] = vector
-                if len(self._queries) > _HELD_QUERIES:
-                    self._queries.popitem(last=False)
+            self._queries.put(text, vector)
         return vector
 
     def _matrix(self, store: Store, key: SessionKey, epoch: int, seqs: range) -> Matrix:
         name = (id(store), key)
         with self._lock:
-            matrix = self._matrices.pop(name, None)
+            matrix = self._matrices.get(name)
             if matrix is None or matrix.epoch != epoch:
                 matrix = Matrix(epoch, self.space.dimension)
-            self._matrices[name] = matrix
-            size = matrix.size
             matrix.cover(seqs)
-            if matrix.size > size:
-                self._make_room(matrix.size - size)
+            self._matrices.put(name, matrix, matrix.size)
         if matrix.read < seqs[-1]:
             matrix.put(*self.space.own(store.vectors(key, self.space.name, max(matrix.read, seqs[0] - 1))))
             matrix.read = seqs[-1]
         return matrix
-
-    def _make_room(self, added: int) -> None:
-        self._grown += added
-        if self._grown > _HELD_BYTES:
-            self._grown = sum(matrix.size for matrix in self._matrices.values())
-            while self._grown > _HELD_BYTES and len(self._matrices) > 1:
-                self._grown -= self._matrices.popitem(last=False)[1].size
 
     def _embed(
         self, embedder: Embedder, store: Store, key: SessionKey, matrix: Matrix, seqs: list[int]

@@ -1,7 +1,5 @@
 """When each message that can expire was first seen, for a host whose messages carry no time."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -12,6 +10,7 @@ from shared_core.hosts.bookmark import UNREADABLE, packed, unpacked
 from shared_core.messages import SYSTEM_ROLES, Message, digest, evolve
 from shared_core.options.rules.rulebook import Rulebook
 from shared_core.records import SessionKey
+from shared_core.runtime.cache import BoundedCache
 
 _REMEMBERED = 256
 
@@ -39,8 +38,7 @@ class Dates:
 
     def __init__(self, rules: Rulebook) -> None:
         self._rules = rules
-        self._lock = threading.Lock()
-        self._threads: OrderedDict[object, tuple[str, Dated]] = OrderedDict()
+        self._threads: BoundedCache[object, tuple[str, Dated]] = BoundedCache(_REMEMBERED)
 
     def of(
         self,
@@ -54,8 +52,7 @@ class Dates:
         """`messages`, dated by the times `saved`. While a list only grows, just its new ones are read."""
         # Conversations with no name share a key.
         thread = (key, next((m.text[:200] for m in messages if m.role not in SYSTEM_ROLES), ""))
-        with self._lock:
-            before, last = self._threads.get(thread, ("", Dated()))
+        before, last = self._threads.get(thread) or ("", Dated())
         # The host still has the times from before if the model call failed.
         if saved not in ("", before, last.times):
             dated = self._extended(Dated(), messages, _decoded(saved), now)
@@ -64,11 +61,7 @@ class Dates:
         else:
             dated = self._extended(last, messages, (), now)
         if keep:
-            with self._lock:
-                self._threads[thread] = (saved, dated)
-                self._threads.move_to_end(thread)
-                if len(self._threads) > _REMEMBERED:
-                    self._threads.popitem(last=False)
+            self._threads.put(thread, (saved, dated))
         return dated
 
     def _extended(

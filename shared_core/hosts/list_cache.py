@@ -17,6 +17,7 @@ from shared_core.hosts.notes_sync import LaneNotes
 from shared_core.messages import SYSTEM_ROLES, Message, evolve
 from shared_core.options.settings import Settings
 from shared_core.records import Entry, SessionKey
+from shared_core.runtime.cache import BoundedCache
 from shared_core.stores.base import Contents, Store
 from shared_core.strategies.steps import counted
 
@@ -44,7 +45,7 @@ class Lanes:
     def __init__(self, settings: Settings, new_store: Callable[[SessionKey], Store]) -> None:
         self._settings, self._new_store = settings, new_store
         self._lock = threading.Lock()
-        self._lanes: list[Lane] = []
+        self._lanes: BoundedCache[Lane, None] = BoundedCache(_MOST_LANES, weight=_MOST_TOKENS)
 
     @contextmanager
     def holding(self, key: SessionKey, messages: Sequence[Message]) -> Iterator[Lane]:
@@ -61,13 +62,13 @@ class Lanes:
     def silence(self, key: SessionKey) -> None:
         """Keep the compactions that still run for this key from writing to the notes."""
         with self._lock:
-            for lane in self._lanes:
+            for lane in self._lanes.newest_first():
                 if lane.notes and lane.engine.log.key == key:
                     lane.notes.writable = False
 
     def _take(self, key: SessionKey, messages: list[Message], lead: int) -> Lane:
         with self._lock:
-            own = (lane for lane in reversed(self._lanes) if lane.engine.log.key == key)
+            own = (lane for lane in self._lanes.newest_first() if lane.engine.log.key == key)
             matches = [(common_prefix(lane.messages, messages), lane) for lane in own]
             same, lane = max(matches, key=lambda m: (m[0], m[0] == len(m[1].messages)), default=(0, None))
             if lane and same > lead and same == len(lane.messages) and not lane.busy:
@@ -84,10 +85,7 @@ class Lanes:
     def _put_back(self, lane: Lane) -> None:
         with self._lock:
             lane.busy = False
-            lanes = [*(other for other in self._lanes if other is not lane), lane][-_MOST_LANES:]
-            while len(lanes) > 1 and sum(other.tokens for other in lanes) > _MOST_TOKENS:
-                del lanes[0]
-            self._lanes = lanes
+            self._lanes.put(lane, None, lane.tokens)
 
 
 def lead_of(messages: Sequence[Message], counter: TokenCounter) -> list[Entry]:

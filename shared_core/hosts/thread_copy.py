@@ -1,7 +1,5 @@
 """A host's threads as sessions in a store, from which each can recall the others."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Collection, Mapping, Sequence
 
 from shared_core.engine.edits.forget_descendants import replace_all
@@ -11,6 +9,7 @@ from shared_core.hosts.list_cache import without_ids
 from shared_core.messages import Message
 from shared_core.options.settings import Settings
 from shared_core.records import Entry, Head, SessionKey
+from shared_core.runtime.cache import BoundedCache
 from shared_core.stores.base import Matches, Store
 from shared_core.stores.memory import MemoryStore
 
@@ -22,13 +21,11 @@ class Mirror:
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
-        self._lock = threading.Lock()
-        self._written: OrderedDict[SessionKey, tuple[Head, Sequence[Message]]] = OrderedDict()
+        self._written: BoundedCache[SessionKey, tuple[Head, Sequence[Message]]] = BoundedCache(_REMEMBERED)
 
     def write(self, key: SessionKey, messages: Sequence[Message]) -> None:
         log = open_log(self._store, key, self._settings)
-        with self._lock:
-            known, old = self._written.pop(key, (None, ()))
+        known, old = self._written.pop(key) or (None, ())
         head = self._store.head(key)
         if head == known and common_prefix(old, messages) == len(old):
             if new := messages[len(old) :]:
@@ -36,13 +33,9 @@ class Mirror:
         else:
             replace_all(log, without_ids(messages))
             head = self._store.head(key)
-        if head.messages == len(
-            messages
-        ):  # Otherwise another writer came between, and the next call repairs.
-            with self._lock:
-                self._written[key] = (head, messages)
-                if len(self._written) > _REMEMBERED:
-                    self._written.popitem(last=False)
+        # Otherwise another writer came between, and the next call repairs it.
+        if head.messages == len(messages):
+            self._written.put(key, (head, messages))
 
 
 class Overlay(MemoryStore):

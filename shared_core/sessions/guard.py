@@ -1,6 +1,5 @@
 """Guard: whether a session should go on, compact, or make way for a new one."""
 
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
@@ -10,6 +9,7 @@ from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import SYSTEM_ROLES, MessageLike
 from shared_core.providers.reader import read_all
 from shared_core.records import SessionKey
+from shared_core.runtime.cache import BoundedCache
 from shared_core.runtime.threads import twin
 from shared_core.window import ContextWindow
 
@@ -82,8 +82,7 @@ class _Tally(NamedTuple):
 
 
 # Within an epoch a log only grows, so a tally serves every window that is opened on the session.
-_tallies: dict[tuple[SessionKey, int], _Tally] = {}
-_lock = threading.Lock()
+_tallies: BoundedCache[tuple[SessionKey, int], _Tally] = BoundedCache(_REMEMBERED)
 
 
 def rounds_of(window: ContextWindow) -> int:
@@ -95,11 +94,7 @@ def rounds_of(window: ContextWindow) -> int:
             if (role := entry.message.role) not in SYSTEM_ROLES:
                 rounds += asked and role == "assistant"
                 asked = role == "user"
-    with _lock:
-        _tallies.pop((key, head.epoch), None)
-        _tallies[key, head.epoch] = _Tally(max(seq, head.seq), rounds, asked)
-        if len(_tallies) > _REMEMBERED:
-            del _tallies[next(iter(_tallies))]
+    _tallies.put((key, head.epoch), _Tally(max(seq, head.seq), rounds, asked))
     return rounds
 
 

@@ -4,15 +4,13 @@ Two users' histories may go by one name, so mirrors share no storage. Each keeps
 itself, and copies only counts, times, pins and checkpoints, for a beginning that is the same word for word.
 """
 
-import os
-import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from operator import attrgetter
 
 from shared_core.hosts.external.matches import shared
 from shared_core.messages import Message, evolve
 from shared_core.records import Checkpoint, Entry, SessionKey
+from shared_core.runtime.cache import BoundedCache
 from shared_core.stores.base import Contents, Store, serving
 
 RECENT_SESSIONS = 256
@@ -22,20 +20,14 @@ _sent = attrgetter("role", "content", "tool_calls", "tool_call_id", "name", "ext
 
 class Recent:
     def __init__(self, size: int = RECENT_SESSIONS) -> None:
-        self._size, self._lock = size, threading.Lock()
-        self._sessions: OrderedDict[tuple[Store, SessionKey], None] = OrderedDict()
+        self._sessions: BoundedCache[tuple[Store, SessionKey], None] = BoundedCache(size, reset_at_fork=True)
 
     def note(self, store: Store, key: SessionKey) -> None:
-        with self._lock:
-            self._sessions[store, key] = None
-            self._sessions.move_to_end((store, key))
-            if len(self._sessions) > self._size:
-                self._sessions.popitem(last=False)
+        self._sessions.put((store, key), None)
 
     def seed(self, store: Store, key: SessionKey, read: Sequence[Message]) -> None:
         """Start the session in `store` from the recent one that has most in common with `read`."""
-        with self._lock:
-            donors = [donor for donor, name in reversed(self._sessions) if name == key]
+        donors = [donor for donor, name in self._sessions.newest_first() if name == key]
         logs = [(donor, donor.head(key), donor.read(key)) for donor in donors]
         lengths = [shared(log, read, lambda a, b: _sent(a) == _sent(b)) for _, _, log in logs]
         if not any(lengths):
@@ -56,8 +48,7 @@ class Recent:
         events = [point.event for point in points]
         store.restore(key, Contents(prefix[-1].seq, list(entries.values()), points, events))
         if continued:
-            with self._lock:
-                self._sessions.pop((donor, key), None)
+            self._sessions.pop((donor, key))
 
 
 def _adopted(old: Entry, message: Message) -> Entry:
@@ -74,5 +65,3 @@ def _fits(edit: Entry, ours: Entry | None, log: Sequence[Entry]) -> bool:
 
 
 recent = Recent()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: Recent.__init__(recent))

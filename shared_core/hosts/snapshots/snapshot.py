@@ -8,7 +8,6 @@ import os
 import secrets
 import threading
 import weakref
-from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +15,7 @@ from typing import Any
 from shared_core.errors import InvalidOptionError, StoreError, warn
 from shared_core.hosts.snapshots import plain_options
 from shared_core.records import Head, SessionKey
+from shared_core.runtime.cache import BoundedCache
 from shared_core.sessions import export
 from shared_core.sessions.parser import parse
 from shared_core.stores import MemoryStore, SQLiteStore
@@ -41,14 +41,14 @@ class _Ticket:
     window: "weakref.ref[ContextWindow]"
     live: dict[str, Any]
     id: str = field(default_factory=lambda: secrets.token_hex(16))
-    passes: dict[str, Head | None] = field(default_factory=dict)
+    passes: BoundedCache[str, Head | None] = field(default_factory=lambda: BoundedCache(_KEPT))
     """Each lets one reader go on with the window itself, if that is still at this head."""
 
 
 _lock = threading.Lock()
 _of_window: "weakref.WeakKeyDictionary[ContextWindow, _Ticket]" = weakref.WeakKeyDictionary()
 _by_id: "weakref.WeakValueDictionary[str, _Ticket]" = weakref.WeakValueDictionary()
-_recent: "OrderedDict[str, _Ticket]" = OrderedDict()
+_recent: BoundedCache[str, _Ticket] = BoundedCache(_KEPT)
 
 
 def snapshot(window: ContextWindow, options: Mapping[str, Any], *, whole: bool = False) -> dict[str, Any]:
@@ -65,9 +65,7 @@ def snapshot(window: ContextWindow, options: Mapping[str, Any], *, whole: bool =
     one_pass = secrets.token_hex(8)
     with _lock:
         ticket = _ticket_of(window, live)
-        ticket.passes[one_pass] = None if path or _HOMES & live.keys() else head
-        if len(ticket.passes) > _KEPT:
-            del ticket.passes[next(iter(ticket.passes))]
+        ticket.passes.put(one_pass, None if path or _HOMES & live.keys() else head)
     return {
         "version": VERSION,
         "options": plain,
@@ -148,8 +146,5 @@ def _ticket_of(window: ContextWindow, live: dict[str, Any]) -> _Ticket:
     ticket = _of_window.setdefault(window, _Ticket(weakref.ref(window), live))
     _by_id[ticket.id] = ticket
     if live:
-        _recent[ticket.id] = ticket
-        _recent.move_to_end(ticket.id)
-        if len(_recent) > _KEPT:
-            _recent.popitem(last=False)
+        _recent.put(ticket.id, ticket)
     return ticket
