@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from shared_core.engine.edits.replace import common_prefix
+from shared_core.engine.edits.reconcile import common_prefix, unchanged
 from shared_core.errors import warn
 from shared_core.hosts.bookmark import UNREADABLE, packed, unpacked
 from shared_core.messages import SYSTEM_ROLES, Message, digest, evolve
@@ -56,7 +56,7 @@ class Dates:
         # The host still has the times from before if the model call failed.
         if saved not in ("", before, last.times):
             dated = self._extended(Dated(), messages, _decoded(saved), now)
-        elif common_prefix(last.given, messages) < len(last.given):
+        elif common_prefix(last.given, messages, unchanged) < len(last.given):
             dated = self._extended(Dated(), messages, last.sightings, now)
         else:
             dated = self._extended(last, messages, (), now)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from shared_core.counters.base import TokenCounter
-from shared_core.engine.edits.replace import common_prefix, valid_checkpoint
+from shared_core.engine.edits.reconcile import common_prefix, surviving_checkpoint, unchanged
 from shared_core.engine.engine import Engine
 from shared_core.engine.log import Log
 from shared_core.engine.modes import open_log
@@ -69,7 +69,7 @@ class Lanes:
     def _take(self, key: SessionKey, messages: list[Message], lead: int) -> Lane:
         with self._lock:
             own = (lane for lane in self._lanes.newest_first() if lane.engine.log.key == key)
-            matches = [(common_prefix(lane.messages, messages), lane) for lane in own]
+            matches = [(common_prefix(lane.messages, messages, unchanged), lane) for lane in own]
             same, lane = max(matches, key=lambda m: (m[0], m[0] == len(m[1].messages)), default=(0, None))
             if lane and same > lead and same == len(lane.messages) and not lane.busy:
                 lane.busy = True
@@ -107,8 +107,9 @@ def _inherited(log: Log, same: int, length: int) -> Contents:
     head, prefix = log.store.head(log.key), log.store.read(log.key, 1, same)
     # A step back in time gets the prompt of that time, not a summary that was made for a longer list.
     timely = newest_before(log, head, length + 1)
-    newest = valid_checkpoint(log, head._replace(checkpoint=timely.number), prefix) if timely else None
-    kept = (log.store.checkpoint(log.key, n + 1) for n in range(newest.number if newest else 0))
+    then = head._replace(checkpoint=timely.number if timely else 0)
+    newest = surviving_checkpoint(log.store, log.key, then, prefix)
+    kept = (log.store.checkpoint(log.key, n + 1) for n in range(newest))
     return Contents(same, prefix, list(filter(None, kept)))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from shared_core.engine.edits.forget_descendants import replace_all
-from shared_core.engine.edits.replace import common_prefix
+from shared_core.engine.edits.reconcile import common_prefix, unchanged
 from shared_core.engine.modes import open_log
 from shared_core.hosts.list_cache import without_ids
 from shared_core.messages import Message
@@ -27,7 +27,7 @@ class Mirror:
         log = open_log(self._store, key, self._settings)
         known, old = self._written.pop(key) or (None, ())
         head = self._store.head(key)
-        if head == known and common_prefix(old, messages) == len(old):
+        if head == known and common_prefix(old, messages, unchanged) == len(old):
             if new := messages[len(old) :]:
                 head, _ = self._store.append(key, log.entries_for(without_ids(new)))
         else:

@@ -127,19 +127,6 @@ class Store(StoreReader, Protocol):
         """Release what the store holds open."""
 
 
-def serving(store: Store, key: SessionKey, head: Head, prefix: Sequence[Entry]) -> int:
-    """The number of the newest checkpoint that still serves once only `prefix` is left, or 0."""
-    end = prefix[-1].seq if prefix else 0
-    user = next((entry.seq for entry in reversed(prefix) if entry.message.role == "user"), 0)
-    for number in range(head.checkpoint if prefix else 0, 0, -1):
-        point = store.checkpoint(key, number)
-        if point and (
-            point.at <= end or (point.upto < end and (user > point.upto or user in point.survivors))
-        ):
-            return number
-    return 0
-
-
 def new_epoch() -> int:
     return secrets.randbits(62) + 1
 

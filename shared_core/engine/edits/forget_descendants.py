@@ -9,7 +9,8 @@ from shared_core.engine.compaction.expiry import unexpired
 from shared_core.engine.compaction.summary import without_model
 from shared_core.engine.edits import forget as forgetting
 from shared_core.engine.edits.lineage import Origin, heirs_of, origin_of, stamp
-from shared_core.engine.edits.replace import common_prefix, replace_history
+from shared_core.engine.edits.reconcile import reconcile, unchanged
+from shared_core.engine.edits.replace import replace_history
 from shared_core.engine.edits.session_summary import whole_summary
 from shared_core.engine.log import Log
 from shared_core.engine.log_reader import LogReader
@@ -55,12 +56,12 @@ def replace_all(log: Log, messages: Sequence[Message]) -> None:
         _follow(log, _EVERYTHING)
         return
     old = store.read(key) if log.notes or any(heirs_of(store, key)) else []
-    same = common_prefix([entry.message for entry in old], messages)
+    difference = reconcile(old, messages, unchanged)
     # With no message in common the history is another one, and what was carried into it goes too.
-    loss = _Loss(after=old[same - 1].seq) if same else _EVERYTHING
-    had_carried = not same and origin_of(store, key) is not None
+    loss = _Loss(after=difference.after) if difference.kept else _EVERYTHING
+    had_carried = not difference.kept and origin_of(store, key) is not None
     replace_history(log, messages)
-    if same < len(old) or had_carried:
+    if difference.dropped or had_carried:
         _follow(log, loss)
 
 

@@ -3,9 +3,10 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 
+from shared_core.engine.edits.reconcile import reconcile, surviving_checkpoint
 from shared_core.messages import Message
 from shared_core.records import Entry, Head, SessionKey
-from shared_core.stores.base import Store, serving
+from shared_core.stores.base import Store
 
 Count = Callable[[Message], Entry]
 
@@ -19,14 +20,6 @@ def same(held: Message, read: Message) -> bool:
         and (not read.tool_call_id or held.tool_call_id == read.tool_call_id)
         and (not read.name or held.name == read.name)
     )
-
-
-def shared(held: Sequence[Entry], read: Sequence[Message], alike: Callable[..., bool] = same) -> int:
-    """The length of the common prefix."""
-    for position, (entry, message) in enumerate(zip(held, read, strict=False)):
-        if not alike(entry.message, message):
-            return position
-    return min(len(held), len(read))
 
 
 def carried(held: Sequence[Entry], read: Sequence[Message], count: Count) -> list[Entry]:
@@ -47,17 +40,16 @@ def carried(held: Sequence[Entry], read: Sequence[Message], count: Count) -> lis
 def follow(store: Store, key: SessionKey, head: Head, read: Sequence[Message], count: Count) -> bool:
     """Make the session, which was at `head` before `read` was read, hold it. False if a writer came first."""
     held = store.read(key, 1, head.seq)
-    length = shared(held, read)
-    if length == len(held) == len(read):
-        return store.head(key).messages == length
-    entries = carried(held[length:], read[length:], count)
-    ids = [message.id for message in (*(entry.message for entry in held), *read[length:]) if message.id]
+    kept, dropped, new = difference = reconcile(held, read, same)
+    if not dropped and not new:
+        return store.head(key).messages == len(kept)
+    entries = carried(dropped, new, count)
+    ids = [message.id for message in (*(entry.message for entry in held), *new) if message.id]
     # An append leaves views and running compactions valid, but takes a repeated id for a retry.
-    if length == len(held) and len(ids) == len(set(ids)):
+    if not dropped and len(ids) == len(set(ids)):
         return store.head(key) == head and store.append(key, entries)[0].messages == len(read)
-    number = serving(store, key, head, held[:length])
-    after = held[length - 1].seq if length else 0
-    return store.replace(key, head, after=after, checkpoint=number, entries=entries)
+    number = surviving_checkpoint(store, key, head, kept)
+    return store.replace(key, head, after=difference.after, checkpoint=number, entries=entries)
 
 
 def _calls(message: Message) -> list[tuple[str, str, str]]:

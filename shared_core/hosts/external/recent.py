@@ -7,11 +7,12 @@ itself, and copies only counts, times, pins and checkpoints, for a beginning tha
 from collections.abc import Sequence
 from operator import attrgetter
 
-from shared_core.hosts.external.matches import shared
+from shared_core.engine.edits.reconcile import reconcile, surviving_checkpoint
+from shared_core.hosts.external.matches import same
 from shared_core.messages import Message, evolve
 from shared_core.records import Checkpoint, Entry, SessionKey
 from shared_core.runtime.cache import BoundedCache
-from shared_core.stores.base import Contents, Store, serving
+from shared_core.stores.base import Contents, Store
 
 RECENT_SESSIONS = 256
 
@@ -29,16 +30,15 @@ class Recent:
         """Start the session in `store` from the recent one that has most in common with `read`."""
         donors = [donor for donor, name in self._sessions.newest_first() if name == key]
         logs = [(donor, donor.head(key), donor.read(key)) for donor in donors]
-        lengths = [shared(log, read, lambda a, b: _sent(a) == _sent(b)) for _, _, log in logs]
-        if not any(lengths):
+        prefixes = [reconcile(log, read, lambda a, b: _sent(a) == _sent(b)).kept for _, _, log in logs]
+        if not any(prefixes):
             return
-        length = max(lengths)
-        donor, head, log = logs[lengths.index(length)]
-        prefix, continued = log[:length], shared(log, read) == len(log)
+        prefix, (donor, head, log) = max(zip(prefixes, logs, strict=True), key=lambda pair: len(pair[0]))
+        continued = not reconcile(log, read, same).dropped
         pairs = zip(prefix, read, strict=False)
         entries = {old.seq: _adopted(old, message) for old, message in pairs}
         points: list[Checkpoint] = []
-        for number in range(1, serving(donor, key, head, prefix) + 1):
+        for number in range(1, surviving_checkpoint(donor, key, head, prefix) + 1):
             point = donor.checkpoint(key, number)
             if point is None or not all(_fits(edit, entries.get(edit.seq), log) for edit in point.edits):
                 break
