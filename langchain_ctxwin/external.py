@@ -11,6 +11,7 @@ from langchain_core.messages import BaseMessage
 from langchain_ctxwin.convert import to_message, to_send
 from shared_core.counters.choice import counter_for
 from shared_core.errors import InvalidOptionError
+from shared_core.hosts.external.history import SessionUsers
 from shared_core.hosts.external.store import MirrorStore
 from shared_core.messages import ORIGIN, Message
 from shared_core.records import SessionKey
@@ -43,7 +44,10 @@ class _Histories:
         self._factory, self._takes_user = _caller((lambda _: given) if _is_history(given) else given)
         self.only_async = False
         self._lock = threading.Lock()
-        self._users: dict[str, str] = {}
+        self._users = SessionUsers(
+            "Two users have one session_id, and would share its chat history. "
+            "Give store a function that takes session_id and user_id."
+        )
         # By id, because histories that are pydantic models have no hash.
         self._owners: dict[int, tuple[SessionKey, weakref.ref[Any]]] = {}
 
@@ -62,11 +66,7 @@ class _Histories:
         owners, mark = self._owners, id(history)
         with self._lock:
             if not self._takes_user:
-                if key.user_id and self._users.setdefault(key.session_id, key.user_id) != key.user_id:
-                    raise InvalidOptionError(
-                        "Two users have one session_id, and would share its chat history. "
-                        "Give store a function that takes session_id and user_id."
-                    )
+                self._users.claim(key)
                 key = SessionKey(None, key.session_id)
             if mark not in owners:
                 owners[mark] = (key, weakref.ref(history, lambda _: owners.pop(mark, None)))

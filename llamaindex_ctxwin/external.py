@@ -9,6 +9,7 @@ from llama_index.core.storage.chat_store import BaseChatStore
 from llamaindex_ctxwin.messages import to_chat_message, to_message
 from shared_core.counters.choice import counter_for
 from shared_core.errors import InvalidOptionError
+from shared_core.hosts.external.history import SessionUsers
 from shared_core.hosts.external.store import MirrorStore
 from shared_core.messages import Message
 from shared_core.records import SessionKey
@@ -33,13 +34,12 @@ def store_for(chat_store: BaseChatStore, options: Mapping[str, Any]) -> Store:
 class _Chats:
     def __init__(self, chat_store: BaseChatStore) -> None:
         self.chat_store, self.only_async = chat_store, False
-        self._users: dict[str, str] = {}
+        self._users = SessionUsers(
+            "Two users have one chat_store_key, and would share its messages. Put the user in the key."
+        )
 
     def of(self, key: SessionKey) -> "_Chat":
-        if key.user_id and self._users.setdefault(key.session_id, key.user_id) != key.user_id:
-            raise InvalidOptionError(
-                "Two users have one chat_store_key, and would share its messages. Put the user in the key."
-            )
+        self._users.claim(key)
         return _Chat(self, key.session_id)
 
 

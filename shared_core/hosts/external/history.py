@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from shared_core.errors import InvalidMessageError, InvalidOptionError, StoreError
 from shared_core.messages import Message
+from shared_core.records import SessionKey
 
 T = TypeVar("T")
 
@@ -25,6 +26,18 @@ class History(Protocol):
 
     def to_item(self, message: Message) -> Any:
         """`message` with nothing of ctxwin's in it."""
+
+
+class SessionUsers:
+    """Refuses a second user of one session id, for histories that are found by that id alone."""
+
+    def __init__(self, refusal: str) -> None:
+        self._refusal = refusal
+        self._users: dict[str, str] = {}
+
+    def claim(self, key: SessionKey) -> None:
+        if key.user_id and self._users.setdefault(key.session_id, key.user_id) != key.user_id:
+            raise InvalidOptionError(self._refusal)
 
 
 def attempt(action: str, function: Callable[..., T], *args: Any) -> T:
