@@ -1,4 +1,4 @@
-"""Prompts for hosts that keep the conversation themselves and hand over the whole list each time."""
+"""Support for hosts: frameworks that keep the conversation themselves and pass us the whole list."""
 
 from shared_core.hosts.fitter import Fitter
 

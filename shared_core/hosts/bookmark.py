@@ -1,4 +1,7 @@
-"""A checkpoint as a string that a host keeps beside its list, with a hash of the messages that it covers."""
+"""The bookmark: a string that a host saves with its messages, so that a summary survives a restart.
+
+It holds a checkpoint and a hash of the messages that the checkpoint covers.
+"""
 
 import base64
 import hashlib
@@ -19,7 +22,7 @@ UNREADABLE = (AttributeError, TypeError, ValueError, zlib.error, StoreError)
 
 
 class Parts(NamedTuple):
-    """What a bookmark holds. A thread pays only for the parts that its options need."""
+    """The parts of a bookmark. Those that the options do not need are empty."""
 
     summary: str = ""
     trail: str = ""
@@ -43,7 +46,7 @@ class Bookmarks:
         self._written: tuple[int, str] = (0, "")
 
     def resume(self, log: Log, messages: Sequence[Message], bookmark: str) -> None:
-        """Take over the checkpoint in `bookmark`, if it is true of `messages` and newer than the log's."""
+        """Add the bookmark's checkpoint to the log, if it matches `messages` and is newer than the log's."""
         if not bookmark or bookmark == self._written[1] or not (found := _decoded(bookmark)):
             return
         covered, saved = found
@@ -63,6 +66,7 @@ class Bookmarks:
         return self._written[1]
 
     def trail(self, messages: Sequence[Message]) -> str:
+        """The length and hash of `messages`, by which `follows` can tell whether they were edited."""
         return f"{len(messages)}:{self._hash(messages, len(messages))}"
 
     def follows(self, messages: Sequence[Message], trail: str) -> bool:

@@ -1,4 +1,4 @@
-"""When each message that can expire was first seen, for a host whose messages carry no time."""
+"""Record when each message was first seen, so that it can expire although the host gives no times."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -16,7 +16,7 @@ _REMEMBERED = 256
 
 
 class _Sighting(NamedTuple):
-    """Known by content, because an edit moves positions and a host may draw new ids."""
+    """When a message was first seen. It is identified by content, since positions and ids may change."""
 
     mark: str
     follows: str
@@ -34,7 +34,7 @@ class Dated(NamedTuple):
 
 
 class Dates:
-    """The bookmark's times decide, since they belong to its branch. Without any, the process's do."""
+    """Dates messages by the bookmark's times or, if it has none, by those that this process remembers."""
 
     def __init__(self, rules: Rulebook) -> None:
         self._rules = rules
@@ -82,7 +82,7 @@ class Dates:
 
 
 def _recognised(new: dict[int, _Sighting], known: Sequence[_Sighting]) -> dict[int, _Sighting]:
-    """Those of `new` that were seen before, with that time. Each of `known` serves once."""
+    """The sightings in `new` that match one in `known`, with its time. Each of `known` matches once."""
     unused: dict[str, list[_Sighting]] = {}
     for old in known:
         unused.setdefault(old.mark, []).append(old)

@@ -1,4 +1,4 @@
-"""Fitting a list when the host can keep nothing for us."""
+"""Fit a message list to the budget, caching checkpoints in memory."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The lists that were seen before, each with its counts and checkpoints."""
+"""A cache of the message lists seen before, so that their token counts and checkpoints are reused."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -28,7 +28,7 @@ _BLANK = Message("system", "")
 
 @dataclass(eq=False)
 class Lane:
-    """One conversation. Its log only grows: a list that departs from it gets a lane of its own."""
+    """One cached conversation. Its log only grows: an edited list gets a new lane."""
 
     engine: Engine
     messages: list[Message]
@@ -40,7 +40,7 @@ class Lane:
 
 
 class Lanes:
-    """A bounded cache. Lists share work only if they have the same key and start alike."""
+    """The recently used lanes. Two lists share work only if they have the same key and the same start."""
 
     def __init__(self, settings: Settings, new_store: Callable[[SessionKey], Store]) -> None:
         self._settings, self._new_store = settings, new_store
@@ -49,7 +49,7 @@ class Lanes:
 
     @contextmanager
     def holding(self, key: SessionKey, messages: Sequence[Message]) -> Iterator[Lane]:
-        """The lane whose log is `messages`, for the caller alone."""
+        """Lend the caller a lane whose log equals `messages`. Nobody else gets it meanwhile."""
         lead = len(_leading(messages))
         given = [*[_BLANK] * lead, *messages[lead:]]
         lane = self._take(key, given, lead)
@@ -60,7 +60,7 @@ class Lanes:
             self._put_back(lane)
 
     def silence(self, key: SessionKey) -> None:
-        """Keep the compactions that still run for this key from writing to the notes."""
+        """Stop this key's lanes, and their running compactions, from writing to the notes folder."""
         with self._lock:
             for lane in self._lanes.newest_first():
                 if lane.notes and lane.engine.log.key == key:
@@ -94,7 +94,7 @@ def lead_of(messages: Sequence[Message], counter: TokenCounter) -> list[Entry]:
 
 
 def without_ids(messages: Sequence[Message]) -> list[Message]:
-    """A list may hold one id twice, and a store would take the second for a retry."""
+    """Remove the ids: a list may hold one twice, and a store would drop the second as a retry."""
     return [evolve(message, id=None) if message.id else message for message in messages]
 
 
@@ -103,7 +103,7 @@ def _leading(messages: Sequence[Message]) -> list[Message]:
 
 
 def _inherited(log: Log, same: int, length: int) -> Contents:
-    """What serves a list of `length` messages, whose first `same` are those of `log`."""
+    """The first `same` messages of `log`, and the checkpoints valid for a list of `length` messages."""
     head, prefix = log.store.head(log.key), log.store.read(log.key, 1, same)
     # A step back in time gets the prompt of that time, not a summary that was made for a longer list.
     timely = newest_before(log, head, length + 1)

@@ -1,4 +1,4 @@
-"""Keeping what has left a host's list out of the notes folder's summaries."""
+"""Delete a thread's summary files when its messages are edited or removed."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -11,7 +11,7 @@ _REMEMBERED = 4096
 
 
 class LaneNotes(NotesFolder):
-    """A lane's notes. They take a summary only while `writable`, which is while it could be forgotten."""
+    """A notes folder that writes summaries only while `writable`: while an edit would still delete them."""
 
     writable = False
 
@@ -25,16 +25,16 @@ class LaneNotes(NotesFolder):
 
 
 class Trails:
-    """The list that each thread had at its last prompt, as a length and a hash."""
+    """Each thread's trail: the length and hash of its list at the last prompt."""
 
     def __init__(self) -> None:
         self._last: BoundedCache[SessionKey, tuple[str, str]] = BoundedCache(_REMEMBERED)
 
     def departs(self, key: SessionKey, saved: str, follows: Callable[[str], bool]) -> bool:
-        """Whether the list has left the trail `saved` by the host, or the one that this process saw."""
+        """Whether the list was edited since the trail that the host `saved`, or the one kept here."""
         checked, own = self._last.get(key) or ("", "")
         return not all(map(follows, filter(None, (own, saved if saved != checked else ""))))
 
     def keep(self, key: SessionKey, saved: str, trail: str) -> None:
-        """`saved` is dealt with: a host gives it again when it retries a call."""
+        """Remember `trail`, and that `saved` was checked: a host gives it again when it retries a call."""
         self._last.put(key, (saved, trail))

@@ -1,4 +1,4 @@
-"""Fitting a request that already holds a memory's summary and recalled block."""
+"""Fit a request to the budget when it already holds a memory's summary and recalled block."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -67,7 +67,7 @@ def _tokens_up_to(messages: Sequence[Message], most: int, counter: TokenCounter)
 
 
 def _within(message: Message, tokens: int, counter: TokenCounter) -> Message | None:
-    """`message` if it fits; or of a summary the last lines that do, where its exact values are."""
+    """`message` if it fits. Otherwise, for a summary, the last lines that fit: they hold its exact values."""
     if counter.message(message) <= tokens:
         return message
     if not message.text.startswith(_SUMMARY):

@@ -1,7 +1,7 @@
-"""Tells a window that a host hands back from a new history.
+"""Detect whether a list is our earlier prompt or a replacement history.
 
-Hosts often read the window and later set it as the history. To store that would replace the log with its
-own summary, so a window stands for the log that it was made from, and only what follows it is new.
+Hosts often read the prompt (the window) and later set it as the history. Storing it would replace the log
+with its own summary, so we keep the log and add only the messages that follow the prompt.
 """
 
 import re
@@ -83,14 +83,14 @@ def _tail_by_content(
 
 
 def _unshaped(messages: Sequence[Message], log: Sequence[Entry]) -> list[Message]:
-    """`messages` with each that was merged from stored ones as those again."""
+    """Split each message that was merged for a provider back into the stored messages."""
     runs = [list(run) for _, run in groupby((entry.message for entry in log), lambda message: message.role)]
     members = {(run[0].role, JOINT.join(m.text for m in run if m.text)): run for run in runs if run[1:]}
     return [member for m in messages for member in members.get((m.role, m.text), [m])]
 
 
 class _Gist(NamedTuple):
-    """What stays the same when a message goes through a framework."""
+    """The parts of a message that stay the same when it goes through a framework."""
 
     role: str
     text: str
@@ -124,7 +124,7 @@ def _stands_for(given: _Gist, stored: _Gist) -> bool:
 
 
 def _places(given: Sequence[_Gist], stored: Sequence[_Gist]) -> list[int]:
-    """Where in the log the longest start of `given` is, in order and as late as it can be."""
+    """The latest positions in `stored` that match, in order, the longest possible start of `given`."""
     count, remaining = 0, iter(stored)
     while count < len(given) and any(_stands_for(given[count], gist) for gist in remaining):
         count += 1
@@ -153,7 +153,7 @@ def _places_before(given: Sequence[_Gist], stored: Sequence[_Gist]) -> list[int]
 def _is_cut(
     window: ContextWindow, log: Sequence[Entry], places: Sequence[int], given: Sequence[_Gist]
 ) -> bool:
-    """Whether a policy, and not a user's pick, would have left out all of `log` but `places`."""
+    """Whether keeping only `places` of `log` looks like a policy's work rather than a user's edit."""
     found = dict(zip(places, given, strict=False))
     if any(gist != _gist(log[place].message) for place, gist in found.items()):
         return True

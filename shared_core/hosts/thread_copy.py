@@ -1,4 +1,4 @@
-"""A host's threads as sessions in a store, from which each can recall the others."""
+"""Copy a host's threads into a store, so that each can recall from the user's other threads."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -17,7 +17,7 @@ _REMEMBERED = 256
 
 
 class Mirror:
-    """Makes a session equal to a list. While the list only grows, that costs an append."""
+    """Keeps a stored session equal to a list. If the list has only grown, it appends the new messages."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
@@ -39,9 +39,9 @@ class Mirror:
 
 
 class Overlay(MemoryStore):
-    """One session in memory, among its user's other sessions in `shared`.
+    """A store that keeps one session in memory and reads the user's other sessions from `shared`.
 
-    The branches of a thread have one id, so the thread's own mirror may hold another branch and is hidden.
+    It hides the session's own copy in `shared`, which may be of another branch of the thread.
     """
 
     def __init__(self, shared: Store, own: SessionKey) -> None:

@@ -1,4 +1,4 @@
-"""Fitting the threads of a host that keeps a bookmark beside each list, such as a graph with state."""
+"""Fit threads to the budget, for a host that saves a bookmark with each one, as LangGraph does."""
 
 import threading
 from collections.abc import Mapping, Sequence
@@ -33,7 +33,7 @@ class Fitted(NamedTuple):
 
 
 class ThreadFitter:
-    """The list is the log, whatever branch it is on. `store` only holds copies, for long-term recall."""
+    """Builds prompts from the host's list alone. `store` only holds copies, for long-term recall."""
 
     def __init__(self, options: Mapping[str, Any], store: Store | None = None) -> None:
         settings = self._settings = settings_from(options)
@@ -74,7 +74,7 @@ class ThreadFitter:
             )
 
     def answered(self, key: SessionKey, messages: Sequence[Message], bookmark: str) -> str:
-        """`bookmark` with the time of the reply that ends `messages`. The next prompt may be weeks away."""
+        """Add to `bookmark` the time of the reply that ends `messages`: the next prompt may be weeks away."""
         saved = parts_of(bookmark)
         times = self._dated(key, messages, saved.times, keep=True).times
         # From here on, a host that gives the earlier times has gone back, and is not retrying.
@@ -108,7 +108,7 @@ class ThreadFitter:
         return self._dates.of(key, messages, times, self._now, keep=keep)
 
     def _renew_notes(self, lane: Lane, saved: str) -> str:
-        """Delete the thread's summaries if they may hold what has left it. Returns the trail to save."""
+        """Delete the thread's summary files if its messages were edited. Returns the trail to save."""
         log, notes = lane.engine.log, lane.notes
         if notes is None:
             return ""

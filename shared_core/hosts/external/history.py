@@ -1,4 +1,4 @@
-"""A user's own history, as the mirror reaches it."""
+"""The interface to a user's own chat history, and helpers that call it safely."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress

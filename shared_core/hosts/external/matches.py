@@ -1,4 +1,4 @@
-"""Which of the entries that we hold are the messages that a user's history returns."""
+"""Update our copy of a session to match the messages that the user's history returns."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ Count = Callable[[Message], Entry]
 
 
 def same(held: Message, read: Message) -> bool:
-    """Whether `read` is `held`, after a backend that may drop fields and make up ids."""
+    """Whether two messages are equal, allowing for a backend that drops fields and makes up ids."""
     return (
         held.role == read.role
         and (held.content == read.content or (held.text == read.text and held.media == read.media))
@@ -38,7 +38,7 @@ def carried(held: Sequence[Entry], read: Sequence[Message], count: Count) -> lis
 
 
 def follow(store: Store, key: SessionKey, head: Head, read: Sequence[Message], count: Count) -> bool:
-    """Make the session, which was at `head` before `read` was read, hold it. False if a writer came first."""
+    """Make the session hold `read`. False if another writer has changed it since `head`."""
     held = store.read(key, 1, head.seq)
     kept, dropped, new = difference = reconcile(held, read, same)
     if not dropped and not new:

@@ -1,7 +1,7 @@
-"""What recent mirrors worked out, so that one which is made for each request does not summarise again.
+"""Reuse the work of recent `MirrorStore`s, so that one made for each request does not summarise again.
 
-Two users' histories may go by one name, so mirrors share no storage. Each keeps the messages that it read
-itself, and copies only counts, times, pins and checkpoints, for a beginning that is the same word for word.
+Two users' histories may have one name, so the stores share no storage. Each keeps the messages that it
+read itself, and copies only counts, times, pins and checkpoints, for a start that is the same word for word.
 """
 
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ def _adopted(old: Entry, message: Message) -> Entry:
 
 
 def _fits(edit: Entry, ours: Entry | None, log: Sequence[Entry]) -> bool:
-    """Whether a shortened copy holds no unsent field that our own message lacks."""
+    """Whether a shortened copy is safe to reuse: its original has our native fields and metadata."""
     theirs = next((entry.message for entry in log if entry.seq == edit.seq), None)
     if ours is None or theirs is None:
         return False

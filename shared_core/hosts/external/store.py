@@ -1,4 +1,4 @@
-"""A store whose messages live in a user's own history, with everything derived from them kept beside it."""
+"""A store that keeps messages in the user's own history, and counts and checkpoints in a second store."""
 
 import os
 import threading
@@ -188,7 +188,7 @@ class MirrorStore:
     def _edit(
         self, key: SessionKey, expected: Head, keeps: Callable[[int], bool], entries: Sequence[Entry]
     ) -> bool:
-        """Change the history alone, unless it has moved on. What stays is written back as it was read."""
+        """Edit the user's history, but not our copy. False if the session is no longer at `expected`."""
         history = self._history(key)
         old = self._pull(key, history)
         held = self._own.read(key)

@@ -1,4 +1,4 @@
-"""Options as JSON data, and back. Data can name only ctxwin's policies, strategies and summarizers."""
+"""Convert options to JSON data and back. Only ctxwin's own classes can be named in the data."""
 
 import dataclasses
 import math

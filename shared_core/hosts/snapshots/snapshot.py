@@ -1,7 +1,7 @@
-"""A window's options and session as JSON data, and back.
+"""Save a window's options and session as JSON data, and restore them.
 
-What data cannot hold, or must not (a model's client, a database's URL), stays in this process, and the
-data holds a random ticket for it.
+Objects and secrets (a model's client, a database's URL) stay in this process. The data holds a random
+ticket by which they are found again.
 """
 
 import os
@@ -113,7 +113,7 @@ class Snapshot:
             return None
 
     def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The saved options under those `given`. It warns of any that this process does not have."""
+        """The saved options, overridden by those `given`. Warns of any that this process does not have."""
         data = self._data
         options = plain_options.read({k: v for k, v in data["options"].items() if k not in given})
         wanted = set(map(str, data["live"]))
@@ -134,7 +134,7 @@ class Snapshot:
         return options
 
     def fill(self, window: ContextWindow, options: Mapping[str, Any]) -> None:
-        """Put the saved session in `window`, which `options` made, unless it has a home of its own."""
+        """Restore the saved session into `window`, unless its store or chat store already holds it."""
         live = self._ticket.live if self._ticket else {}
         at_home = options.get("chat_store") is not None or window.store is live.get("store")
         if self._data["session"] and not at_home:
