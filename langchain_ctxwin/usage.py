@@ -45,9 +45,7 @@ class Replies:
 
     def __init__(self, fitter: Fitter, model: str | None) -> None:
         self._fitter, self._model = fitter, model
-        self._awaited: BoundedCache[int, tuple[Sequence[Message], Sequence[Tool]]] = BoundedCache(
-            _AWAITED_REPLIES
-        )
+        self._awaited = BoundedCache[int, tuple[Sequence[Message], Sequence[Tool]]](_AWAITED_REPLIES)
 
     def expect(self, messages: Sequence[Message], sent: Sequence[Message], tools: Sequence[Tool]) -> None:
         self._awaited.put(hash(tuple(messages)), (sent, tools))

@@ -71,9 +71,7 @@ _lock = threading.RLock()
 _by_message: "weakref.WeakValueDictionary[int, Reporter]" = weakref.WeakValueDictionary()
 _last_read: "ContextVar[weakref.ref[Reporter] | None]" = ContextVar("ctxwin_last_read", default=None)
 # Bounded, because a call that fails has no end event.
-_open: "BoundedCache[tuple[str | None, int], tuple[weakref.ref[Reporter], list[Tool]]]" = BoundedCache(
-    _OPEN_CALLS
-)
+_open = BoundedCache[tuple[str | None, int], tuple[weakref.ref[Reporter], list[Tool]]](_OPEN_CALLS)
 
 
 def note_read(reporter: Reporter | None) -> None:

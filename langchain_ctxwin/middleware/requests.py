@@ -1,6 +1,6 @@
 """What a model request carries beside its messages, and the request that a prompt makes of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from langchain.agents.middleware.types import ModelRequest
@@ -31,7 +31,7 @@ class Schemas:
         if (given := request.response_format) is None:
             return schemas
         # Where the agent picks the strategy, it does so after the middleware has run.
-        ways = self._cached(given, None) or self._keep(given, None, _formats(given))
+        ways = self._cached(given, None, lambda: _formats(given))
         return max(([*schemas, *way] for way in ways), key=counter.request)
 
     def _tool(self, tool: Any) -> list[Tool]:
@@ -40,15 +40,14 @@ class Schemas:
         # A schema that is a dict may be edited in place.
         schema = repr(tool.args_schema) if isinstance(tool.args_schema, dict) else tool.args_schema
         mark = (tool.name, tool.description, schema)
-        return (self._cached(tool, mark) or self._keep(tool, mark, [tool_schemas([tool])]))[0]
+        return self._cached(tool, mark, lambda: [tool_schemas([tool])])[0]
 
-    def _cached(self, source: object, mark: object) -> list[list[Tool]] | None:
+    def _cached(self, source: object, mark: object, make: Callable[[], list[list[Tool]]]) -> list[list[Tool]]:
         found = self._made.get(id(source))
-        return found[2] if found and found[1] == mark else None
-
-    def _keep(self, source: object, mark: object, ways: list[list[Tool]]) -> list[list[Tool]]:
-        self._made.put(id(source), (source, mark, ways))  # Held, so that no other object gets its id.
-        return ways
+        if found is None or found[1] != mark:
+            found = (source, mark, make())  # The source is held, so that no other object gets its id.
+            self._made.put(id(source), found)
+        return found[2]
 
 
 def fitted_request(

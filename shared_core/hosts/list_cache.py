@@ -50,21 +50,22 @@ class Lanes:
     @contextmanager
     def holding(self, key: SessionKey, messages: Sequence[Message]) -> Iterator[Lane]:
         """Lend the caller a lane whose log equals `messages`. Nobody else gets it meanwhile."""
-        lead = len(_leading(messages))
+        lead = len(leading_system(messages))
         given = [*[_BLANK] * lead, *messages[lead:]]
         lane = self._take(key, given, lead)
         try:
             _catch_up(lane, given)
             yield lane
         finally:
-            self._put_back(lane)
+            with self._lock:
+                lane.busy = False
+                self._lanes.put(lane, None, lane.tokens)
 
     def silence(self, key: SessionKey) -> None:
         """Stop this key's lanes, and their running compactions, from writing to the notes folder."""
-        with self._lock:
-            for lane in self._lanes.newest_first():
-                if lane.notes and lane.engine.log.key == key:
-                    lane.notes.writable = False
+        for lane in self._lanes.newest_first():
+            if lane.notes and lane.engine.log.key == key:
+                lane.notes.writable = False
 
     def _take(self, key: SessionKey, messages: list[Message], lead: int) -> Lane:
         with self._lock:
@@ -82,15 +83,10 @@ class Lanes:
             fork.messages = messages[:same]
         return fork
 
-    def _put_back(self, lane: Lane) -> None:
-        with self._lock:
-            lane.busy = False
-            self._lanes.put(lane, None, lane.tokens)
-
 
 def lead_of(messages: Sequence[Message], counter: TokenCounter) -> list[Entry]:
     """The list's own system prompt, which a lane does not keep."""
-    return [counted(evolve(message, seq=n), counter) for n, message in enumerate(_leading(messages), 1)]
+    return [counted(evolve(message, seq=n), counter) for n, message in enumerate(leading_system(messages), 1)]
 
 
 def without_ids(messages: Sequence[Message]) -> list[Message]:
@@ -98,7 +94,7 @@ def without_ids(messages: Sequence[Message]) -> list[Message]:
     return [evolve(message, id=None) if message.id else message for message in messages]
 
 
-def _leading(messages: Sequence[Message]) -> list[Message]:
+def leading_system(messages: Sequence[Message]) -> list[Message]:
     return list(takewhile(lambda message: message.role in SYSTEM_ROLES, messages))
 
 

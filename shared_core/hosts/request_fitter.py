@@ -1,12 +1,12 @@
 """Fit a request to the budget when it already holds a memory's summary and recalled block."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.engine.shorten_message import unnumbered
 from shared_core.hosts.fitter import Fitter
-from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message, evolve
+from shared_core.hosts.list_cache import leading_system
+from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.prompt import Prompt
 from shared_core.recall import block
 from shared_core.summarizers import layout
@@ -29,7 +29,7 @@ def refit(
     held: dict[int, Message] = dict(enumerate(messages))
     if quoted:
         counter = fitter.counter
-        systems = list(takewhile(lambda message: message.role in SYSTEM_ROLES, messages))
+        systems = leading_system(messages)
         usable = int((fitter.budget - reserved) / (1 + counter.margin))
         room = usable - counter.request(tools) - sum(map(counter.message, systems))
         others = [messages[n] for n in range(len(systems), len(messages)) if n not in quoted]

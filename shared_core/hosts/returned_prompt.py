@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from shared_core.hosts.list_cache import leading_system
 from shared_core.messages import REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message
 from shared_core.providers.alternation import BRIDGE, JOINT
 from shared_core.records import Entry, SessionKey
@@ -52,7 +53,7 @@ def _tail_by_receipt(
     window: ContextWindow, key: SessionKey, messages: Sequence[Message], receipt: Receipt
 ) -> list[Message] | None:
     given, sent = [_gist(m) for m in messages], [_gist(m) for m in receipt.messages]
-    starts = range(_leading_system(messages) + 1)
+    starts = range(len(leading_system(messages)) + 1)
     start = next((n for n in starts if given[n : n + len(sent)] == sent), None)
     if start is None:
         return None
@@ -68,7 +69,7 @@ def _tail_by_content(
     log = window.store.read(key)
     messages = _unshaped(messages, log)
     stored = [_gist(entry.message) for entry in log]
-    body = [m for m in messages[_leading_system(messages) :] if not _is_written(m)]
+    body = [m for m in messages[len(leading_system(messages)) :] if not _is_written(m)]
     given = [_gist(message) for message in body]
     places = _places(given, stored)
     if not places:
@@ -105,10 +106,6 @@ def _gist(message: Message) -> _Gist:
         media = sum(part["type"] not in _NOT_MEDIA for part in content)
         content = "".join(part["text"] for part in content if part["type"] in TEXT_PARTS)
     return _Gist(message.role, content, tuple(call.id for call in message.tool_calls), media)
-
-
-def _leading_system(messages: Sequence[Message]) -> int:
-    return next((n for n, message in enumerate(messages) if message.role not in SYSTEM_ROLES), len(messages))
 
 
 def _is_written(message: Message) -> bool:

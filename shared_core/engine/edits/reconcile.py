@@ -18,16 +18,15 @@ class Difference(NamedTuple):
     """The rest of the log."""
     new: Sequence[Message]
     """The rest of the list."""
-
-    @property
-    def after(self) -> int:
-        """The number of the last message kept, or 0."""
-        return self.kept[-1].seq if self.kept else 0
+    after: int
+    """The number of the last message kept, or 0."""
 
 
 def reconcile(stored: Sequence[Entry], given: Sequence[Message], equal: Equality) -> Difference:
     length = common_prefix([entry.message for entry in stored], given, equal)
-    return Difference(stored[:length], stored[length:], given[length:])
+    return Difference(
+        stored[:length], stored[length:], given[length:], stored[length - 1].seq if length else 0
+    )
 
 
 def common_prefix(stored: Sequence[Message], given: Sequence[Message], equal: Equality) -> int:

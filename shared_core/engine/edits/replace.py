@@ -15,14 +15,14 @@ def replace_history(log: Log, messages: Sequence[Message]) -> None:
     while True:
         head = store.head(key)
         old = store.read(key, 1, head.seq) if messages else []
-        kept, _, new = difference = reconcile(old, messages, unchanged)
+        kept, _, new, after = reconcile(old, messages, unchanged)
         if not new and len(kept) == head.messages:
             return
         entries = log.entries_for(new)
         if entries:
             log.admit(view_of(Head(), None, kept, settings), entries)
         number = surviving_checkpoint(store, key, head, kept)
-        if store.replace(key, head, after=difference.after, checkpoint=number, entries=entries):
+        if store.replace(key, head, after=after, checkpoint=number, entries=entries):
             if number < head.checkpoint:
                 restore_pins(log, [entry.seq for entry in kept if entry.message.pinned])
             return

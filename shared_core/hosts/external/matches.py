@@ -40,7 +40,7 @@ def carried(held: Sequence[Entry], read: Sequence[Message], count: Count) -> lis
 def follow(store: Store, key: SessionKey, head: Head, read: Sequence[Message], count: Count) -> bool:
     """Make the session hold `read`. False if another writer has changed it since `head`."""
     held = store.read(key, 1, head.seq)
-    kept, dropped, new = difference = reconcile(held, read, same)
+    kept, dropped, new, after = reconcile(held, read, same)
     if not dropped and not new:
         return store.head(key).messages == len(kept)
     entries = carried(dropped, new, count)
@@ -49,7 +49,7 @@ def follow(store: Store, key: SessionKey, head: Head, read: Sequence[Message], c
     if not dropped and len(ids) == len(set(ids)):
         return store.head(key) == head and store.append(key, entries)[0].messages == len(read)
     number = surviving_checkpoint(store, key, head, kept)
-    return store.replace(key, head, after=difference.after, checkpoint=number, entries=entries)
+    return store.replace(key, head, after=after, checkpoint=number, entries=entries)
 
 
 def _calls(message: Message) -> list[tuple[str, str, str]]:

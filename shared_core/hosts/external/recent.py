@@ -17,38 +17,31 @@ from shared_core.stores.base import Contents, Store
 RECENT_SESSIONS = 256
 
 _sent = attrgetter("role", "content", "tool_calls", "tool_call_id", "name", "extra", "reasoning_tokens")
+sessions = BoundedCache[tuple[Store, SessionKey], None](RECENT_SESSIONS, reset_at_fork=True)
 
 
-class Recent:
-    def __init__(self, size: int = RECENT_SESSIONS) -> None:
-        self._sessions: BoundedCache[tuple[Store, SessionKey], None] = BoundedCache(size, reset_at_fork=True)
-
-    def note(self, store: Store, key: SessionKey) -> None:
-        self._sessions.put((store, key), None)
-
-    def seed(self, store: Store, key: SessionKey, read: Sequence[Message]) -> None:
-        """Start the session in `store` from the recent one that has most in common with `read`."""
-        donors = [donor for donor, name in self._sessions.newest_first() if name == key]
-        logs = [(donor, donor.head(key), donor.read(key)) for donor in donors]
-        prefixes = [reconcile(log, read, lambda a, b: _sent(a) == _sent(b)).kept for _, _, log in logs]
-        if not any(prefixes):
-            return
-        prefix, (donor, head, log) = max(zip(prefixes, logs, strict=True), key=lambda pair: len(pair[0]))
-        continued = not reconcile(log, read, same).dropped
-        pairs = zip(prefix, read, strict=False)
-        entries = {old.seq: _adopted(old, message) for old, message in pairs}
-        points: list[Checkpoint] = []
-        for number in range(1, surviving_checkpoint(donor, key, head, prefix) + 1):
-            point = donor.checkpoint(key, number)
-            if point is None or not all(_fits(edit, entries.get(edit.seq), log) for edit in point.edits):
-                break
-            points.append(point)
-        if donor.head(key).epoch != head.epoch or not (continued or points):
-            return
-        events = [point.event for point in points]
-        store.restore(key, Contents(prefix[-1].seq, list(entries.values()), points, events))
-        if continued:
-            self._sessions.pop((donor, key))
+def seed(store: Store, key: SessionKey, read: Sequence[Message]) -> None:
+    """Start the session in `store` from the recent one that has most in common with `read`."""
+    donors = [donor for donor, name in sessions.newest_first() if name == key]
+    logs = [(donor, donor.head(key), donor.read(key)) for donor in donors]
+    prefixes = [reconcile(log, read, lambda a, b: _sent(a) == _sent(b)).kept for _, _, log in logs]
+    if not any(prefixes):
+        return
+    prefix, (donor, head, log) = max(zip(prefixes, logs, strict=True), key=lambda pair: len(pair[0]))
+    continued = not reconcile(log, read, same).dropped
+    entries = {old.seq: _adopted(old, message) for old, message in zip(prefix, read, strict=False)}
+    points: list[Checkpoint] = []
+    for number in range(1, surviving_checkpoint(donor, key, head, prefix) + 1):
+        point = donor.checkpoint(key, number)
+        if point is None or not all(_fits(edit, entries.get(edit.seq), log) for edit in point.edits):
+            break
+        points.append(point)
+    if donor.head(key).epoch != head.epoch or not (continued or points):
+        return
+    events = [point.event for point in points]
+    store.restore(key, Contents(prefix[-1].seq, list(entries.values()), points, events))
+    if continued:
+        sessions.pop((donor, key))
 
 
 def _adopted(old: Entry, message: Message) -> Entry:
@@ -62,6 +55,3 @@ def _fits(edit: Entry, ours: Entry | None, log: Sequence[Entry]) -> bool:
     if ours is None or theirs is None:
         return False
     return (theirs.native, theirs.metadata) == (ours.message.native, ours.message.metadata)
-
-
-recent = Recent()

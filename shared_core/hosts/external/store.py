@@ -9,9 +9,9 @@ from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 from shared_core.errors import StoreError, warn
+from shared_core.hosts.external import recent
 from shared_core.hosts.external.history import History, attempt, messages_in, rewrite
 from shared_core.hosts.external.matches import follow
-from shared_core.hosts.external.recent import recent
 from shared_core.messages import Message, digest, evolve
 from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
 from shared_core.stores.base import Contents, Matches, SessionInfo, Store, numbered
@@ -178,7 +178,7 @@ class MirrorStore:
             if follow(self._own, key, head, messages, self._counted):
                 self._seen.add(key)
                 if self._transient:
-                    recent.note(self._own, key)
+                    recent.sessions.put((self._own, key), None)
                 return items
         raise StoreError(
             f"Other writers changed the session during each of {_TRIES} reads. Check that no two chat "

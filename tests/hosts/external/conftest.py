@@ -5,7 +5,7 @@ import warnings
 import pytest
 
 from shared_core.hosts.external import recent as mirror_recent
-from shared_core.hosts.external import store as mirror
+from shared_core.runtime.cache import BoundedCache
 from tests import redis_server
 
 
@@ -20,7 +20,7 @@ def fresh_process(monkeypatch):
     """Each test starts with no recent sessions. Calling the fixture forgets them again."""
 
     def restart(size=mirror_recent.RECENT_SESSIONS):
-        monkeypatch.setattr(mirror, "recent", mirror_recent.Recent(size))
+        monkeypatch.setattr(mirror_recent, "sessions", BoundedCache(size))
 
     restart()
     return restart
