@@ -15,7 +15,7 @@ EDITS = [
 
 @pytest.mark.parametrize("prompt", NEXT_PROMPTS)
 @pytest.mark.parametrize("edit", EDITS)
-def test_an_edit_to_a_dropped_copy_reaches_no_later_prompt(prompt, edit):
+def test_an_edit_to_a_copy_reaches_no_later_prompt(prompt, edit):
     copies = Copies()
     edit(copies.of((A, B))[1])
     later = copies.of(prompt)
@@ -23,9 +23,9 @@ def test_an_edit_to_a_dropped_copy_reaches_no_later_prompt(prompt, edit):
     assert "edited" not in repr(later)
 
 
-@pytest.mark.parametrize("prompt", NEXT_PROMPTS)
-def test_a_copy_that_is_still_held_is_not_handed_out_again(prompt):
+def test_a_dict_kept_from_a_dropped_copy_belongs_to_no_later_one():
     copies = Copies()
-    held = copies.of((A, B))[1]
-    later = copies.of(prompt)
-    assert len({id(message) for message in (held, *later)}) == len(prompt) + 1
+    kept = copies.of((A, B))[1].additional_kwargs
+    later = copies.of((A, B))
+    kept["note"] = "edited"
+    assert later[1].additional_kwargs == {}
