@@ -1,19 +1,85 @@
-"""Hands a config to the calls that an async chain makes without one.
+"""All that rests on the internals of LangChain and pydantic, or differs between their versions."""
 
-LangChain does so itself only from Python 3.11. Before that, a tool or a streaming model inside a plain
-function would run unseen, and an overflow would run it again.
-"""
-
-from collections.abc import AsyncIterator, Awaitable
-from typing import TypeVar
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
+from pydantic import BaseModel
 
 T = TypeVar("T")
 
+_BASES = {
+    "BaseChatMessageHistory": (
+        ["langchain_core.chat_history"],
+        "ContextWindowHistory needs BaseChatMessageHistory, which this langchain-core lacks. "
+        "Use with_memory, or install langchain-core<2.",
+    ),
+    "BaseMemory": (
+        # Classic chains were part of LangChain itself until 1.0.
+        ["langchain_classic.base_memory", "langchain_core.memory"],
+        "ContextWindowChainMemory needs langchain-classic. Install it with: pip install langchain-classic",
+    ),
+}
+"""Base classes that may be missing, so each is imported on demand: where to look, and what to say."""
+
+if TYPE_CHECKING:
+    from langchain_classic.base_memory import BaseMemory as BaseMemory
+    from langchain_core.chat_history import BaseChatMessageHistory as BaseChatMessageHistory
+else:
+
+    def __getattr__(name: str) -> type:
+        if name not in _BASES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        (modules, advice), cause = _BASES[name], None
+        for module in modules:
+            try:
+                return getattr(import_module(module), name)
+            except (ImportError, AttributeError) as error:
+                cause = cause or error
+        raise ImportError(advice) from cause
+
+
+_NO_CHAIN = nullcontext()
+_new = object.__new__
+_set_fields, _set_given, _set_extra, _set_private = (
+    vars(BaseModel)[slot].__set__
+    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
+)
+
+
+def unvalidated(kind: type[T], fields: dict[str, Any], given: set[str], extra: dict[str, Any]) -> T:
+    """A pydantic model that takes over these valid parts. It is several times faster than `model_copy`."""
+    model = _new(kind)
+    _set_fields(model, fields)
+    _set_given(model, given)
+    _set_extra(model, extra)
+    _set_private(model, None)
+    return model
+
+
+def unobserved() -> AbstractContextManager[None]:
+    """Hide the running chain from models called inside, whose tokens would otherwise join its stream."""
+    return _NO_CHAIN if var_child_runnable_config.get() is None else _hidden()
+
+
+@contextmanager
+def _hidden() -> Iterator[None]:
+    token = var_child_runnable_config.set(None)
+    try:
+        yield
+    finally:
+        var_child_runnable_config.reset(token)
+
 
 async def result_under(config: RunnableConfig, call: Awaitable[T]) -> T:
+    """Hands `config` to the calls that an async chain makes without one.
+
+    LangChain does so itself only from Python 3.11. Before that, a tool or a streaming model inside a plain
+    function would run unseen, and an overflow would run it again.
+    """
     token = var_child_runnable_config.set(config)
     try:
         return await call

@@ -8,26 +8,16 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_buffer_string
 from pydantic import PrivateAttr
 
+from langchain_ctxwin._compat import BaseMemory, unobserved
 from langchain_ctxwin.convert import Copies, to_message
 from langchain_ctxwin.external import mirrored
-from langchain_ctxwin.models import core_options, unobserved
+from langchain_ctxwin.models import core_options
 from shared_core import ContextWindow
 from shared_core.counters.calibration import Correction
 from shared_core.errors import InvalidMessageError, InvalidOptionError, warn, whole_number
 from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.providers.alternation import HOSTED
 from shared_core.runtime.threads import off_loop
-
-try:
-    from langchain_classic.base_memory import BaseMemory
-except ImportError as error:
-    try:
-        # Classic chains were part of LangChain itself until 1.0.
-        from langchain_core.memory import BaseMemory  # type: ignore[import-not-found,no-redef]
-    except ImportError:
-        raise ImportError(
-            "ContextWindowChainMemory needs langchain-classic. Install it with: pip install langchain-classic"
-        ) from error
 
 LEAST_DEFAULT_HEADROOM, MAX_DEFAULT_HEADROOM = 100, 2000
 """The least is enough for the stock prompts of `ConversationChain` and of question condensing."""

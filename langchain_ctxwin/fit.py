@@ -8,9 +8,10 @@ from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableLambda
 
+from langchain_ctxwin._compat import unobserved
 from langchain_ctxwin.convert import as_list, to_messages, to_send
 from langchain_ctxwin.convert.kinds import NATIVE
-from langchain_ctxwin.models import core_options, unobserved
+from langchain_ctxwin.models import core_options
 from langchain_ctxwin.schemas import tool_schemas
 from langchain_ctxwin.usage import Replies
 from shared_core.counters.base import Tool

@@ -7,9 +7,10 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
+from langchain_ctxwin._compat import BaseChatMessageHistory, unobserved
 from langchain_ctxwin.convert import Copies, as_given, as_list, to_messages
 from langchain_ctxwin.external import mirrored
-from langchain_ctxwin.models import core_options, unobserved
+from langchain_ctxwin.models import core_options
 from langchain_ctxwin.usage import report_exchange
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError, whole_number
@@ -17,14 +18,6 @@ from shared_core.messages import ORIGIN, Message
 from shared_core.records import SessionKey
 from shared_core.runtime.threads import off_loop
 from shared_core.stores.read_scope import one_read
-
-try:
-    from langchain_core.chat_history import BaseChatMessageHistory
-except ImportError as error:
-    raise ImportError(
-        "ContextWindowHistory needs BaseChatMessageHistory, which this langchain-core lacks. "
-        "Use with_memory, or install langchain-core<2."
-    ) from error
 
 MAX_DEFAULT_HEADROOM = 2000
 _LONGEST_CALL = timedelta(minutes=10)

@@ -1,21 +1,18 @@
 """LangChain's models in the core's options: one to size the window, one to write summaries."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable, RunnableConfig
-from langchain_core.runnables.config import var_child_runnable_config
 
+from langchain_ctxwin._compat import unobserved
 from langchain_ctxwin.convert import to_message
 from langchain_ctxwin.facts import Facts, facts_of
 from shared_core import LLMSummarizer
 from shared_core.counters.models import model_info, window_of
 from shared_core.options.settings import REPLY_TOKENS
 from shared_core.policies import default_tokens
-
-_NO_CHAIN = nullcontext()
 
 
 def core_options(options: Mapping[str, Any], chain: Runnable[Any, Any] | None = None) -> dict[str, Any]:
@@ -45,20 +42,6 @@ def billed_name(model: str | None, chain: Runnable[Any, Any]) -> str | None:
     """What `chain` calls the model that the core knows as `model`. A deployment has a name of its own."""
     name = facts_of(chain).name
     return name if name and not (model and model_info(name)) else model
-
-
-def unobserved() -> AbstractContextManager[None]:
-    """Hide the running chain from models called inside, whose tokens would otherwise join its stream."""
-    return _NO_CHAIN if var_child_runnable_config.get() is None else _hidden()
-
-
-@contextmanager
-def _hidden() -> Iterator[None]:
-    token = var_child_runnable_config.set(None)
-    try:
-        yield
-    finally:
-        var_child_runnable_config.reset(token)
 
 
 def _summarizer(runnable: Runnable[Any, Any]) -> LLMSummarizer:

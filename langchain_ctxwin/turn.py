@@ -8,8 +8,8 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
 
+from langchain_ctxwin._compat import unobserved
 from langchain_ctxwin.chain import Overhead
-from langchain_ctxwin.models import unobserved
 from langchain_ctxwin.sessions import ServedSession
 from langchain_ctxwin.shapes import Keys
 from langchain_ctxwin.usage import report_calls

@@ -2,23 +2,18 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import Any, TypeVar
+from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage, MessageRole, TextBlock
 from pydantic import BaseModel
 
+from llamaindex_ctxwin._compat import attach, attached, unvalidated
 from llamaindex_ctxwin.messages import to_chat_message
 from shared_core.hosts.returned_prompt import Receipt
 from shared_core.messages import Message
 
-Model = TypeVar("Model", bound=BaseModel)
-
 _ROLES = {role.value: role for role in MessageRole}
 _IMMUTABLE = (str, bytes, int, type(None))
-_set_dict = BaseModel.__dict__["__dict__"].__set__
-_set_fields_set = BaseModel.__dict__["__pydantic_fields_set__"].__set__
-_set_extra = BaseModel.__dict__["__pydantic_extra__"].__set__
-_set_private = BaseModel.__dict__["__pydantic_private__"].__set__
 
 
 class Copier:
@@ -44,33 +39,15 @@ def fresh(message: Message) -> ChatMessage:
     return _plain(message) or to_chat_message(message)
 
 
-class _Stamped(set[str]):
-    """A model's set of given fields, with a note of where the model came from.
-
-    That set is the one place on a ChatMessage that is neither sent, dumped nor compared.
-    """
-
-    source: Receipt | Message
-
-    def __copy__(self) -> "_Stamped":
-        copy = _Stamped(self)
-        copy.source = self.source
-        return copy
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return set, (list(self),)
-
-
 def stamp(chat: ChatMessage, source: Receipt | Message) -> ChatMessage:
     """Note on `chat` the window that it starts, or the stored message that it stands for."""
-    fields = _Stamped(chat.model_fields_set)
-    fields.source = source
-    _set_fields_set(chat, fields)
+    attach(chat, source)
     return chat
 
 
 def source_of(chat: ChatMessage) -> Receipt | Message | None:
-    return getattr(chat.model_fields_set, "source", None)
+    source: Receipt | Message | None = attached(chat)
+    return source
 
 
 def _plain(message: Message) -> ChatMessage | None:
@@ -79,18 +56,10 @@ def _plain(message: Message) -> ChatMessage | None:
         return None
     if message.name is not None or message.tool_call_id is not None:
         return None
-    block = _build(TextBlock, {"block_type": "text", "text": text})
-    return _build(ChatMessage, {"role": _ROLES[message.role], "additional_kwargs": {}, "blocks": [block]})
-
-
-def _build(kind: type[Model], fields: dict[str, Any]) -> Model:
-    """A model from valid fields. Pydantic's constructors would be most of the cost of a turn."""
-    model = object.__new__(kind)
-    _set_dict(model, fields)
-    _set_fields_set(model, {*fields})
-    _set_extra(model, None)
-    _set_private(model, None)
-    return model
+    block = unvalidated(TextBlock, {"block_type": "text", "text": text})
+    return unvalidated(
+        ChatMessage, {"role": _ROLES[message.role], "additional_kwargs": {}, "blocks": [block]}
+    )
 
 
 def _copy(value: Any) -> Any:
@@ -101,5 +70,5 @@ def _copy(value: Any) -> Any:
     if type(value) is list:
         return [_copy(item) for item in value]
     if isinstance(value, BaseModel):
-        return _build(type(value), _copy(value.__dict__))
+        return unvalidated(type(value), _copy(value.__dict__))
     return deepcopy(value)

@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from llama_index.core.instrumentation.span import active_span_id
-
 from shared_core import ContextWindow, Message
 from shared_core.hosts import Fitter
 from shared_core.hosts.request_fitter import refit
 from shared_core.messages import evolve
 
-_STEP = ".parse_agent_output-"
 _KEPT_OPTIONS = (
     "model",
     "tool_results",
@@ -19,11 +16,6 @@ _KEPT_OPTIONS = (
     "max_message_bytes",
     "max_message_depth",
 )
-
-
-def after_model_call() -> bool:
-    """Whether the caller is the step in which an agent takes its model's output."""
-    return _STEP in (active_span_id.get() or "")
 
 
 def unpaid_window(window: ContextWindow, options: Mapping[str, Any], newest: int) -> list[Message]:

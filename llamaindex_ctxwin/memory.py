@@ -10,8 +10,8 @@ from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.core.storage.chat_store import BaseChatStore
 from pydantic import Field
 
+from llamaindex_ctxwin._compat import after_model_call
 from llamaindex_ctxwin.chat_store import SessionChatStore
-from llamaindex_ctxwin.final_window import after_model_call
 from llamaindex_ctxwin.llm import unfitted
 from llamaindex_ctxwin.options import billed_names, window_options
 from llamaindex_ctxwin.saved_session import load, open_session, save

@@ -6,20 +6,12 @@ from operator import is_
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
-from pydantic import BaseModel
 
+from langchain_ctxwin._compat import unvalidated
 from langchain_ctxwin.convert.kinds import BLANKS, CLASSES
 from langchain_ctxwin.convert.outbound import fields_of
 from shared_core.frozen import thaw
 from shared_core.messages import Message
-
-# Filling pydantic's slots directly is several times faster than model_copy, which would also share the
-# nested data.
-_new = object.__new__
-_set_fields, _set_given, _set_extra, _set_private = (
-    vars(BaseModel)[slot].__set__
-    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
-)
 
 
 class _Mould:
@@ -52,12 +44,7 @@ class _Mould:
             fields["tool_calls"], fields["invalid_tool_calls"] = [], []
         for name, copy in self.nested:
             fields[name] = copy(self.fields[name])
-        new = _new(self.kind)
-        _set_fields(new, fields)
-        _set_given(new, self.given.copy())
-        _set_extra(new, thaw(self.extra) if self.extra else {})
-        _set_private(new, None)
-        return new
+        return unvalidated(self.kind, fields, self.given.copy(), thaw(self.extra) if self.extra else {})
 
 
 class Copies:

@@ -75,7 +75,7 @@ def _is_plain(given: BaseMessage) -> bool:
         type(fields.get("content")) is str
         and (fields.get("id") is None or _is_made_up(fields["id"]))
         and fields | _NO_TEXT == BLANKS[type(given)]
-        and not given.__pydantic_extra__
+        and not given.model_extra
     )
 
 

@@ -6,12 +6,12 @@ from langchain.agents.middleware.types import ExtendedModelResponse, ModelReques
 from langchain_core.messages import BaseMessage
 from langgraph.types import Command
 
+from langchain_ctxwin._compat import unobserved
 from langchain_ctxwin.convert import to_message
 from langchain_ctxwin.facts import facts_of
 from langchain_ctxwin.middleware.message_cache import converted
 from langchain_ctxwin.middleware.requests import fitted_request
 from langchain_ctxwin.middleware.shared import Shared
-from langchain_ctxwin.models import unobserved
 from langchain_ctxwin.usage import author_of, billed_for, harmless, is_countable, same_model
 from shared_core.engine.overflow import Recovery
 

@@ -1,0 +1,56 @@
+"""All that rests on the internals of LlamaIndex and pydantic."""
+
+from typing import Any, TypeVar
+
+from llama_index.core.instrumentation.span import active_span_id
+from pydantic import BaseModel
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_STEP = ".parse_agent_output-"
+_set_dict, _set_fields_set, _set_extra, _set_private = (
+    vars(BaseModel)[slot].__set__
+    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
+)
+
+
+def after_model_call() -> bool:
+    """Whether the caller is the step in which an agent takes its model's output."""
+    return _STEP in (active_span_id.get() or "")
+
+
+def unvalidated(kind: type[Model], fields: dict[str, Any]) -> Model:
+    """A model from valid fields. Pydantic's constructors would be most of the cost of a turn."""
+    model = object.__new__(kind)
+    _set_dict(model, fields)
+    _set_fields_set(model, {*fields})
+    _set_extra(model, None)
+    _set_private(model, None)
+    return model
+
+
+class _Stamped(set[str]):
+    """A model's set of given fields, with a note of where the model came from.
+
+    That set is the one place on a ChatMessage that is neither sent, dumped nor compared.
+    """
+
+    source: object
+
+    def __copy__(self) -> "_Stamped":
+        copy = _Stamped(self)
+        copy.source = self.source
+        return copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return set, (list(self),)
+
+
+def attach(model: BaseModel, source: object) -> None:
+    fields = _Stamped(model.model_fields_set)
+    fields.source = source
+    _set_fields_set(model, fields)
+
+
+def attached(model: BaseModel) -> Any:
+    return getattr(model.model_fields_set, "source", None)
