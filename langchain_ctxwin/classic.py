@@ -7,10 +7,12 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_buffer_string
 from pydantic import PrivateAttr
+from typing_extensions import Unpack
 
 from langchain_ctxwin._compat import BaseMemory, unobserved
 from langchain_ctxwin.convert import Copies, to_message
 from langchain_ctxwin.external import mirrored
+from langchain_ctxwin.keywords import HistoryOptions
 from langchain_ctxwin.models import core_options
 from shared_core import ContextWindow
 from shared_core.counters.calibration import Correction
@@ -62,7 +64,7 @@ class ContextWindowChainMemory(BaseMemory):
         ai_prefix: str = "AI",
         chat_memory: Any = None,
         headroom: int | None = None,
-        **options: Any,
+        **options: Unpack[HistoryOptions],
     ) -> None:
         names = {"memory_key": memory_key, "human_prefix": human_prefix, "ai_prefix": ai_prefix}
         keys = {"input_key": input_key, "output_key": output_key}
@@ -75,10 +77,10 @@ class ContextWindowChainMemory(BaseMemory):
                 raise InvalidOptionError("chat_memory and store are two names for one option. Give only one.")
             options["store"] = chat_memory
         super().__init__(**fields | {"return_messages": return_messages})
-        options = mirrored(core_options(options))
-        self._window = ContextWindow(**options)
-        self._system = [Message("system", options["system"])] if options.get("system") else []
-        self._refuses_oversize = options.get("on_oversize") == "raise"
+        known = mirrored(core_options(options))
+        self._window = ContextWindow(**known)
+        self._system = [Message("system", known["system"])] if known.get("system") else []
+        self._refuses_oversize = known.get("on_oversize") == "raise"
         budget = self._window.budget
         usual = min(max(budget // 10, LEAST_DEFAULT_HEADROOM), MAX_DEFAULT_HEADROOM, budget // 2)
         self._headroom = usual if headroom is None else headroom

@@ -7,10 +7,12 @@ from typing import Any, overload
 from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableLambda
+from typing_extensions import Unpack
 
 from langchain_ctxwin._compat import unobserved
 from langchain_ctxwin.convert import as_list, to_messages, to_send
 from langchain_ctxwin.convert.kinds import NATIVE
+from langchain_ctxwin.keywords import FitOptions
 from langchain_ctxwin.models import core_options
 from langchain_ctxwin.schemas import tool_schemas
 from langchain_ctxwin.usage import Replies
@@ -26,12 +28,14 @@ _CACHED_OPTION_SETS = 16
 
 @overload
 def fit_messages(
-    messages: None = None, *, tools: Sequence[Any] = (), **options: Any
+    messages: None = None, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
 ) -> Runnable[Messages, list[BaseMessage]]: ...
 @overload
-def fit_messages(messages: Messages, *, tools: Sequence[Any] = (), **options: Any) -> list[BaseMessage]: ...
 def fit_messages(
-    messages: Messages | None = None, *, tools: Sequence[Any] = (), **options: Any
+    messages: Messages, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
+) -> list[BaseMessage]: ...
+def fit_messages(
+    messages: Messages | None = None, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
 ) -> Runnable[Messages, list[BaseMessage]] | list[BaseMessage]:
     """The messages to send for a whole conversation; or, given none, a runnable that makes them.
 
@@ -91,7 +95,7 @@ def _handed_out(message: Message, given: Sequence[Any], converted: Sequence[Mess
 class _Options:
     """Options as a cache key. Models have no hash, so they count by identity, and are kept alive here."""
 
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self, options: Mapping[str, Any]) -> None:
         self.options = options
         self._key = frozenset((name, type(value), _key(value)) for name, value in options.items())
 

@@ -6,10 +6,12 @@ from datetime import timedelta
 from typing import Any
 
 from langchain_core.messages import BaseMessage
+from typing_extensions import Unpack
 
 from langchain_ctxwin._compat import BaseChatMessageHistory, unobserved
 from langchain_ctxwin.convert import Copies, as_given, as_list, to_messages
 from langchain_ctxwin.external import mirrored
+from langchain_ctxwin.keywords import HistoryOptions
 from langchain_ctxwin.models import core_options
 from langchain_ctxwin.usage import report_exchange
 from shared_core import ContextWindow
@@ -32,12 +34,12 @@ class ContextWindowHistory(BaseChatMessageHistory):
     of the user's own, and then `sidecar` says where ctxwin's data goes.
     """
 
-    def __init__(self, *, headroom: int | None = None, **options: Any) -> None:
+    def __init__(self, *, headroom: int | None = None, **options: Unpack[HistoryOptions]) -> None:
         if headroom is not None:
             whole_number("headroom", headroom, least=0)
-        options = mirrored(core_options(options))
-        self._window = ContextWindow(**options)
-        self._model, self._learns = options.get("model"), self._window.counter.margin > 0
+        known = mirrored(core_options(options))
+        self._window = ContextWindow(**known)
+        self._model, self._learns = known.get("model"), self._window.counter.margin > 0
         budget = self._window.budget
         self._headroom = min(budget // 10, MAX_DEFAULT_HEADROOM) if headroom is None else headroom
         if self._headroom >= budget:

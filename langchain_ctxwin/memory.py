@@ -8,9 +8,11 @@ from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableCo
 from langchain_core.runnables.base import coerce_to_runnable
 from langchain_core.runnables.utils import get_unique_config_specs
 from pydantic import BaseModel, RootModel, create_model
+from typing_extensions import Unpack
 
 from langchain_ctxwin._compat import chunks_under, result_under
 from langchain_ctxwin.chain import Overhead, check_history_place
+from langchain_ctxwin.keywords import RunnableOptions
 from langchain_ctxwin.models import billed_name, core_options
 from langchain_ctxwin.one_system import with_one_system
 from langchain_ctxwin.sessions import Sessions
@@ -32,7 +34,7 @@ def with_memory(
     input_messages_key: str | None = None,
     history_messages_key: str | None = None,
     output_messages_key: str | None = None,
-    **options: Any,
+    **options: Unpack[RunnableOptions],
 ) -> "MemoryRunnable":
     """`runnable` with a memory for each session. The keys are those of `RunnableWithMessageHistory`.
 

@@ -20,8 +20,10 @@ from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.llms.llm import ToolSelection
 from llama_index.core.tools import BaseTool
 from pydantic import PrivateAttr
+from typing_extensions import Unpack
 
 from llamaindex_ctxwin.bills import request_schemas
+from llamaindex_ctxwin.keywords import FitOptions
 from llamaindex_ctxwin.options import window_options
 from llamaindex_ctxwin.request import Request
 from shared_core.errors import InvalidOptionError
@@ -33,7 +35,7 @@ T = TypeVar("T")
 _TOOLS = "ctxwin_tools"
 
 
-def fitted(llm: LLM, **options: Any) -> "FittedLLM":
+def fitted(llm: LLM, **options: Unpack[FitOptions]) -> "FittedLLM":
     """`llm`, with each chat request fitted to `max_tokens`: system prompt, tools and tool loop included.
 
     It takes the options of `ContextWindow` but for those that name a store or a session. `max_tokens`
@@ -54,14 +56,14 @@ class FittedLLM(FunctionCallingLLM):
     _options: dict[str, Any] = PrivateAttr()
     _fitter: Fitter = PrivateAttr()
 
-    def __init__(self, llm: LLM, **options: Any) -> None:
+    def __init__(self, llm: LLM, **options: Unpack[FitOptions]) -> None:
         if not isinstance(llm, LLM):
             raise InvalidOptionError(f"llm must be a LlamaIndex LLM, not {type(llm).__name__}.")
         llm = unfitted(llm)
         super().__init__(**{name: getattr(llm, name) for name in LLM.model_fields})
         known = window_options(options, llm=llm, chat_store_key=None, token_limit=None, tokenizer_fn=None)
         known = {"policy": "summary", **known, "session_id": options.get("session_id")}
-        self._llm, self._options, self._fitter = llm, options, Fitter(**known)
+        self._llm, self._options, self._fitter = llm, dict(options), Fitter(**known)
 
     @classmethod
     def class_name(cls) -> str:

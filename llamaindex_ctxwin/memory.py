@@ -9,9 +9,11 @@ from llama_index.core.llms import LLM
 from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.core.storage.chat_store import BaseChatStore
 from pydantic import Field
+from typing_extensions import Unpack
 
 from llamaindex_ctxwin._compat import after_model_call
 from llamaindex_ctxwin.chat_store import SessionChatStore
+from llamaindex_ctxwin.keywords import MemoryOptions
 from llamaindex_ctxwin.llm import unfitted
 from llamaindex_ctxwin.options import billed_names, window_options
 from llamaindex_ctxwin.saved_session import load, open_session, save
@@ -43,22 +45,23 @@ class ContextWindowMemory(ChatMemoryBuffer):
         chat_store_key: str | None = None,
         token_limit: float | None = None,
         tokenizer_fn: Callable[[str], list[Any]] | None = None,
-        **options: Any,
+        **options: Unpack[MemoryOptions],
     ) -> None:
         llm = unfitted(llm)
-        if "model" in options:
-            options["model"] = unfitted(options["model"])
+        given: dict[str, Any] = dict(options)
+        if "model" in given:
+            given["model"] = unfitted(given["model"])
         if chat_store is not None:
-            options["chat_store"] = chat_store
-        model = options.get("model") if llm is None else llm
-        options = window_options(
-            options,
+            given["chat_store"] = chat_store
+        model = given.get("model") if llm is None else llm
+        known = window_options(
+            given,
             llm=llm,
             chat_store_key=chat_store_key,
             token_limit=token_limit,
             tokenizer_fn=tokenizer_fn,
         )
-        session = open_session(options, billed_names(options.get("model"), model))
+        session = open_session(known, billed_names(known.get("model"), model))
         self._start(session, tokenizer_fn)
         if chat_history is not None:
             try:
@@ -82,7 +85,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
         return self.chat_store.session
 
     @classmethod
-    def from_defaults(
+    def from_defaults(  # type: ignore[override]  # The base class takes any keyword.
         cls,
         chat_history: list[ChatMessage] | None = None,
         llm: LLM | None = None,
@@ -90,7 +93,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
         chat_store_key: str | None = None,
         token_limit: float | None = None,
         tokenizer_fn: Callable[[str], list[Any]] | None = None,
-        **options: Any,
+        **options: Unpack[MemoryOptions],
     ) -> "ContextWindowMemory":
         """The constructor, with `ChatMemoryBuffer.from_defaults`'s order of arguments."""
         return cls(

@@ -1,6 +1,6 @@
 """ChatMemoryBuffer's arguments, and LlamaIndex's LLMs, as the core's options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from llama_index.core.base.llms.base import BaseLLM
@@ -15,7 +15,7 @@ from shared_core.policies import default_tokens
 
 
 def window_options(
-    options: dict[str, Any],
+    options: Mapping[str, Any],
     *,
     llm: BaseLLM | None,
     chat_store_key: str | None,

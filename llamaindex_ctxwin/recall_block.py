@@ -5,7 +5,9 @@ from typing import Any
 from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.memory import BaseMemoryBlock
 from pydantic import Field
+from typing_extensions import Unpack
 
+from llamaindex_ctxwin.keywords import BlockOptions, RecallOptions
 from llamaindex_ctxwin.messages import to_message, to_messages
 from shared_core.engine.log import Log
 from shared_core.engine.modes import open_log
@@ -15,7 +17,7 @@ from shared_core.recall import Recaller
 from shared_core.runtime.threads import off_loop
 from shared_core.stores import open_store
 
-_OPTIONS = ("model", "counter", "embeddings", "store", "user_id", "long_term", "clock")
+_OPTIONS = tuple(RecallOptions.__annotations__)
 
 
 class _Archive:
@@ -62,11 +64,12 @@ class RecallBlock(BaseMemoryBlock[str]):
     max_tokens: int = 1000
     archive: _Archive = Field(exclude=True, repr=False)
 
-    def __init__(self, *, max_tokens: int = 1000, **options: Any) -> None:
-        own = {name: options.pop(name) for name in BaseMemoryBlock.model_fields if name in options}
-        for name in sorted(options.keys() - _OPTIONS):
+    def __init__(self, *, max_tokens: int = 1000, **options: Unpack[BlockOptions]) -> None:
+        given: dict[str, Any] = dict(options)
+        own = {name: given.pop(name) for name in BaseMemoryBlock.model_fields if name in given}
+        for name in sorted(given.keys() - _OPTIONS):
             raise InvalidOptionError(f"RecallBlock has no option {name}. It takes {', '.join(_OPTIONS)}.")
-        own |= {"max_tokens": whole_number("max_tokens", max_tokens), "archive": _Archive(options)}
+        own |= {"max_tokens": whole_number("max_tokens", max_tokens), "archive": _Archive(given)}
         super().__init__(**own)
 
     def close(self) -> None:

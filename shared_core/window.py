@@ -18,7 +18,8 @@ from shared_core.engine.overflow import Recovery
 from shared_core.engine.queries import Topic, Turn, TurnFilters, find_topics, find_turns, past
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message, MessageLike
-from shared_core.options.settings import Settings, WindowOptions, session_key, settings_from
+from shared_core.options.keywords import WindowOptions
+from shared_core.options.settings import Settings, session_key, settings_from
 from shared_core.policies import Policy
 from shared_core.prompt import Prompt
 from shared_core.prompt.notebook import drawn

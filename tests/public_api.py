@@ -10,7 +10,7 @@ import typer.main
 
 from shared_core.cli.app import app
 from shared_core.engine.queries import TurnFilters
-from shared_core.options.settings import WindowOptions
+from shared_core.options.keywords import WindowOptions
 from shared_core.stores import Store
 
 SNAPSHOT = Path(__file__).with_name("public_api.txt")

@@ -11,8 +11,9 @@ from langchain.agents.middleware.types import (
     PrivateStateAttr,
 )
 from langgraph.runtime import Runtime
-from typing_extensions import NotRequired
+from typing_extensions import NotRequired, Unpack
 
+from langchain_ctxwin.keywords import MiddlewareOptions
 from langchain_ctxwin.middleware.call import Answer, Call
 from langchain_ctxwin.middleware.shared import Shared
 from langchain_ctxwin.middleware.tools import state_tools
@@ -42,7 +43,7 @@ class ContextWindowMiddleware(AgentMiddleware[_State, Any, Any]):
         stores = cls is ContextWindowMiddleware and options.get("store") is not None
         return super().__new__(_Mirroring if stores else cls)
 
-    def __init__(self, *, history_tools: bool = False, **options: Any) -> None:
+    def __init__(self, *, history_tools: bool = False, **options: Unpack[MiddlewareOptions]) -> None:
         if not isinstance(history_tools, bool):
             raise InvalidOptionError(
                 f"history_tools must be True or False, not {type(history_tools).__name__}."

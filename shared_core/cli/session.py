@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from shared_core.cli.settings import CliSettings, variable
 from shared_core.errors import InvalidOptionError, StoreError
 from shared_core.notes import NotesFolder
-from shared_core.options.settings import WindowOptions, settings_from
+from shared_core.options.keywords import WindowOptions
+from shared_core.options.settings import settings_from
 from shared_core.policies import POLICIES, Policy, TaskPolicy
 from shared_core.policies.tasks import TaskTypes
 from shared_core.records import Checkpoint, SessionKey

@@ -10,7 +10,8 @@ from shared_core.engine.build.usage import report_usage
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.hosts.list_cache import Lanes, lead_of
 from shared_core.messages import Message, MessageLike, as_messages
-from shared_core.options.settings import WindowOptions, settings_from
+from shared_core.options.keywords import WindowOptions
+from shared_core.options.settings import settings_from
 from shared_core.prompt import Prompt
 from shared_core.records import SessionKey
 from shared_core.runtime.threads import off_loop

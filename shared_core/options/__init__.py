@@ -1,5 +1,5 @@
 """The options that a window and every adapter take, and their checked form."""
 
-from shared_core.options.settings import WindowOptions
+from shared_core.options.keywords import WindowOptions
 
 __all__ = ["WindowOptions"]

@@ -1,12 +1,11 @@
-"""The options that a window and every adapter take, and their checked form."""
+"""The checked form of the options that a window and every adapter take."""
 
 import difflib
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any
 
 from shared_core.counters import counter_for, window_of
 from shared_core.counters.base import TokenCounter
@@ -16,14 +15,14 @@ from shared_core.embeddings import Embedder, embedder_for
 from shared_core.errors import InvalidOptionError, fraction, whole_number
 from shared_core.messages import ORIGIN, Message
 from shared_core.notes import NotesFolder
+from shared_core.options.keywords import WindowOptions
 from shared_core.options.limits import MessageLimits, message_limits
-from shared_core.options.rules import Classifier, Rulebook, rulebook_for
+from shared_core.options.rules import Rulebook, rulebook_for
 from shared_core.options.tool_results import Treatment, checked_treatments
 from shared_core.policies import Policy, default_tokens, policy_for
 from shared_core.policies.counts import Counts, with_strategy
 from shared_core.records import Entry, SessionKey
 from shared_core.runtime.monitor import Event
-from shared_core.stores.base import Store
 from shared_core.strategies import Strategy, TokenBudget
 from shared_core.strategies.base import checked_strategy, target_of
 from shared_core.strategies.steps import counted
@@ -31,67 +30,6 @@ from shared_core.summarizers import Summarizer, summarizer_for
 
 DEFAULT_WINDOW = 128_000
 REPLY_TOKENS = 4096
-
-
-class WindowOptions(TypedDict, total=False):
-    """The keywords of `ContextWindow` and of every adapter."""
-
-    max_tokens: int | float | None
-    """The most that a prompt may take; a float is a share of the model's window. Default: it less 4,096."""
-    reserved_tokens: int
-    """Taken off that, for what ctxwin cannot see: a reply, or text that the host adds."""
-    policy: str | Policy
-    """A name, or a policy object. Default: `"hybrid"`."""
-    strategy: Strategy | None
-    """Picks what stays word for word at a compaction. Default: `TokenBudget()`."""
-    rules: Mapping[str, Any] | str | os.PathLike[str] | None
-    """Protected terms, whitelisted intents and expiries: a dict, or the path of a JSON file."""
-    classifier: Classifier | None
-    """From a message to its intent or intents, for the rules."""
-    auto_compact: bool
-    """If False, only `compact()` stores a compaction. Prompts still fit."""
-    warn_at: float
-    """The share of the budget at which the window reports that it is filling. Default: 0.8."""
-    on_event: Callable[[Event], object] | None
-    """Is given each compaction and warning."""
-    model: str | None
-    """Its name picks the counter. With none, tokens are estimated with a margin."""
-    counter: TokenCounter | Callable[[str], Any] | None
-    """A counter, or a function from text to a count or to tokens. It overrides `model`'s."""
-    system: str | None
-    """A system prompt that is counted and sent but not stored."""
-    summarizer: Summarizer | Callable[[str], Any] | None
-    """A function, sync or async, from prompt text to text, or a summarizer. Default: built in."""
-    background: bool
-    """Compact on a thread, ahead of need, so that no turn waits for the summarizer."""
-    embeddings: Any
-    """A function from texts to vectors, or an embedding model, to recall by meaning too."""
-    tool_results: Mapping[str, Treatment] | None
-    """By tool name (`"*"` for any): `"exempt"`, `"clear"`, or a cap in tokens."""
-    store: Store | str | os.PathLike[str] | None
-    """A SQLite path, a `postgresql://` URL or a store object. Default: in memory."""
-    session_id: str
-    """With `user_id`, the conversation's identity in the store. Default: `"default"`."""
-    user_id: str | None
-    """Whose conversation it is. Nothing crosses from one user to another."""
-    long_term: bool
-    """Recall from this user's other sessions too. Default: only under the task policy, with a `user_id`."""
-    notes: str | os.PathLike[str] | None
-    """A notes folder. Compactions write its latest summary, and the task policy reads it."""
-    on_oversize: Literal["shorten", "raise"]
-    """What to do if the newest user message cannot fit. Default: shorten it, with a warning."""
-    alternate: bool | None
-    """Make user and assistant take strict turns. Default: if the model needs it."""
-    bound_reasoning: bool | None
-    """Send reasoning only while all before it is unchanged. Default: if the model needs it."""
-    cache_breakpoints: bool
-    """Put Anthropic's `cache_control` at the end of the stable prefix."""
-    max_message_bytes: int | None
-    """The largest message that is taken. Default: 64 MB."""
-    max_message_depth: int | None
-    """The deepest nesting that is taken. Default: 100."""
-    clock: Callable[[], datetime] | None
-    """Gives the time. Default: the system's, in UTC."""
 
 
 OPTION_NAMES = frozenset(WindowOptions.__annotations__)
