@@ -6,90 +6,53 @@ from typing import TYPE_CHECKING, Any
 from shared_core.runtime import moved_modules
 
 if TYPE_CHECKING:
-    from shared_core.counters import (
-        CharCounter,
-        TemplateCounter,
-        count_texts,
-        count_tokens,
-        model_info,
-        register_model,
-        token_breakdown,
-    )
-    from shared_core.embeddings import LocalEmbeddings
-    from shared_core.engine.overflow import is_overflow
-    from shared_core.errors import (
-        BudgetError,
-        CtxwinError,
-        CtxwinWarning,
-        InvalidMessageError,
-        InvalidOptionError,
-        StoreError,
-    )
-    from shared_core.messages import Message, ToolCall
-    from shared_core.notes import NotesError, NotesFolder
-    from shared_core.policies import BufferPolicy, HybridPolicy, SummaryPolicy, TaskPolicy, TieredPolicy
-    from shared_core.prompt import Prompt
-    from shared_core.prompt.stats import Stats
-    from shared_core.recall import Hit
-    from shared_core.records import Compaction, SummaryItem
-    from shared_core.runtime.monitor import Event
-    from shared_core.sessions import SessionFileError, SessionInfo, Sessions
-    from shared_core.sessions.guard import Decision, Guard
-    from shared_core.stores import MemoryStore, PostgresStore, SQLiteStore
-    from shared_core.strategies import Priority, SlidingWindow, TokenBudget, WeightedVote
-    from shared_core.strategies.steps import Step
-    from shared_core.summarizers import ExtractiveSummarizer, LLMSummarizer, SummaryRequest
-    from shared_core.window import ContextWindow
-
-__all__ = [
-    "BudgetError",
-    "BufferPolicy",
-    "CharCounter",
-    "Compaction",
-    "ContextWindow",
-    "CtxwinError",
-    "CtxwinWarning",
-    "Decision",
-    "Event",
-    "ExtractiveSummarizer",
-    "Guard",
-    "Hit",
-    "HybridPolicy",
-    "InvalidMessageError",
-    "InvalidOptionError",
-    "LLMSummarizer",
-    "LocalEmbeddings",
-    "MemoryStore",
-    "Message",
-    "NotesError",
-    "NotesFolder",
-    "PostgresStore",
-    "Priority",
-    "Prompt",
-    "SQLiteStore",
-    "SessionFileError",
-    "SessionInfo",
-    "Sessions",
-    "SlidingWindow",
-    "Stats",
-    "Step",
-    "StoreError",
-    "SummaryItem",
-    "SummaryPolicy",
-    "SummaryRequest",
-    "TaskPolicy",
-    "TemplateCounter",
-    "TieredPolicy",
-    "TokenBudget",
-    "ToolCall",
-    "WeightedVote",
-    "count_texts",
-    "count_tokens",
-    "is_overflow",
-    "model_info",
-    "register_model",
-    "token_breakdown",
-]
+    from shared_core.counters import CharCounter as CharCounter
+    from shared_core.counters import TemplateCounter as TemplateCounter
+    from shared_core.counters import count_texts as count_texts
+    from shared_core.counters import count_tokens as count_tokens
+    from shared_core.counters import model_info as model_info
+    from shared_core.counters import register_model as register_model
+    from shared_core.counters import token_breakdown as token_breakdown
+    from shared_core.embeddings import LocalEmbeddings as LocalEmbeddings
+    from shared_core.engine.overflow import is_overflow as is_overflow
+    from shared_core.errors import BudgetError as BudgetError
+    from shared_core.errors import CtxwinError as CtxwinError
+    from shared_core.errors import CtxwinWarning as CtxwinWarning
+    from shared_core.errors import InvalidMessageError as InvalidMessageError
+    from shared_core.errors import InvalidOptionError as InvalidOptionError
+    from shared_core.errors import StoreError as StoreError
+    from shared_core.messages import Message as Message
+    from shared_core.messages import ToolCall as ToolCall
+    from shared_core.notes import NotesError as NotesError
+    from shared_core.notes import NotesFolder as NotesFolder
+    from shared_core.policies import BufferPolicy as BufferPolicy
+    from shared_core.policies import HybridPolicy as HybridPolicy
+    from shared_core.policies import SummaryPolicy as SummaryPolicy
+    from shared_core.policies import TaskPolicy as TaskPolicy
+    from shared_core.policies import TieredPolicy as TieredPolicy
+    from shared_core.prompt import Prompt as Prompt
+    from shared_core.prompt.stats import Stats as Stats
+    from shared_core.recall import Hit as Hit
+    from shared_core.records import Compaction as Compaction
+    from shared_core.records import SummaryItem as SummaryItem
+    from shared_core.runtime.monitor import Event as Event
+    from shared_core.sessions import SessionFileError as SessionFileError
+    from shared_core.sessions import SessionInfo as SessionInfo
+    from shared_core.sessions import Sessions as Sessions
+    from shared_core.sessions.guard import Decision as Decision
+    from shared_core.sessions.guard import Guard as Guard
+    from shared_core.stores import MemoryStore as MemoryStore
+    from shared_core.stores import PostgresStore as PostgresStore
+    from shared_core.stores import SQLiteStore as SQLiteStore
+    from shared_core.strategies import Priority as Priority
+    from shared_core.strategies import SlidingWindow as SlidingWindow
+    from shared_core.strategies import TokenBudget as TokenBudget
+    from shared_core.strategies import WeightedVote as WeightedVote
+    from shared_core.strategies.steps import Step as Step
+    from shared_core.summarizers import ExtractiveSummarizer as ExtractiveSummarizer
+    from shared_core.summarizers import LLMSummarizer as LLMSummarizer
+    from shared_core.summarizers import SummaryRequest as SummaryRequest
+    from shared_core.window import ContextWindow as ContextWindow
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
@@ -115,6 +78,8 @@ _MODULES = {
     "window": "ContextWindow",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+if not TYPE_CHECKING:  # A type checker cannot read a computed list, and goes by the imports above.
+    __all__ = sorted(_HOMES)
 
 moved_modules.install()
 
@@ -127,4 +92,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*globals(), *_HOMES})

@@ -58,11 +58,6 @@ def message_to_json(message: Message) -> dict[str, Any]:
     return data
 
 
-@_checked
-def message_from_json(data: Mapping[str, Any]) -> Message:
-    return _message(data, None)
-
-
 def entry_to_json(entry: Entry) -> list[Any]:
     return [entry.tokens, value_to_json(entry.counter), message_to_json(entry.message)]
 

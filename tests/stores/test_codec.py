@@ -31,8 +31,12 @@ def carried(data):
     return json.loads(text)
 
 
+def message_from(data):
+    return codec.entry_from_json([1, "counter", data]).message
+
+
 def round_trip(message):
-    return codec.message_from_json(carried(codec.message_to_json(message)))
+    return message_from(carried(codec.message_to_json(message)))
 
 
 @given(VALUES)
@@ -75,7 +79,7 @@ def test_a_checkpoint_is_kept_whole():
 
 def test_a_zone_that_this_machine_lacks_keeps_the_instant():
     data = {"role": "user", "content": "x", "time": ["2025-03-01T11:00:00+02:00", "Mars/Olympus", 0]}
-    assert codec.message_from_json(data).created_at == START
+    assert message_from(data).created_at == START
 
 
 @pytest.mark.parametrize(
@@ -84,5 +88,5 @@ def test_a_zone_that_this_machine_lacks_keeps_the_instant():
 )
 def test_data_of_the_wrong_shape_is_refused_without_being_quoted(data):
     with pytest.raises(StoreError, match="damaged") as caught:
-        codec.message_from_json(data)
+        message_from(data)
     assert "secret" not in str(caught.value)

@@ -8,6 +8,7 @@ from typing import Any
 from shared_core.errors import InvalidOptionError, warn
 from shared_core.messages import SYSTEM_ROLES, Message, aware, digest
 from shared_core.options.rules.reader import Rules, read_rules
+from shared_core.runtime.cache import BoundedCache
 from shared_core.runtime.threads import call
 from shared_core.text.keywords import Keywords, folded
 from shared_core.text.secrets import redact
@@ -29,7 +30,7 @@ class Rulebook:
         self._rules, self._classifier = rules, classifier
         self._terms = Keywords(rules.protected_terms)
         self._keywords = {intent: Keywords(words) for intent, words in rules.intent_keywords.items()}
-        self._classified: dict[bytes, tuple[str, ...]] = {}
+        self._classified: BoundedCache[bytes, tuple[str, ...]] = BoundedCache(_REMEMBERED)
 
     def intents(self, message: Message) -> tuple[str, ...]:
         """From the message's metadata; failing that the classifier; failing that the keywords."""
@@ -80,9 +81,7 @@ class Rulebook:
             except Exception as error:
                 warn(f"The classifier raised {type(error).__name__}, so the message's intent is by keywords.")
                 return ()
-            if len(self._classified) >= _REMEMBERED:
-                self._classified = {}
-            self._classified[mark] = known
+            self._classified.put(mark, known)
         return known
 
 

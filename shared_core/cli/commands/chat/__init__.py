@@ -8,6 +8,7 @@ from shared_core.cli import flags
 
 
 def chat(
+    context: typer.Context,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model to talk to. Required.")] = None,
     endpoint: flags.Endpoint = None,
     store: flags.Store = None,
@@ -35,19 +36,4 @@ def chat(
     """
     from shared_core.cli.commands.chat import loop as chat_loop
 
-    given = {
-        "model": model,
-        "endpoint": endpoint,
-        "store": store,
-        "session": session,
-        "user": user,
-        "notes": notes,
-        "policy": policy,
-        "max_tokens": max_tokens,
-        "summarizer_model": summarizer_model,
-        "timeout": timeout,
-        "compact_at": compact_at,
-        "advise_at": advise_at,
-        "rounds": rounds,
-    }
-    raise typer.Exit(chat_loop.run(given))
+    raise typer.Exit(chat_loop.run(context.params))

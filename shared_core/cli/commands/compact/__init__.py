@@ -10,6 +10,7 @@ from shared_core.cli.terminal import print_json
 
 
 def compact(
+    context: typer.Context,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing and call no model.")] = False,
     store: flags.Store = None,
     session: flags.Session = None,
@@ -34,17 +35,5 @@ def compact(
     """
     from shared_core.cli.commands.compact import report as compact_report
 
-    settings = CliSettings(
-        store=store,
-        session=session,
-        user=user,
-        notes=notes,
-        policy=policy,
-        max_tokens=max_tokens,
-        model=model,
-        summarizer_model=summarizer_model,
-        endpoint=endpoint,
-        timeout=timeout,
-    )
-    report = compact_report.compact(settings, dry_run)
+    report = compact_report.compact(CliSettings(**context.params), dry_run)
     (print_json if as_json else compact_report.show)(report)

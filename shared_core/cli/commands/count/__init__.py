@@ -25,7 +25,4 @@ def count(
 
     settings = CliSettings(model=model, format=format, dates=dates)
     report = count_report.measure(file, settings, conversation or ())
-    if as_json:
-        print_json(report)
-    else:
-        count_report.print_table(report)
+    (print_json if as_json else count_report.print_table)(report)

@@ -26,7 +26,4 @@ def demo(
     from shared_core.cli.commands.demo import report as demo_report
 
     report = demo_report.measure(max_tokens)
-    if as_json:
-        print_json(report)
-    else:
-        demo_report.print_tables(report)
+    (print_json if as_json else demo_report.print_tables)(report)

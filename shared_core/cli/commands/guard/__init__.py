@@ -23,6 +23,7 @@ def _group() -> None:
 
 @app.command()
 def check(
+    context: typer.Context,
     message: Annotated[str, typer.Option(metavar="TEXT", help="The user's next message.")],
     context_size: Annotated[int, typer.Option(min=0, metavar="N", help="The tokens in the context.")],
     session: flags.Session = None,
@@ -47,10 +48,7 @@ def check(
     """
     from shared_core.cli.commands.guard import report as guard_report
 
-    settings = CliSettings(
-        session=session, user=user, notes=notes, compact_at=compact_at, advise_at=advise_at, rounds=rounds
-    )
-    report = guard_report.check(settings, message, context_size)
+    report = guard_report.check(CliSettings(**context.params), message, context_size)
     (print_json if as_json else guard_report.show_check)(report)
     if exit_code:
         raise typer.Exit(guard_report.EXIT_CODES[report.action])

@@ -38,7 +38,4 @@ def import_(
 
     settings = CliSettings(store=store, session=session, user=user, model=model, format=format, dates=dates)
     report = import_report.run(file, settings, conversation or (), skip_existing=skip_existing)
-    if as_json:
-        print_json(report)
-    else:
-        import_report.print_table(report)
+    (print_json if as_json else import_report.print_table)(report)

@@ -51,10 +51,7 @@ def replay(
         _write_page(file, html, settings, policy or (), conversation or ())
         return
     report = replay_report.measure(file, settings, policy or (), conversation or ())
-    if as_json:
-        print_json(report)
-    else:
-        replay_report.print_table(report)
+    (print_json if as_json else replay_report.print_table)(report)
 
 
 def _write_page(

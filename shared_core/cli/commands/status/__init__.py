@@ -1,11 +1,14 @@
 """`ctxwin status`."""
 
+import typer
+
 from shared_core.cli import flags
 from shared_core.cli.settings import CliSettings
 from shared_core.cli.terminal import print_json
 
 
 def status(
+    context: typer.Context,
     store: flags.Store = None,
     session: flags.Session = None,
     user: flags.User = None,
@@ -25,14 +28,5 @@ def status(
     """
     from shared_core.cli.commands.status import report as status_report
 
-    settings = CliSettings(
-        store=store,
-        session=session,
-        user=user,
-        notes=notes,
-        policy=policy,
-        max_tokens=max_tokens,
-        model=model,
-    )
-    report = status_report.measure(settings)
+    report = status_report.measure(CliSettings(**context.params))
     (print_json if as_json else status_report.show)(report)

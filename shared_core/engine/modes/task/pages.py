@@ -5,6 +5,7 @@ from shared_core.errors import warn
 from shared_core.messages import ORIGIN, Message
 from shared_core.policies.tasks.subject import closeness, enough
 from shared_core.records import Entry
+from shared_core.runtime.cache import BoundedCache
 from shared_core.strategies.steps import counted
 from shared_core.text.fence import fenced
 from shared_core.text.fit import CHARACTERS_PER_TOKEN, largest
@@ -22,7 +23,9 @@ class Pages:
 
     def __init__(self, counter: TokenCounter) -> None:
         self._counter = counter
-        self._made: dict[tuple[str, str, int, frozenset[str]], Entry | None] = {}
+        self._made: BoundedCache[tuple[str, str, int, frozenset[str]], Entry | None] = BoundedCache(
+            _REMEMBERED
+        )
         self._warned: dict[str, str] = {}
 
     def index(self, text: str, tokens: int) -> Entry | None:
@@ -37,12 +40,8 @@ class Pages:
     ) -> Entry | None:
         if not text:
             return None
-        key, made = (name, text, tokens, subject), self._made
-        if key not in made:
-            if len(made) >= _REMEMBERED:
-                made = self._made = {}
-            made[key] = self._fitted(origin, name, text, most, tokens, subject)
-        return made[key]
+        key = name, text, tokens, subject
+        return self._made.use(key, lambda: self._fitted(origin, name, text, most, tokens, subject))
 
     def _fitted(
         self, origin: str, name: str, text: str, most: int, tokens: int, subject: frozenset[str]
