@@ -1,7 +1,7 @@
 """What a store holds: the log's entries, its head, and its checkpoints."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -50,15 +50,37 @@ class SummaryItem:
 
     text: str
     kind: str
-    """`sentence` (extracted), `value` (an exact value), `prose` (from a model) or `protected`."""
+    """What it is, which decides where it is printed.
+
+    Quotations are `sentence`, `request` and `protected`. The ledger has `call`, `read`, `plan` and `tally`.
+    A model's notes are `prose`, and a `value` is printed under its label.
+    """
     first: int
     last: int
     """`first` to `last` are the messages that it came from."""
     label: str = ""
-    """A sentence's speaker, or what a value is."""
+    """A quotation's speaker, a call's tool and target, or what a value is."""
     score: float = 0.0
+    """When room is short, a higher score stays longer."""
     tokens: int = 0
     expires: datetime | None = None
+    _: KW_ONLY
+    time: datetime | None = None
+    """When it was said."""
+    key: str = ""
+    """What it is about. A later item with the same key takes its place."""
+    shorter: tuple[str, ...] = ()
+    """Other wordings of `text` for when room is short, the shortest last."""
+    calls: int = 0
+    """How many tool calls it stands for."""
+    failures: int = 0
+    """How many of those did not work."""
+    lasting: bool = False
+    """It does not lose rank with age, as a standing rule must not."""
+    shared: bool = False
+    """Under the task policy, it belongs to every task."""
+    amends: str = ""
+    """The key of a statement that this one changes, and that is never shown without it."""
 
 
 @dataclass(frozen=True)

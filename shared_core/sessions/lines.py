@@ -12,9 +12,10 @@ from shared_core.records import Checkpoint, Compaction, Entry, SummaryItem
 from shared_core.sessions.errors import SessionFileError
 from shared_core.sessions.fields import Fields
 from shared_core.stores.values import time_to_json, value_to_json
+from shared_core.stores.summary_fields import OPTIONAL, upgraded
 from shared_core.text.index.postings import MAX_SEQ
 
-FORMAT, VERSION = "ctxwin-sessions", 1
+FORMAT, VERSION = "ctxwin-sessions", 2
 
 _LABELS = ("tool_call_id", "name", "id")
 _MAPPINGS = ("metadata", "extra", "native")
@@ -82,7 +83,7 @@ def checkpoint_line(checkpoint: Checkpoint) -> dict[str, Any]:
     }
 
 
-def read_checkpoint(fields: Fields) -> Checkpoint:
+def read_checkpoint(fields: Fields, version: int) -> Checkpoint:
     survivors = tuple(fields.value("survivors", list, "a list"))
     if not all(type(seq) is int and 0 < seq <= MAX_SEQ for seq in survivors):
         raise SessionFileError("survivors must be a list of message numbers.")
@@ -90,13 +91,14 @@ def read_checkpoint(fields: Fields) -> Checkpoint:
     for name in _STATE_NUMBERS:
         if type(state.get(name, 0)) not in (int, float):
             raise SessionFileError(f"state.{name} must be a number.")
+    summary = tuple(map(_read_item, fields.objects("summary")))
     checkpoint = Checkpoint(
         number=fields.count("number", 1),
         at=fields.count("at", 0, MAX_SEQ),
         upto=fields.count("upto", 0, MAX_SEQ),
         survivors=survivors,
         edits=tuple(map(read_entry, fields.objects("edits"))),
-        summary=tuple(map(_read_item, fields.objects("summary"))),
+        summary=upgraded(summary) if version == 1 else summary,
         fingerprint=fields.text("fingerprint"),
         event=read_event(fields.nested("event")),
         state=state,
@@ -123,7 +125,9 @@ def _read_call(fields: Fields) -> ToolCall:
 
 def _item_line(item: SummaryItem) -> dict[str, Any]:
     line = _named(item, "text", "kind", "first", "last", "label", "score", "tokens")
-    return line | {"expires": time_to_json(item.expires)} if item.expires else line
+    line |= _named(item, *(name for name, default in OPTIONAL.items() if getattr(item, name) != default))
+    times = {"time": item.time, "expires": item.expires}
+    return line | {name: time_to_json(time) for name, time in times.items() if time}
 
 
 def _read_item(fields: Fields) -> SummaryItem:
@@ -136,6 +140,14 @@ def _read_item(fields: Fields) -> SummaryItem:
         fields.value("score", int | float, "a number"),
         fields.count("tokens"),
         fields.time("expires"),
+        time=fields.time("time"),
+        key=fields.text("key", ""),
+        shorter=tuple(map(str, fields.value("shorter", list | tuple, "a list", ()))),
+        calls=fields.value("calls", int, "a whole number", 0),
+        failures=fields.value("failures", int, "a whole number", 0),
+        lasting=fields.value("lasting", bool, "true or false", False),
+        shared=fields.value("shared", bool, "true or false", False),
+        amends=fields.text("amends", ""),
     )
     fields.finish()
     return item

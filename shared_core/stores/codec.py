@@ -12,6 +12,7 @@ from shared_core.errors import StoreError
 from shared_core.frozen import EMPTY, thaw
 from shared_core.messages import ROLES, Message, ToolCall
 from shared_core.records import Checkpoint, Compaction, Entry, Head, SummaryItem
+from shared_core.stores.summary_fields import OPTIONAL, upgraded
 from shared_core.stores.values import time_from_json, time_to_json, value_from_json, value_to_json
 
 P = ParamSpec("P")
@@ -88,10 +89,7 @@ def checkpoint_to_json(checkpoint: Checkpoint) -> dict[str, Any]:
         "upto": checkpoint.upto,
         "survivors": list(checkpoint.survivors),
         "edits": [entry_to_json(entry) for entry in checkpoint.edits],
-        # By column, so that the texts compress against the last checkpoint's even when the scores moved.
-        "summary": {
-            name: [value_to_json(getattr(item, name)) for item in checkpoint.summary] for name in _ITEM_FIELDS
-        },
+        "summary": _summary_to_json(checkpoint.summary),
         "fingerprint": value_to_json(checkpoint.fingerprint),
         "event": compaction_to_json(checkpoint.event),
         "state": value_to_json(checkpoint.state),
@@ -100,18 +98,31 @@ def checkpoint_to_json(checkpoint: Checkpoint) -> dict[str, Any]:
 
 @_checked
 def checkpoint_from_json(data: Mapping[str, Any]) -> Checkpoint:
-    columns = [value_from_json(data["summary"][name]) for name in _ITEM_FIELDS]
     return Checkpoint(
         number=data["number"],
         at=data["at"],
         upto=data["upto"],
         survivors=tuple(data["survivors"]),
         edits=tuple(entry_from_json(entry) for entry in data["edits"]),
-        summary=tuple(SummaryItem(*fields) for fields in zip(*columns, strict=True)),
+        summary=_summary_from_json(data["summary"]),
         fingerprint=value_from_json(data["fingerprint"]),
         event=compaction_from_json(data["event"]),
         state=thaw(value_from_json(data["state"])),
     )
+
+
+def _summary_to_json(items: Sequence[SummaryItem]) -> dict[str, Any]:
+    # By column, so that the texts compress against the last checkpoint's even when the scores moved.
+    used = [name for name, default in OPTIONAL.items() if any(getattr(i, name) != default for i in items)]
+    columns = {name: [value_to_json(getattr(i, name)) for i in items] for name in (*_ITEM_FIELDS, *used)}
+    return {**columns, "format": 2}
+
+
+def _summary_from_json(data: Mapping[str, Any]) -> tuple[SummaryItem, ...]:
+    names = [*_ITEM_FIELDS, *(name for name in OPTIONAL if name in data)]
+    rows = zip(*(value_from_json(data[name]) for name in names), strict=True)
+    items = tuple(SummaryItem(**dict(zip(names, row, strict=True))) for row in rows)
+    return items if "format" in data else upgraded(items)
 
 
 def head_to_json(head: Head) -> list[Any]:

@@ -1,7 +1,7 @@
 """What a summarizer is given, and what it must do."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from shared_core.counters.base import TokenCounter
@@ -23,7 +23,13 @@ class SummaryRequest:
     messages: Sequence[Message]
     """The messages that are leaving the prompt, in order, each with its `seq`."""
     cut: Sequence[Message] = ()
-    """The originals of messages that stay in the prompt shortened. Only their exact values are wanted."""
+    """The originals of messages that stay in the prompt shortened, each result behind its call."""
+    task: Message | None = None
+    """The user's request that an agent is working on, if one is. It may still be in the prompt."""
+    tool_work: bool = False
+    """Whether the session has used tools of late."""
+    effects: Mapping[str, str] = field(default_factory=dict)
+    """For each tool that is known to only `read`, or to `change` something, that word."""
     tokens: int
     """The most that the rendered summary may take, framing included."""
     counter: TokenCounter
@@ -38,11 +44,11 @@ class Summarizer(Protocol):
 
 
 def carried_over(request: SummaryRequest) -> list[SummaryItem]:
-    """The previous items, less mere fillers and those whose messages are about to be read again."""
+    """The previous items, less those whose messages are about to be read again."""
     again = {message.seq for message in request.messages}
     return [
         item
         for item in request.previous
         if item.kind not in ("sentence", "prose")
-        or not (item.score < 0 or (item.first in again and item.last in again))
+        or not (item.first in again and item.last in again)
     ]

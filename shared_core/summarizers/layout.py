@@ -1,17 +1,29 @@
-"""A summary's items as the one message that is sent."""
+"""Prints a summary's items as the one message that is sent."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from operator import attrgetter
 
 from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.records import SummaryItem
+from shared_core.text.dates import day_name
 from shared_core.text.fence import fenced
 
 TAG = "summary"
 NOTE = "Quoted from earlier turns."
+HEADINGS = {
+    "prose": "",
+    "sentence": "Said:",
+    "request": "Requests, newest last:",
+    "plan": "Latest plan:",
+    "call": "Tool calls, newest last:",
+    "read": "Only read or searched:",
+    "value": "",
+    "tally": "",
+}
+_BLANK = Message("user", "", metadata={ORIGIN: "summary"})
 _LINE = 180
 """Characters. Further from its label than this, a value is easily misread."""
-_BLANK = Message("user", "", metadata={ORIGIN: "summary"})
+_IN_ORDER = attrgetter("last")
 
 
 def render(items: Sequence[SummaryItem]) -> Message | None:
@@ -23,28 +35,78 @@ def framed(text: str) -> Message:
     return evolve(_BLANK, content=fenced(TAG, NOTE, text))
 
 
+def section_of(item: SummaryItem) -> str:
+    return item.kind if item.kind in HEADINGS else "sentence"
+
+
 def body(items: Sequence[SummaryItem]) -> str:
-    """A model's prose, then sentences by speaker, then values by label."""
-    lines = [item.text for item in items if item.kind == "prose"]
-    said = (item for item in items if item.kind not in ("prose", "value"))
-    for speaker, run in groupby(said, lambda item: item.label):
-        text = " ".join([item.text for item in run])
-        lines.append(f"{speaker}: {text}" if speaker else text)
-    lines.extend(_value_lines(item for item in items if item.kind == "value"))
-    return "\n".join(lines)
+    """A model's notes, what was said, and then the state of the work."""
+    sections: dict[str, list[SummaryItem]] = {name: [] for name in HEADINGS}
+    for item in sorted(items, key=_IN_ORDER):
+        sections[section_of(item)].append(item)
+    requests = {item.last: item.text for item in sections["request"]}
+    said = [item for item in sections["sentence"] if item.text not in requests.get(item.last, "")]
+    year = next((item.time.year for item in (*said, *sections["request"]) if item.time), None)
+    lines = {
+        "prose": [item.text for item in sections["prose"]],
+        "sentence": list(_quotations(said, year, name_year=True)),
+        "request": list(_quotations(sections["request"], year, name_year=not said)),
+        "plan": list(map(line_of, sections["plan"])),
+        "call": list(map(line_of, sections["call"])),
+        "read": list(_listed("- ", (item.text for item in sections["read"]))),
+        "value": list(_values(sections["value"])),
+        "tally": list(_left_out(items, sections["tally"])),
+    }
+    return "\n".join(line for name, own in lines.items() if own for line in (HEADINGS[name], *own) if line)
 
 
-def _value_lines(items: Iterable[SummaryItem]) -> Iterator[str]:
+def line_of(item: SummaryItem, *, year: bool = False) -> str:
+    """One item as it is printed."""
+    section = section_of(item)
+    if section in ("sentence", "request"):
+        source = ", ".join(filter(None, (item.label, item.time and day_name(item.time, year=year))))
+        return f'- {source}: "{item.text}"' if source else f'- "{item.text}"'
+    if section == "call":
+        return f"- {item.text}{_repeats(item)}"
+    return f"- {item.text}" if section == "plan" else item.text
+
+
+def _quotations(items: Sequence[SummaryItem], year: int | None, *, name_year: bool) -> Iterator[str]:
+    """The year is named on the first dated line, and on each line of another year."""
+    for item in items:
+        yield line_of(item, year=item.time is not None and (name_year or item.time.year != year))
+        name_year = name_year and item.time is None
+
+
+def _repeats(item: SummaryItem) -> str:
+    if item.calls < 2:
+        return ""
+    if not item.failures:
+        return f" ({item.calls} times)"
+    return f" (last of {item.calls} calls; {item.calls - item.failures or 'none'} worked)"
+
+
+def _values(items: Iterable[SummaryItem]) -> Iterator[str]:
     by_label: dict[str, list[str]] = {}
     for item in items:
         by_label.setdefault(item.label or "value", []).append(item.text)
     for label, texts in by_label.items():
-        first, *others = dict.fromkeys(texts)
-        line = f"{label}: {first}"
-        for text in others:
-            if len(line) + len(text) > _LINE:
-                yield line
-                line = f"{label}: {text}"
-            else:
-                line += f", {text}"
+        yield from _listed(f"{label}: ", texts)
+
+
+def _listed(start: str, texts: Iterable[str]) -> Iterator[str]:
+    line = ""
+    for text in dict.fromkeys(texts):
+        if line and len(line) + len(text) > _LINE:
+            yield line
+            line = ""
+        line = f"{line}, {text}" if line else start + text
+    if line:
         yield line
+
+
+def _left_out(items: Sequence[SummaryItem], tallies: Sequence[SummaryItem]) -> Iterator[str]:
+    """A tally counts every call that has left the prompt. Those that no item stands for are left out."""
+    missing = sum(item.calls for item in tallies) - sum(item.calls for item in items if item.kind != "tally")
+    if tallies and missing > 0:
+        yield f"({missing:,} more call{'s' * (missing > 1)} not shown; the history has them all)"

@@ -11,11 +11,10 @@ from shared_core.messages import Message
 from shared_core.records import SummaryItem
 from shared_core.runtime.threads import call, in_async_call
 from shared_core.summarizers.base import SummaryError, SummaryRequest, carried_over
-from shared_core.summarizers.exact import with_values
-from shared_core.summarizers.extractive import ExtractiveSummarizer
+from shared_core.summarizers.extractive import ExtractiveSummarizer, candidates
 from shared_core.summarizers.instructions import DEFAULT_PROMPT, filled
 from shared_core.summarizers.layout import body
-from shared_core.summarizers.selection import VALUE_SHARE_BESIDE_PROSE, best, fitted, room_in
+from shared_core.summarizers.selection import SHARE_BESIDE_PROSE, best, fitted, room_in
 from shared_core.summarizers.transcript import flattened, pieces
 from shared_core.text.secrets import redact
 from shared_core.text.shrink import shrink
@@ -75,10 +74,10 @@ class LLMSummarizer:
             return ExtractiveSummarizer().summarize(request)
         carried = carried_over(request)
         # Prose cannot be taken apart again, so what will expire or is protected stays out of it.
-        notes = [i for i in carried if i.kind in ("prose", "sentence") and i.expires is None]
-        others = [i for i in carried if i.kind not in ("prose", "sentence") or i.expires is not None]
-        beside = best(with_values(others, [*request.messages, *request.cut]), room, counter)
-        taken = min(sum(item.tokens + 2 for item in beside), int(room * VALUE_SHARE_BESIDE_PROSE))
+        notes = [i for i in carried if i.kind == "prose"]
+        others = [i for i in carried if i.kind != "prose"]
+        beside = best(candidates(request, others, 0), room, counter)
+        taken = min(sum(item.tokens + 2 for item in beside), int(room * SHARE_BESIDE_PROSE))
         text = self._written(body(notes), request, min(room - taken, _LONGEST_REPLY))
         seqs = [m.seq or 0 for m in request.messages] + [n for item in notes for n in (item.first, item.last)]
         return fitted([SummaryItem(text, "prose", min(seqs), max(seqs)), *beside], request.tokens, counter)

@@ -1,23 +1,23 @@
-"""Which items stay when a summary must fit."""
+"""Chooses the items that stay when a summary must fit, and the wording of each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from math import inf, nextafter
 from operator import attrgetter
 
 from shared_core.counters.base import TokenCounter
 from shared_core.records import Entry, SummaryItem
-from shared_core.summarizers.layout import body, framed, render
+from shared_core.summarizers import ranks
+from shared_core.summarizers.layout import HEADINGS, body, framed, line_of, render, section_of
 from shared_core.text.shrink import shrink
 
-LASTING = 4.0
-"""From this score on, an item does not age."""
-VALUE_SHARE = 0.8
-"""Of the room, what values may take while sentences are waiting."""
-VALUE_SHARE_BESIDE_PROSE = 0.5
+SHARE_BESIDE_PROSE = 0.5
+"""Of the room, what the ledger and the user's rules may take before a model's notes get theirs."""
+_SHARE_BESIDE_WORK = 0.3
+"""Of the room, what sentences may take before the ledger gets its own."""
 _HALF_LIFE = 30
-"""The age, in messages, at which an item has lost half of the point that being recent gives."""
+"""The age, in messages, at which an item has lost half of what being recent adds."""
 _LEAST_PROSE = 4
+_TALLY_TOKENS = 14
 _EMPTY = framed("")
 
 
@@ -25,15 +25,6 @@ class Measured(tuple[SummaryItem, ...]):
     """Items that were counted as a whole, so that nobody has to count them again."""
 
     entry: Entry | None = None
-
-
-def is_filler(item: SummaryItem) -> bool:
-    """Whether the item is there only to show that there were earlier turns."""
-    return item.score < 0
-
-
-def is_lasting(item: SummaryItem) -> bool:
-    return item.score >= LASTING
 
 
 def within(items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> tuple[SummaryItem, ...]:
@@ -73,40 +64,40 @@ def room_in(tokens: int, counter: TokenCounter) -> int:
 
 def best(items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> list[SummaryItem]:
     """The best items whose own counts add up to at most `room`, in the order of the conversation."""
-    order = sorted(range(len(items)), key=_ranks(items).__getitem__, reverse=True)
-    ranked: dict[str, list[int]] = {"protected": [], "prose": [], "value": [], "others": []}
-    for place in order:
-        kind = items[place].kind
-        ranked[kind if kind in ("protected", "prose") else "others"].append(place)
-        if kind == "value":
-            ranked[kind].append(place)
     packer = _Packer(items, room, counter)
-    for place in sorted(ranked["protected"], key=lambda n: (items[n].last, n), reverse=True):
+    places = {kind: [n for n, item in enumerate(items) if item.kind == kind] for kind in _UNRANKED}
+    for place in sorted(places["protected"], key=lambda n: (items[n].last, n), reverse=True):
         packer.take(place)
-    if ranked["prose"]:
-        packer.fill(ranked["value"], int(packer.room * VALUE_SHARE_BESIDE_PROSE))
-        for place in ranked["prose"]:
+    for place in places["tally"]:
+        packer.take(place)
+    offers = _offers(items)
+    for_sentences = int(room * _SHARE_BESIDE_WORK) if any(item.calls for item in items) else room
+    if places["prose"]:
+        packer.fill(offers, int(packer.room * SHARE_BESIDE_PROSE), for_sentences)
+        for place in places["prose"]:
             packer.take_cut(place)
-    packer.fill(ranked["others"], int(packer.room * VALUE_SHARE))
-    packer.fill(ranked["value"], packer.room)
+    if for_sentences < room:
+        packer.fill(offers, packer.room, for_sentences)
+    packer.fill(offers, packer.room, packer.room)
     return sorted(map(packer.taken.__getitem__, sorted(packer.taken)), key=attrgetter("first"))
 
 
-def _ranks(items: Sequence[SummaryItem]) -> list[float]:
-    """Each item's score, and up to a point for being recent."""
+_UNRANKED = ("protected", "tally", "prose")
+
+
+def _offers(items: Sequence[SummaryItem]) -> list[tuple[int, int]]:
+    """Each item's place with each of its wordings, best first. Wording 0 is the shortest."""
     horizon = _HALF_LIFE + max([item.last for item in items], default=0)
-    return [
-        item.score + (1 + recent / 100 if item.score >= LASTING else recent)
-        for item in items
-        for recent in [_HALF_LIFE / (horizon - item.last)]
-    ]
-
-
-def _counted(item: SummaryItem, tokens: int) -> SummaryItem:
-    """`replace(item, tokens=tokens)`, without a frozen dataclass's slow constructor."""
-    copy = object.__new__(SummaryItem)
-    vars(copy).update(vars(item), tokens=tokens)
-    return copy
+    ranked = []
+    for place, item in enumerate(items):
+        if item.kind not in _UNRANKED:
+            recent = _HALF_LIFE / (horizon - item.last)
+            if item.lasting:
+                rank = max(item.score, ranks.RULE) + ranks.RECENCY + recent / 100
+            else:
+                rank = item.score + ranks.RECENCY * recent
+            ranked += [(rank - ranks.DETAIL * n, place, n) for n in range(len(item.shorter) + 1)]
+    return [(place, wording) for _, place, wording in sorted(ranked, reverse=True)]
 
 
 class _Packer:
@@ -115,38 +106,53 @@ class _Packer:
     def __init__(self, items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> None:
         self.items, self.room, self.count = items, room, counter.text
         self.taken: dict[int, SummaryItem] = {}
-        self._labels: dict[str, int] = {}
-        self._shown: set[str] = set()
+        self._sections: set[str] = set()
+        self._requests: dict[int, str] = {}
+        self._amendments: dict[str, list[int]] = {}
+        for place, item in enumerate(items):
+            if item.amends:
+                self._amendments.setdefault(item.amends, []).append(place)
 
-    def fill(self, places: Sequence[int], for_values: int) -> None:
-        corrected: set[float] = set()
-        for place in places:
-            if self.room < 3:
+    def fill(self, offers: Iterable[tuple[int, int]], most: int, for_sentences: int) -> None:
+        """Take offers until `most` tokens are spent, of which sentences may have `for_sentences`."""
+        floor = self.room - most
+        refused = -1  # The newest request that did not fit. An older one would pass for the latest.
+        for place, wording in offers:
+            item, spare = self.items[place], self.room - floor
+            if spare < 3:
                 break
-            item = self.items[place]
-            if item.kind == "value":
-                if for_values > 0:
-                    for_values -= self.take(place)
-            elif item.score in corrected or not self.take(place):
-                # A correction scores the least step above what it corrects, which must not stay without it.
-                corrected.add(nextafter(item.score, -inf))
+            if item.kind == "sentence":
+                for_sentences -= self.take(place, wording, min(spare, for_sentences))
+            elif item.kind != "request":
+                self.take(place, wording, spare)
+            elif item.last > refused or item.score >= ranks.TASK:
+                self.take(place, wording, spare)
+                refused = refused if place in self.taken else max(refused, item.last)
 
-    def take(self, place: int) -> int:
-        """Take the item if it fits, and return what it cost."""
-        item = self.items[place]
-        tokens, label = item.tokens, item.label
-        if (tokens or len(item.text) // 6) > self.room or place in self.taken:
+    def take(self, place: int, wording: int = 0, most: int | None = None) -> int:
+        """Take a wording of the item, with all that amends it, if that fits. Returns what it cost."""
+        item, held = self.items[place], self.taken.get(place)
+        most = self.room if most is None else most
+        if held and len(held.shorter) >= wording:
             return 0
-        tokens = tokens or self.count(f" {item.text}")
-        naming = self._labels.get(label) or self._labels.setdefault(label, self.count(label) + 1)
-        if item.kind == "value":
-            naming = 1 if label in self._shown else 1 + naming
-        cost = tokens + naming
-        if cost > self.room:
+        if wording < len(item.shorter):
+            text, *shorter = item.shorter[-1 - wording :]
+            item = replace(item, text=text, shorter=tuple(shorter), tokens=0)
+        freed = self._cost(held) if held else 0
+        if (item.tokens or len(item.text) // 8) - freed > most and item.last not in self._requests:
             return 0
-        self.taken[place] = item if item.tokens else _counted(item, tokens)
+        group = {n: self._counted(self.items[n]) for n in self._later(item) if n not in self.taken}
+        group[place] = item = self._counted(item)
+        section = section_of(item)
+        heading = 0 if section in self._sections else self.count(HEADINGS[section]) + 1
+        cost = sum(map(self._cost, group.values())) + heading - freed
+        if cost > most:
+            return 0
+        self.taken.update(group)
         self.room -= cost
-        self._shown.add(label)
+        self._sections.add(section)
+        if item.kind == "request":
+            self._requests[item.last] = item.text
         return cost
 
     def take_cut(self, place: int) -> None:
@@ -154,3 +160,23 @@ class _Packer:
             text = shrink(self.items[place].text, self.room - 1, self.count, "…")
             self.taken[place] = replace(self.items[place], text=text, tokens=self.count(text))
             self.room -= self.taken[place].tokens + 1
+
+    def _later(self, item: SummaryItem) -> list[int]:
+        """The places of the items that amend `item`, and of those that amend them."""
+        found = list(self._amendments.get(item.key, ()))
+        for place in found:
+            found += [n for n in self._amendments.get(self.items[place].key, ()) if n not in found]
+        return found
+
+    def _counted(self, item: SummaryItem) -> SummaryItem:
+        if item.tokens:
+            return item
+        if item.kind == "tally":
+            return replace(item, tokens=_TALLY_TOKENS)
+        label = self.count(item.label) if item.kind == "value" else 0
+        return replace(item, tokens=self.count(line_of(item)) + label)
+
+    def _cost(self, item: SummaryItem) -> int:
+        """A sentence is not printed again if its whole request is."""
+        quoted = item.kind == "sentence" and item.text in self._requests.get(item.last, "")
+        return 0 if quoted else item.tokens + (item.kind == "read")

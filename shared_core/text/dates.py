@@ -92,3 +92,9 @@ def _days_ago(text: str, words: set[str]) -> Iterator[tuple[int, int]]:
             elif ago:
                 days = size * (_COUNTS.get(count) or int(count))
                 yield days + size // 2, days - size // 2
+
+
+def day_name(day: date, *, year: bool = False) -> str:
+    """As `17 Mar` or `17 Mar 2026`, whatever the locale."""
+    month = "JanFebMarAprMayJunJulAugSepOctNovDec"[3 * day.month - 3 : 3 * day.month]
+    return f"{day.day} {month} {day.year}" if year else f"{day.day} {month}"

@@ -12,7 +12,7 @@ from shared_core.options.rules.rulebook import Rulebook
 from shared_core.records import SummaryItem
 from shared_core.summarizers import ExtractiveSummarizer, SummaryRequest
 from shared_core.summarizers.extraction import speaker
-from shared_core.summarizers.selection import best, fitted, is_filler, room_in
+from shared_core.summarizers.selection import best, fitted, room_in
 
 _USUAL = ExtractiveSummarizer()
 _MOST_EXPIRING = 20
@@ -74,4 +74,4 @@ def _extract(
     summarizer: ExtractiveSummarizer, messages: Sequence[Message], tokens: int, counter: TokenCounter
 ) -> list[SummaryItem]:
     request = SummaryRequest(previous=(), messages=messages, tokens=tokens, counter=counter)
-    return [item for item in summarizer.summarize(request) if not is_filler(item)]
+    return [item for item in summarizer.summarize(request) if item.kind != "tally"]

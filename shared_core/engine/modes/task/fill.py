@@ -23,7 +23,6 @@ from shared_core.policies.tasks.subject import closeness
 from shared_core.recall import Recalled, Recaller
 from shared_core.records import SummaryItem
 from shared_core.strategies.steps import Step, tokens_of
-from shared_core.summarizers.selection import is_filler
 
 _AIM, _AIM_AT_FIRST = 0.62, 0.32
 """The share of the room that a prompt takes, and a session's first one. The rest is for tool loops."""
@@ -160,5 +159,5 @@ class TaskFiller(StandardFiller):
         return [
             i
             for i in items
-            if is_common(i) or (i.first and not is_filler(i) and board.task_of(i.first) == task)
+            if is_common(i) or (i.first and board.task_of(i.first) == task)
         ]

@@ -15,7 +15,6 @@ from shared_core.policies.tasks.keepsakes import common, findings, is_common
 from shared_core.policies.tasks.subject import closeness, enough
 from shared_core.records import SummaryItem
 from shared_core.summarizers.cues import KNOWLEDGE
-from shared_core.summarizers.selection import is_filler, is_lasting
 
 _CARRIED, _ASKED_FOR = 4.4, 9.0
 _NO_TASK, _OF = "without a name", " › "
@@ -73,13 +72,13 @@ def _ranked(log: LogReader, view: View, earlier: str) -> Iterator[tuple[int, Not
     board, types, rules = board_at(log, view, view.head.seq), types_of(log), log.settings.rules
     kept = [m for step in view.steps for m in step.messages if not (rules and rules.expiry(m))]
     items = [*view.items, *(item for m in kept for item in (*common(m, types), *findings(m)))]
-    items = sorted((i for i in items if not (i.expires or is_filler(i))), key=lambda i: (-i.score, -i.last))
+    items = sorted((i for i in items if not i.expires and i.kind != "tally"), key=lambda i: (-i.score, -i.last))
     first: dict[str, list[tuple[int, Note]]] = {"": []}
     lesser: dict[str, list[tuple[int, Note]]] = {}
     labels = Counter(item.label for item in items if item.kind == "value")
     said = "\n".join(item.text for item in items if item.kind != "value")
     for item in items:
-        lasts = item.kind in ("prose", "protected") or is_lasting(item)
+        lasts = item.kind in ("prose", "protected") or item.lasting
         listed = item.kind == "value" and (labels[item.label] > _FEW or item.text in said)
         for note in _notes(item, board) if lasts or not (listed or item.score < KNOWLEDGE) else ():
             (first if lasts else lesser).setdefault(note.task, []).append((item.first, note))

@@ -1,0 +1,95 @@
+"""Writes a tool's JSON result on one line, in up to three lengths."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from shared_core.text.quotes import one_line
+from shared_core.text.values import kind_of
+
+_FIELD = 60
+"""Characters. A longer string is left out of a record."""
+_WHOLE = 1000
+"""Characters of the longest wording."""
+_MOST_IDS = 24
+"""Under one key."""
+_MOST_VALUES = 2000
+_DEEPEST = 6
+_IDS = ("id", "date", "place")
+
+
+def wordings(data: Any, known: str) -> list[str]:
+    """All short fields if they are few; the outer fields with the ids inside; the ids alone.
+
+    The last two leave out what `known`, the call's own text, already says.
+    """
+    outer = data if isinstance(data, dict) else {}
+    fields = [
+        f"{name}: {text}"
+        for name, value in outer.items()
+        if not isinstance(value, dict | list) and (text := _scalar(value)) and f"{name}={text}" not in known
+    ]
+    inner = {name: value for name, value in outer.items() if isinstance(value, dict | list)} if outer else data
+    size = f"{len(data)} result{'s' * (len(data) != 1)}" if isinstance(data, list) else ""
+    whole = flattened(data).removeprefix("{").removesuffix("}") if outer else flattened(data)
+    found = [
+        whole if len(whole) <= _WHOLE else "",
+        "; ".join(filter(None, [size, *fields, grouped_ids(inner)])),
+        "; ".join(filter(None, [size, grouped_ids(data, known=known)])),
+    ]
+    found = [one_line(text, _WHOLE) for text in dict.fromkeys(found) if text]
+    return [text for n, text in enumerate(found) if all(len(text) < len(longer) for longer in found[:n])]
+
+
+def id_of(data: Any) -> str | None:
+    """The id that a record opens with, if it does."""
+    name, value = next(iter(data.items()), ("", None)) if isinstance(data, dict) else ("", None)
+    return value if isinstance(value, str) and kind_of(value, name) == "id" else None
+
+
+def flattened(data: Any, depth: int = 0) -> str:
+    """Like JSON without its quotes. Inside it, a long string is shown as `…`."""
+    if isinstance(data, dict | list) and depth > _DEEPEST:
+        return "…"
+    if isinstance(data, dict):
+        pairs = ((name, flattened(value, depth + 1)) for name, value in islice(data.items(), _MOST_VALUES))
+        return "{" + ", ".join(f"{name}: {text}" for name, text in pairs if text) + "}"
+    if isinstance(data, list):
+        return "[" + ", ".join(flattened(value, depth + 1) for value in data[:_MOST_VALUES]) + "]"
+    if isinstance(data, str) and (not depth or kind_of(data) == "place"):
+        return data
+    return _scalar(data) or ("…" if data else "")
+
+
+def grouped_ids(data: Any, key: str = "", known: str = "") -> str:
+    """The ids, dates and addresses anywhere in `data`, each under its own key."""
+    groups: dict[str, dict[str, None]] = {}
+    for name, text in islice(_ids(data, key, 0), _MOST_VALUES):
+        if f"={text}" not in known and not any(text in group for group in groups.values()):
+            groups.setdefault(name, {})[text] = None
+    return "; ".join(
+        f"{name}: " * bool(name) + ", ".join(islice(texts, _MOST_IDS)) + ", …" * (len(texts) > _MOST_IDS)
+        for name, texts in groups.items()
+    )
+
+
+def _ids(data: Any, key: str, depth: int) -> Iterator[tuple[str, str]]:
+    if depth > _DEEPEST:
+        return
+    if isinstance(data, dict):
+        for name, value in data.items():
+            # A key such as address1 is a field; one such as card_4421 is a record's id.
+            if kind_of(name) == "id" and sum(map(str.isdigit, name)) > 1:
+                yield f"{key} id".lstrip(), name
+                name = key
+            yield from _ids(value, f"{key} id".lstrip() if name == "id" else name, depth + 1)
+    elif isinstance(data, list):
+        for value in data:
+            yield from _ids(value, key, depth + 1)
+    elif isinstance(data, str) and kind_of(data, key) in _IDS:
+        yield key, data
+
+
+def _scalar(value: Any) -> str:
+    text = str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
+    return text if len(text) <= _FIELD else ""

@@ -1,0 +1,51 @@
+"""The user's requests in tool work, word for word."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from shared_core.messages import Message
+from shared_core.records import SummaryItem
+from shared_core.summarizers import ranks
+from shared_core.text.go_ahead import is_empty_talk
+from shared_core.text.quotes import one_line
+from shared_core.text.sentences import sentences
+from shared_core.text.speech import said, speaker
+
+_LAST = 5
+"""So many of the newest rank above most of the ledger. Brief ones between them are not counted."""
+_BRIEF = 30
+_LENGTHS = (8000, 2000, 620)
+"""Characters of each wording of a long request."""
+_QUESTION = 160
+
+
+def with_requests(items: Sequence[SummaryItem], messages: Sequence[Message], task: Message | None) -> list[SummaryItem]:
+    """`items` with the requests in `messages`. `task` is the one that the open turn is working on."""
+    requests = {item.key: item for item in items if item.kind == "request"}
+    for position, message in enumerate(messages):
+        if message.role == "user" and not is_empty_talk(message.text):
+            item = _request(message, messages[position - 1] if position else None)
+            requests.pop(item.key, None)
+            requests[item.key] = item
+    ranked, newer = [], 0
+    for item in reversed(sorted(requests.values(), key=lambda item: item.last)):
+        if task and item.last == task.seq:
+            score = ranks.TASK
+        else:
+            score = ranks.REQUEST if newer < _LAST else ranks.DECISION
+        ranked.append(item if item.score == score else replace(item, score=score))
+        newer += len(item.text) >= _BRIEF
+    return [item for item in items if item.kind != "request"] + ranked[::-1]
+
+
+def _request(message: Message, before: Message | None) -> SummaryItem:
+    text, *shorter = dict.fromkeys(one_line(message.text, length) for length in _LENGTHS)
+    label, seq = speaker(message), message.seq or 0
+    # "Do it all" means nothing without the question that it answers.
+    if len(text) < _BRIEF and before and before.role == "assistant":
+        last = "".join(sentences(said(before)[-2 * _QUESTION :])[-1:])
+        if last.endswith(("?", "？")) and len(last) <= _QUESTION:
+            label = f'{label} (asked "{one_line(last, _QUESTION)}")'
+    key = f"request {label} {zlib.crc32(text.encode(errors='replace'))}"
+    return SummaryItem(text, "request", seq, seq, label, time=message.created_at, key=key, shorter=tuple(shorter))

@@ -1,0 +1,26 @@
+"""The score of each sort of item: what a summary gives up last when room is short."""
+
+TASK = 14.0
+"""The request that the open turn is working on."""
+RULE = 10.0
+"""A standing rule, or a fact about the user that must not be missed, such as an allergy."""
+PLAN = 9.0
+FAILURE = 8.5
+CHANGE = 8.0
+RECORD = 8.0
+"""What a tool returned about something, with its id."""
+VALUES = 8.0
+"""A user's sentence that holds an id or another exact value."""
+REQUEST = 7.5
+"""One of the last few."""
+FACT = 6.0
+READ = 6.0
+"""The name of a file or page."""
+COMMAND = 5.0
+DECISION = 4.0
+OTHER = 1.0
+
+RECENCY = 2.0
+"""The most that being recent adds."""
+DETAIL = 2.0
+"""What each longer wording of an item ranks below the one before."""
