@@ -89,9 +89,19 @@ def frame_for(
 
 
 def limits_for(
-    policy: Policy, room: int, *, compacted: bool, tool_work: bool, in_loop: bool, held: Held = NOTHING_HELD
+    policy: Policy,
+    room: int,
+    *,
+    compacted: bool,
+    tool_work: bool,
+    in_loop: bool,
+    held: Held = NOTHING_HELD,
+    expected: int | None = None,
 ) -> Limits:
-    """The limits of a session that has or has not compacted, used tools of late, and a tool loop open."""
+    """The limits of a session that has or has not compacted, used tools of late, and a tool loop open.
+
+    `expected` is about what the next summary will take, if that may be well below its cap.
+    """
     # What must stay is no part of any share, or it would cause a compaction on every turn.
     free = room - held.steps - held.sentences
     recall, summary = policy.recall_room(free, tool_work), policy.summary_room(free, tool_work)
@@ -101,7 +111,8 @@ def limits_for(
     return Limits(
         room=room,
         trigger=room - free + int(policy.trigger * (stable if compacted else free)),
-        target=held.steps + max(0, int(policy.target * stable) - summary),
+        target=held.steps
+        + max(0, int(policy.target * stable) - min(summary, summary if expected is None else expected)),
         ceiling=room - aside // 2 - summary - held.sentences,
         gain=max(int((policy.trigger - policy.target) * stable / 2), min(_LEAST_GAIN, aside // 3)),
         summary=summary,

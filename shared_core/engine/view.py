@@ -12,6 +12,7 @@ from shared_core.options.settings import Settings
 from shared_core.records import Checkpoint, Entry, Head, SummaryItem
 from shared_core.strategies.steps import Step, counted, make_step, newest_user, runs_of, tokens_of
 from shared_core.summarizers.selection import rendered, within
+from shared_core.text.go_ahead import is_go_ahead
 
 TOOL_WORK_REACH = 50
 """A session is in tool work for so many messages after it last used a tool."""
@@ -80,6 +81,14 @@ def open_turn(view: View) -> int:
         return len(steps)
     position = newest_user(steps)
     return len(steps) if position is None else position
+
+
+def task_step(steps: Sequence[Step]) -> Step | None:
+    """The newest user step that asks for something, if those after it only say to go on."""
+    for step in reversed(steps):
+        if step.role == "user" and not is_go_ahead(step.entries[0].message.text):
+            return step
+    return None
 
 
 def view_of(head: Head, checkpoint: Checkpoint | None, entries: Sequence[Entry], settings: Settings) -> View:

@@ -10,12 +10,12 @@ from shared_core.counters.base import TokenCounter
 from shared_core.messages import SYSTEM_ROLES, Message
 from shared_core.recall.passages import CUT, passage
 from shared_core.recall.query import parse_words
-from shared_core.recall.tool_names import READ, SEARCH
 from shared_core.records import SessionKey
 from shared_core.text.fence import fenced
 from shared_core.text.fit import CHARACTERS_PER_TOKEN
 from shared_core.text.index.postings import MAX_SEQ, term
 from shared_core.text.index.words import index_words, searchable_text
+from shared_core.text.tool_names import READ, SEARCH
 from shared_core.window import ContextWindow
 
 ANSWER_SHARE = 0.2

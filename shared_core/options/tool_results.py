@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from shared_core.errors import InvalidOptionError
-from shared_core.recall.tool_names import READ, SEARCH
+from shared_core.text.tool_names import READ, SEARCH
 
 Treatment = int | Literal["exempt", "clear"]
 """A cap in tokens; never shorten; or replace by a marker at the next compaction."""

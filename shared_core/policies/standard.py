@@ -7,11 +7,12 @@ from shared_core.errors import InvalidOptionError, fraction, whole_number
 from shared_core.policies.base import Policy
 from shared_core.policies.counts import Counts
 
-# An agent cannot act without its ids, so in tool work they may take much of a small window.
-_VALUES_SHARE = 0.55
-_VALUES_TOKENS = 500
-# In tool work, recall gets nothing set aside until the steps and the values have this much.
-_WORK_TOKENS = 1000
+_MOST_SHARE = 0.6
+_LEDGER_SHARE = 0.42
+_LEDGER_TOKENS = 1100
+"""An agent cannot act without its ids, so in tool work the summary has this much if the room allows."""
+_WORK_TOKENS = 2000
+"""In tool work, recall gets a tenth of the room beyond this."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class SummaryPolicy(Policy):
     summarize_every: int | None = None
     """Compact once there are this many more than `keep_messages`. By default, as many again."""
     summary_tokens: int | None = None
-    """The summary's cap. By default a quarter of the room, and at most 4,000."""
+    """The summary's cap. By default a quarter of a small room and a tenth of a large one; more for tools."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,11 +63,13 @@ class SummaryPolicy(Policy):
         return Counts(wanted=keep, kept=keep, due=keep + (self.summarize_every or keep))
 
     def summary_room(self, room: int, tool_work: bool) -> int:
-        most = int(room * _VALUES_SHARE)
+        most = int(room * _MOST_SHARE)
         if self.summary_tokens:
             return min(self.summary_tokens, most)
-        usual = min((room - self.recall_room(room, tool_work)) // 4, 4000)
-        return max(usual, min(most, _VALUES_TOKENS)) if tool_work else usual
+        stable = room - self.recall_room(room, tool_work)
+        if tool_work:
+            return max(int(stable * _LEDGER_SHARE), min(most, _LEDGER_TOKENS))
+        return max(min(stable // 4, 4000), stable // 10)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,4 +101,4 @@ class HybridPolicy(SummaryPolicy):
 
     def recall_room(self, room: int, tool_work: bool) -> int:
         share = min(int(room * self.recall_share), self.recall_tokens)
-        return max(0, min(share, (room - _WORK_TOKENS) // 3)) if tool_work else share
+        return max(0, min(share, (room - _WORK_TOKENS) // 10)) if tool_work else share

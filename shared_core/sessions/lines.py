@@ -11,8 +11,8 @@ from shared_core.messages import Message, ToolCall
 from shared_core.records import Checkpoint, Compaction, Entry, SummaryItem
 from shared_core.sessions.errors import SessionFileError
 from shared_core.sessions.fields import Fields
-from shared_core.stores.values import time_to_json, value_to_json
 from shared_core.stores.summary_fields import OPTIONAL, upgraded
+from shared_core.stores.values import time_to_json, value_to_json
 from shared_core.text.index.postings import MAX_SEQ
 
 FORMAT, VERSION = "ctxwin-sessions", 2

@@ -19,8 +19,8 @@ _NOT_OURS = "this is not a ctxwin export, which starts with a header line. Make 
 class ParsedSession:
     """A session line, and the lines that belong to it."""
 
-    def __init__(self, line: int, fields: Fields) -> None:
-        self.line = line
+    def __init__(self, line: int, fields: Fields, version: int) -> None:
+        self.line, self._version = line, version
         self.key = session_key(fields.value("session_id"), fields.value("user_id"))
         self._seq = fields.count("last_seq", 0, MAX_SEQ)
         self._announced = {name: fields.count(name) for name in ("messages", "checkpoints", "events")}
@@ -43,7 +43,7 @@ class ParsedSession:
         if kind == "message":
             self._add_entry(lines.read_entry(fields))
         elif kind == "checkpoint":
-            self._add_checkpoint(lines.read_checkpoint(fields))
+            self._add_checkpoint(lines.read_checkpoint(fields, self._version))
         else:
             self._events.append(lines.read_event(fields))
 
@@ -73,6 +73,7 @@ class ParsedSession:
 class _Parser:
     def __init__(self) -> None:
         self.sessions_since_header: int | None = None
+        self._version = lines.VERSION
         self.started = False
         self._session: ParsedSession | None = None
         self._seen: dict[SessionKey, int] = {}
@@ -96,7 +97,7 @@ class _Parser:
         if session:
             session.check_whole()
         if kind == "session":
-            self._session = ParsedSession(number, fields)
+            self._session = ParsedSession(number, fields, self._version)
             self.sessions_since_header += 1
             if (first := self._seen.setdefault(self._session.key, number)) != number:
                 raise SessionFileError(f"this session is also on line {first}. Keep one of them.")
@@ -122,7 +123,7 @@ class _Parser:
                 f"the file is in version {version}, and this ctxwin reads up to {lines.VERSION}."
                 " Upgrade ctxwin."
             )
-        self.started, self.sessions_since_header = True, 0
+        self.started, self.sessions_since_header, self._version = True, 0, version
 
 
 def parse(texts: Iterable[str]) -> Iterator[ParsedSession]:

@@ -49,6 +49,5 @@ def carried_over(request: SummaryRequest) -> list[SummaryItem]:
     return [
         item
         for item in request.previous
-        if item.kind not in ("sentence", "prose")
-        or not (item.first in again and item.last in again)
+        if item.kind not in ("sentence", "prose") or not (item.first in again and item.last in again)
     ]

@@ -44,8 +44,8 @@ def body(items: Sequence[SummaryItem]) -> str:
     sections: dict[str, list[SummaryItem]] = {name: [] for name in HEADINGS}
     for item in sorted(items, key=_IN_ORDER):
         sections[section_of(item)].append(item)
-    requests = {item.last: item.text for item in sections["request"]}
-    said = [item for item in sections["sentence"] if item.text not in requests.get(item.last, "")]
+    requests = "\n".join(item.text for item in sections["request"])
+    said = [item for item in sections["sentence"] if item.text not in requests]
     year = next((item.time.year for item in (*said, *sections["request"]) if item.time), None)
     lines = {
         "prose": [item.text for item in sections["prose"]],
@@ -64,7 +64,7 @@ def line_of(item: SummaryItem, *, year: bool = False) -> str:
     """One item as it is printed."""
     section = section_of(item)
     if section in ("sentence", "request"):
-        source = ", ".join(filter(None, (item.label, item.time and day_name(item.time, year=year))))
+        source = ", ".join(filter(None, (item.label, day_name(item.time, year=year) if item.time else "")))
         return f'- {source}: "{item.text}"' if source else f'- "{item.text}"'
     if section == "call":
         return f"- {item.text}{_repeats(item)}"

@@ -107,7 +107,7 @@ class _Packer:
         self.items, self.room, self.count = items, room, counter.text
         self.taken: dict[int, SummaryItem] = {}
         self._sections: set[str] = set()
-        self._requests: dict[int, str] = {}
+        self._requests = ""
         self._amendments: dict[str, list[int]] = {}
         for place, item in enumerate(items):
             if item.amends:
@@ -139,7 +139,7 @@ class _Packer:
             text, *shorter = item.shorter[-1 - wording :]
             item = replace(item, text=text, shorter=tuple(shorter), tokens=0)
         freed = self._cost(held) if held else 0
-        if (item.tokens or len(item.text) // 8) - freed > most and item.last not in self._requests:
+        if len(item.text) // 8 - freed > most and item.text not in self._requests:
             return 0
         group = {n: self._counted(self.items[n]) for n in self._later(item) if n not in self.taken}
         group[place] = item = self._counted(item)
@@ -152,7 +152,7 @@ class _Packer:
         self.room -= cost
         self._sections.add(section)
         if item.kind == "request":
-            self._requests[item.last] = item.text
+            self._requests += f"{item.text}\n"
         return cost
 
     def take_cut(self, place: int) -> None:
@@ -178,5 +178,5 @@ class _Packer:
 
     def _cost(self, item: SummaryItem) -> int:
         """A sentence is not printed again if its whole request is."""
-        quoted = item.kind == "sentence" and item.text in self._requests.get(item.last, "")
+        quoted = item.kind == "sentence" and item.text in self._requests
         return 0 if quoted else item.tokens + (item.kind == "read")

@@ -14,12 +14,12 @@ def without_reasoning(text: str) -> str:
     if "<" in text:
         # Many chat templates put the opening tag in the prompt, so the reply has only the closing one.
         text = _UNOPENED.sub("", _THINKING.sub("", text))
-    return _THOUGHT.sub("", text, count=1).strip()
+    return _THOUGHT.sub("", text, count=1)
 
 
 def said(message: Message) -> str:
     """The text of `message` that may be quoted."""
-    return without_reasoning(message.text) if message.role == "assistant" else message.text
+    return without_reasoning(message.text).strip() if message.role == "assistant" else message.text
 
 
 def speaker(message: Message) -> str:

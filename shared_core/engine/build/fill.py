@@ -74,9 +74,10 @@ class StandardFiller:
 
 
 def _cut_originals(view: View, end: int) -> list[Message]:
+    """The messages of the steps that are shortened."""
     return [
-        whole.message if whole.seq else evolve(whole.message, seq=end)
+        message if message.seq else evolve(message, seq=end)
         for step in view.steps
-        for whole, shown in zip(step.entries, step.shown, strict=True)
-        if shown is not whole
+        if any(shown is not whole for whole, shown in zip(step.entries, step.shown, strict=True))
+        for message in step.messages
     ]

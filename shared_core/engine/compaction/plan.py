@@ -7,7 +7,7 @@ from shared_core.engine.budget import Frame, Held, Limits, limits_for, most_held
 from shared_core.engine.compaction.duplicates import without_orphans
 from shared_core.engine.compaction.turns import needs_opener, recent_start, with_recent
 from shared_core.engine.systems import aged, since
-from shared_core.engine.view import View, with_steps
+from shared_core.engine.view import View, task_step, with_steps
 from shared_core.errors import warn
 from shared_core.options.settings import Settings
 from shared_core.policies.counts import Counts
@@ -15,6 +15,7 @@ from shared_core.strategies.base import choice_of, target_of
 from shared_core.strategies.steps import OPENER, Step, newest_user, size_of, tokens_of
 
 _UNBOUNDED = 2**62
+_LEDGER_RATIO = 6
 
 
 def plan(view: View, limits: Limits, settings: Settings) -> View:
@@ -27,6 +28,7 @@ def plan(view: View, limits: Limits, settings: Settings) -> View:
         ceiling -= settings.counter.message(OPENER)
     target = max(0, min(limits.target - systems.extra, ceiling))
     choice = _Choice(steps, counts.kept, counts.least)
+    choice.add_task(min(limits.room // 3, ceiling), ceiling)
     choice.add_turns(counts.turns, ceiling)
     choice.add_newest(max(counts.wanted, 0 if view.tool_work else counts.thread), ceiling)
     choice.add(choice_of(strategy, steps, round(target / (target_of(strategy) or 1))), target)
@@ -67,8 +69,14 @@ def limits_of(view: View, frame: Frame, settings: Settings) -> Limits:
         tool_work=view.tool_work,
         in_loop=view.in_loop,
         held=held,
+        expected=_expected_summary(view) if view.tool_work else None,
     )
     return with_recent(limits, view, held, settings) if settings.counts.turns else limits
+
+
+def _expected_summary(view: View) -> int:
+    """A ledger is often far below its cap, and the steps should have the rest."""
+    return (view.summary.tokens if view.summary else 0) + view.step_tokens // _LEDGER_RATIO
 
 
 def held_in(view: View, room: int) -> Held:
@@ -110,6 +118,13 @@ class _Choice:
     @property
     def steps(self) -> list[Step]:
         return [step for step in self._all if step in self._kept]
+
+    def add_task(self, most: int, room: int) -> None:
+        """Add the request that a "continue" refers to, if it takes at most `most` tokens."""
+        task = task_step(self._all)
+        if task and task not in self._kept and task.tokens <= most and self._fits(task, room):
+            self._move(task, 1)
+            self._required.add(task)
 
     def add_turns(self, turns: int, room: int) -> None:
         """Add the last `turns`, however many messages they have."""

@@ -66,7 +66,7 @@ def _compacted(log: LogReader, view: View, frame: Frame, cause: str) -> View | N
     if fresh is view and (meagre or not (evicted or edits or kept.edits != view.edits)):
         return None
     seqs = {entry.seq for entry in edits}
-    cut = [entry.message for entry in kept.entries if entry.seq in seqs] if edits else []
+    cut = [m for step in kept.steps if any(e.seq in seqs for e in step.entries) for m in step.messages]
     summary = log.mode.summarise(
         log, fresh, evicted if fresh is view else evicted_from(fresh, kept), limits, cut
     )

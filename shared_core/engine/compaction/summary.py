@@ -6,10 +6,10 @@ from dataclasses import replace
 from shared_core.engine.budget import Limits, most_held
 from shared_core.engine.log_reader import LogReader
 from shared_core.engine.mode import Summary
-from shared_core.engine.view import View
+from shared_core.engine.view import View, task_step
 from shared_core.errors import CtxwinError, warn
 from shared_core.messages import Message
-from shared_core.options.rules.summaries import divide
+from shared_core.options.rules.summaries import divide, without_expiring
 from shared_core.records import SummaryItem
 from shared_core.summarizers import ExtractiveSummarizer, SummaryError, SummaryRequest
 from shared_core.summarizers.selection import rendered
@@ -34,8 +34,15 @@ def summarise(
 ) -> Summary:
     """One summary of `view`, once `evicted` have left it and `cut` are shortened."""
     rules, counter = log.settings.rules, log.settings.counter
+    task = task_step(view.steps) if view.tool_work else None
     request = SummaryRequest(
-        previous=view.items, messages=evicted, cut=cut, tokens=limits.summary, counter=counter
+        previous=view.items,
+        messages=evicted,
+        cut=cut,
+        task=task.entries[0].message if task else None,
+        tool_work=view.tool_work,
+        tokens=limits.summary,
+        counter=counter,
     )
     if rules is None:
         return _by_summarizer(log, view, request)
@@ -46,7 +53,8 @@ def summarise(
         request,
         previous=previous,
         messages=messages,
-        cut=[message for message in cut if not rules.expiry(message)],
+        cut=without_expiring(rules, cut),
+        task=request.task if request.task and not rules.expiry(request.task) else None,
         tokens=max(0, limits.summary - sum(item.tokens + 2 for item in others)),
     )
     summary, ruled = _by_summarizer(log, view, request), {item.text for item in (*protected, *others)}
@@ -107,7 +115,7 @@ def _owed_messages(log: LogReader, view: View, owed: Sequence[int]) -> list[Mess
     here = {entry.seq for entry in view.entries}
     messages = [entry.message for entry in log.store.read(log.key, *owed) if entry.seq not in here]
     rules = log.settings.rules
-    return [m for m in messages if not rules.expiry(m) and rules.ratio(m) is None] if rules else messages
+    return [m for m in without_expiring(rules, messages) if rules.ratio(m) is None] if rules else messages
 
 
 def _checked(items: Sequence[SummaryItem]) -> tuple[SummaryItem, ...]:

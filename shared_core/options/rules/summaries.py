@@ -5,18 +5,19 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from shared_core.counters.base import TokenCounter
 from shared_core.errors import warn
 from shared_core.messages import Message, aware
 from shared_core.options.rules.rulebook import Rulebook
 from shared_core.records import SummaryItem
 from shared_core.summarizers import ExtractiveSummarizer, SummaryRequest
-from shared_core.summarizers.extraction import speaker
 from shared_core.summarizers.selection import best, fitted, room_in
+from shared_core.text.speech import speaker
 
 _USUAL = ExtractiveSummarizer()
 _MOST_EXPIRING = 20
-_EXPIRING_TOKENS = 80
+_EXPIRING_TOKENS = 100
+_GENTLE = 4.0
+"""Added to the score of what a rule wants kept at more than the usual ratio."""
 
 
 class Division(NamedTuple):
@@ -35,29 +36,33 @@ def divide(rules: Rulebook, request: SummaryRequest, protected_tokens: int, now:
     previous = tuple(item for item in request.previous if not item.expires and item.kind != "protected")
     messages, expiring = [], []
     by_ratio: dict[float, list[Message]] = {}
-    for message in request.messages:
-        expiry, ratio, seq = rules.expiry(message), rules.ratio(message), message.seq or 0
+    for step in _steps(request.messages):
+        # A call without its result would read as unfinished, so the two go together.
+        expiry = min(filter(None, map(rules.expiry, step)), default=None)
+        ratio = max((own for own in map(rules.ratio, step) if own is not None), default=None)
         if expiry and expiry <= now:
             continue
-        for text in rules.protected(message):
-            old = protected.get(text)
+        for message, text in ((m, text) for m in step for text in rules.protected(m)):
+            old, seq = protected.get(text), message.seq or 0
             if not (old and expiry and not old.expires):
-                protected[text] = SummaryItem(text, "protected", seq, seq, speaker(message), expires=expiry)
+                protected[text] = SummaryItem(
+                    text, "protected", seq, seq, speaker(message), expires=expiry, time=message.created_at
+                )
         if expiry:
-            expiring.append((message, expiry))
+            expiring.append((step, expiry))
         elif ratio is None or ratio > _USUAL.ratio:
-            messages.append(message)
+            messages += step
         if ratio and not expiry:
-            by_ratio.setdefault(ratio, []).append(message)
+            by_ratio.setdefault(ratio, []).extend(step)
     if request.tokens:
-        for message, expiry in expiring[-_MOST_EXPIRING:]:
-            others += (
-                replace(i, expires=expiry) for i in _extract(_USUAL, [message], _EXPIRING_TOKENS, counter)
-            )
+        for step, expiry in expiring[-_MOST_EXPIRING:]:
+            others += (replace(i, expires=expiry) for i in _extract(_USUAL, step, _EXPIRING_TOKENS, request))
         for ratio, group in by_ratio.items():
-            shift = 2.5 if ratio > _USUAL.ratio else 0.0
-            found = _extract(ExtractiveSummarizer(ratio), group, request.tokens, counter)
-            others += (replace(item, score=item.score + shift) for item in found)
+            gentle = ratio > _USUAL.ratio  # Then the summarizer reads them too, and has their calls.
+            found = _extract(ExtractiveSummarizer(ratio), group, request.tokens, request)
+            others += (
+                replace(i, score=i.score + _GENTLE * gentle) for i in found if not (gentle and i.calls)
+            )
     others = best(
         [i for i in others if i.text not in protected], room_in(request.tokens, counter) // 2, counter
     )
@@ -70,8 +75,22 @@ def divide(rules: Rulebook, request: SummaryRequest, protected_tokens: int, now:
     return Division(previous, messages, kept, others)
 
 
+def without_expiring(rules: Rulebook, messages: Sequence[Message]) -> list[Message]:
+    return [message for step in _steps(messages) if not any(map(rules.expiry, step)) for message in step]
+
+
+def _steps(messages: Sequence[Message]) -> list[list[Message]]:
+    steps: list[list[Message]] = []
+    for message in messages:
+        if steps and message.role in ("tool", "function"):
+            steps[-1].append(message)
+        else:
+            steps.append([message])
+    return steps
+
+
 def _extract(
-    summarizer: ExtractiveSummarizer, messages: Sequence[Message], tokens: int, counter: TokenCounter
+    summarizer: ExtractiveSummarizer, messages: Sequence[Message], tokens: int, request: SummaryRequest
 ) -> list[SummaryItem]:
-    request = SummaryRequest(previous=(), messages=messages, tokens=tokens, counter=counter)
-    return [item for item in summarizer.summarize(request) if item.kind != "tally"]
+    own = replace(request, previous=(), messages=messages, cut=(), tokens=tokens)
+    return [item for item in summarizer.summarize(own) if item.kind != "tally"]

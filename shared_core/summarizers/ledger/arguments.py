@@ -7,8 +7,12 @@ from shared_core.summarizers.ledger.calls import words_of
 from shared_core.summarizers.ledger.records import flattened, grouped_ids
 from shared_core.text.quotes import one_line
 
-_PLACES = frozenset({"path", "file", "filename", "filepath", "dir", "directory", "folder", "url", "uri", "link"})
-_NAMES = frozenset({"id", "ids", "name", "to", "recipient", "number", "key", "table", "database", "db", "target"})
+_PLACES = frozenset(
+    {"path", "file", "filename", "filepath", "dir", "directory", "folder", "url", "uri", "link"}
+)
+_NAMES = frozenset(
+    {"id", "ids", "name", "to", "recipient", "number", "key", "table", "database", "db", "target"}
+)
 _REASONING = frozenset({"thought", "thoughts", "reasoning", "thinking"})
 _LONGEST = 200
 _SHORT = 80

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from shared_core.summarizers.ledger.calls import Call, words_of
 
-_READS = """get read list search find fetch look lookup query view show describe check inspect count browse open
-    load retrieve grep glob ls cat scan stat calculate compute convert estimate validate verify compare
-    download visit crawl scrape preview peek"""
-_ADDS = """send create add book post pay charge refund transfer insert append submit order schedule reserve
-    publish invite notify reply email buy sell issue"""
-_CHANGES = """write edit update set delete remove drop cancel modify change replace rename move patch put save
-    apply deploy merge commit push upload exchange return approve reject close assign enable disable start stop
-    restart kill reset install migrate grant revoke archive restore undo clear"""
+_READS = """get read list search find fetch look lookup query view show describe check inspect count
+    browse open load retrieve grep glob ls cat scan stat calculate compute convert estimate validate
+    verify compare download visit crawl scrape preview peek"""
+_ADDS = """send create add book post pay charge refund transfer insert append submit order schedule
+    reserve publish invite notify reply email buy sell issue"""
+_CHANGES = """write edit update set delete remove drop cancel modify change replace rename move patch
+    put save apply deploy merge commit push upload exchange return approve reject close assign enable
+    disable start stop restart kill reset install migrate grant revoke archive restore undo clear"""
 _VERBS = {
     verb: effect
     for effect, verbs in {"read": _READS, "add": _ADDS, "change": _CHANGES}.items()

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from shared_core.messages import Message
-from shared_core.recall.tool_names import READ, SEARCH
 from shared_core.records import SummaryItem
 from shared_core.summarizers import ranks
 from shared_core.summarizers.ledger import records
@@ -18,6 +17,7 @@ from shared_core.summarizers.ledger.shell import Command, command_of
 from shared_core.text.quotes import one_line
 from shared_core.text.sentences import sentences
 from shared_core.text.speech import said
+from shared_core.text.tool_names import READ, SEARCH
 from shared_core.text.values import values_in
 
 _SHELLS = frozenset({"bash", "shell", "sh", "terminal", "exec", "execute", "run", "command", "cmd"})
@@ -31,7 +31,11 @@ _PLAN, _TALLY = "plan", "tally"
 
 
 def with_calls(
-    items: Sequence[SummaryItem], messages: Sequence[Message], effects: Mapping[str, str], *, leaving: bool = True
+    items: Sequence[SummaryItem],
+    messages: Sequence[Message],
+    effects: Mapping[str, str],
+    *,
+    leaving: bool = True,
 ) -> list[SummaryItem]:
     """`items` with the calls in `messages`. Those that are not `leaving` the prompt are not counted yet."""
     calls = [call for call in calls_in(messages) if not _is_own_or_thought(call)]
@@ -78,12 +82,18 @@ def _items_of(call: Call, effects: Mapping[str, str]) -> Iterator[SummaryItem]:
     outcome = outcome_of(call.result, content=effect == "read" and bool(place or command))
     if not outcome.trouble and (plan := plan_in(call.tool, call.arguments)):
         yield _item(_PLAN, plan, call.seq, _PLAN, ranks.PLAN)
-    elif effect == "read" and (place or command) and (command or not outcome.trouble):
+    elif (
+        effect == "read"
+        and (place or command or _LISTED_FILE.match(outcome.text))
+        and (command or not outcome.trouble)
+    ):
         # A search that finds nothing exits with an error, and is no failure of the work.
-        names = [] if outcome.trouble else command.files if command else [place or ""]
+        names = [] if outcome.trouble else command.files if command else [place] if place else []
         found = _LISTED_FILE.findall(outcome.text) if command or "." not in (place or "")[-6:] else []
         for name in list(dict.fromkeys([*names, *found]))[:_MOST_FILES]:
-            yield _item("read", [one_line(name, _COMMAND)], call.seq, f"read {name}", ranks.READ - (name not in names))
+            yield _item(
+                "read", [one_line(name, _COMMAND)], call.seq, f"read {name}", ranks.READ - (name not in names)
+            )
     elif command:
         yield _command_line(call, command, effect, outcome)
     else:
@@ -91,11 +101,9 @@ def _items_of(call: Call, effects: Mapping[str, str]) -> Iterator[SummaryItem]:
 
 
 def _command_line(call: Call, command: Command, effect: str, outcome: Outcome) -> SummaryItem:
-    text = one_line(command.text, _COMMAND)
-    unseen = [name for name in command.files if name not in text][:_MOST_FILES]
-    head = f"{call.tool}({one_line(' '.join([text, *unseen]), 3 * _COMMAND)})"
+    head = f"{call.tool}({one_line(command.text, 2 * _COMMAND)})"
     score = ranks.CHANGE - 1 if effect == "change" else ranks.COMMAND + bool(outcome.trouble)
-    texts = [f"{head} -> {result}" for result in told(outcome, command=True, place=None)]
+    texts = [f"{head} -> {result}" for result in told(outcome, command=effect)]
     return _call_item(call, texts, head, outcome, score)
 
 
@@ -110,7 +118,7 @@ def _tool_line(call: Call, effect: str, outcome: Outcome, place: str | None) -> 
         if not (results := _with_ids(outcome.text)):
             return _item("read", [head], call.seq, f"read {head}", ranks.COMMAND)
     else:
-        results = told(outcome, command=False, place=place)
+        results = told(outcome, place=place)
     texts = [f"{head} -> {result}" for result in results]
     subject = None if outcome.trouble else records.id_of(outcome.data)
     if effect in ("change", "add"):
@@ -120,8 +128,12 @@ def _tool_line(call: Call, effect: str, outcome: Outcome, place: str | None) -> 
         added = effect == "add" and not outcome.trouble
         return replace(item, key=f"added {head} {subject}" if added else item.key, amends=subject or "")
     known = outcome.data or (effect == "read" and not outcome.trouble)
-    item = _call_item(call, texts, head, outcome, ranks.RECORD if known else ranks.COMMAND + 2 * (effect == "run"))
-    return replace(item, key=f"record {subject}") if subject and effect == "read" and subject in head else item
+    item = _call_item(
+        call, texts, head, outcome, ranks.RECORD if known else ranks.COMMAND + 2 * (effect == "run")
+    )
+    return (
+        replace(item, key=f"record {subject}") if subject and effect == "read" and subject in head else item
+    )
 
 
 def _with_ids(text: str) -> list[str]:
@@ -140,7 +152,10 @@ def _item(kind: str, texts: Sequence[str], seq: int, key: str, score: float) -> 
 
 
 def _command_in(call: Call) -> Command | None:
-    script = next((call.arguments[name] for name in ("command", "cmd", "commands", "input") if name in call.arguments), None)
+    script = next(
+        (call.arguments[name] for name in ("command", "cmd", "commands", "input") if name in call.arguments),
+        None,
+    )
     if _SHELLS.isdisjoint(words_of(call.tool)) or not script:
         return None
     if isinstance(script, list):
@@ -151,4 +166,8 @@ def _command_in(call: Call) -> Command | None:
 
 def _is_own_or_thought(call: Call) -> bool:
     """Whether it only searches this history, or is a place for the model to reason."""
-    return call.tool in (SEARCH, READ) or any(word.startswith("think") for word in words_of(call.tool)) or "thinking" in call.tool
+    return (
+        call.tool in (SEARCH, READ)
+        or any(word.startswith("think") for word in words_of(call.tool))
+        or "thinking" in call.tool
+    )

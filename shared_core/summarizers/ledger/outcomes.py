@@ -18,25 +18,29 @@ _WRAPPER = re.compile(
 )
 _EXIT = re.compile(
     r"<(return_?code|exit_?code)>(-?\d+)</\1>"
-    r"|^\W*(?:(?:command|process) )?(?:exit(?:ed with)?|return|failed with exit)[ _]?(?:code|status)\W{1,3}(\d+)\W*$",
+    r"|^\W*(?:(?:command|process) )?(?:exit(?:ed with)?|return|failed with exit)[ _]?(?:code|status)"
+    r"\W{1,3}(\d+)\W*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _REFUSAL = re.compile(
     r"\b(?:user|human|reviewer|operator|approver)\b[^.\n]{0,30}?"
-    r"\b(?:reject|den[iy]|declin|refus|cancel|interrupt|abort|(?:does|did)(?: not|n't) (?:want|approve|allow))"
+    r"\b(?:reject|den[iy]|declin|refus|cancel|interrupt|abort"
+    r"|(?:does|did)(?: not|n't) (?:want|approve|allow))"
     r"|\b(?:rejected|denied|declined|refused|cancell?ed|not approved) by (?:the |a )?(?:user|human|reviewer)",
     re.IGNORECASE,
 )
 _REASON = re.compile(r"(?:reason|said|feedback|because)\s*:\s*(.+)", re.IGNORECASE | re.DOTALL)
 _ERROR_START = re.compile(
-    r"\W*(?:(?:tool |http |internal )?error\b(?!s)|[\w.]*(?:Error|Exception)[:(]|traceback \(|fatal\b|failed\b"
+    r"\W*(?:(?:tool |http |internal )?error\b(?!s)|[\w.]*(?:Error|Exception)[:(]"
+    r"|traceback \(|fatal\b|failed\b"
     r"|failure\b|could ?n[o']t|cannot|can't|unable to|invalid\b|no such|not found|no changes (?:were )?made"
     r"|(?:permission|access) denied|denied\b|rejected\b|refused\b|forbidden|unauthori[sz]ed|timed out"
     r"|(?:\w+ ){1,2}(?:failed|timed out|not found|does not exist|aborted)\b|错误|失败|エラー)",
     re.IGNORECASE,
 )
 _TROUBLE = re.compile(
-    r"\b(?:\w*(?:Error|Exception)\b:?|FAIL(?:ED)?\b|ERROR\b|ERR!|error\b(?: \w+)?[:\[]|fatal:|[1-9]\d* (?:failed|errors?)"
+    r"\b(?:\w*(?:Error|Exception)\b:?|FAIL(?:ED)?\b|ERROR\b|ERR!|error\b(?: \w+)?[:\[]"
+    r"|fatal:|[1-9]\d* (?:failed|errors?)"
     r"|No such file|not found|Permission denied)"
 )
 _VERDICT = re.compile(
@@ -80,8 +84,8 @@ def outcome_of(result: Message | None, *, content: bool) -> Outcome:
     return Outcome(("failed" if _TROUBLE.search(text) else "failed or refused") if flagged else "", text)
 
 
-def told(outcome: Outcome, *, command: bool, place: str | None) -> list[str]:
-    """The outcome in words, at length and then briefly."""
+def told(outcome: Outcome, *, command: str = "", place: str | None = None) -> list[str]:
+    """The outcome in words, at length and then briefly. `command` is a shell command's effect."""
     trouble, text = outcome.trouble, outcome.text
     if _NOTHING.fullmatch(text):
         return [trouble or ("ok" if outcome.code == 0 or not command else "no output")]
@@ -94,20 +98,25 @@ def told(outcome: Outcome, *, command: bool, place: str | None) -> list[str]:
         quote = text
     elif command or lines[0].startswith("Traceback"):
         quote = _telling(lines)
+        if not quote and command == "change" and not trouble:
+            return ["ok" if outcome.code == 0 else "no error shown"]
+        quote = quote or f"… {lines[-1]}"
     else:
         quote = lines[0] + " …" * (len(lines) > 1)
     state = trouble or ("exit 0" if outcome.code == 0 else "")
     full = f'{state}: "{one_line(quote, 2 * _QUOTE if trouble else _QUOTE)}"'.removeprefix(": ")
-    return [full, f'{trouble}: "{one_line(quote, _QUOTE // 2)}"'] if trouble and len(quote) > _QUOTE else [full]
+    return (
+        [full, f'{trouble}: "{one_line(quote, _QUOTE // 2)}"'] if trouble and len(quote) > _QUOTE else [full]
+    )
 
 
 def _telling(lines: list[str]) -> str:
-    """Of a command's output: its last error and its verdict, or else its last line."""
+    """Of a command's output: its last error and its verdict, if it has any."""
     errors = [n for n, line in enumerate(lines) if _TROUBLE.search(line[:300])]
     verdicts = [n for n, line in enumerate(lines) if _VERDICT.search(line[:300])]
     causes = [n for n in errors if n not in verdicts]
-    picked = sorted({*causes[-1:], *verdicts[-2:]})[-2:] or [len(lines) - 1]
-    gap = "… " * (picked[0] > 0)
+    picked = sorted({*causes[-1:], *verdicts[-2:]})[-2:]
+    gap = "… " * bool(picked and picked[0] > 0)
     return gap + " … ".join(one_line(lines[n], _QUOTE // len(picked) + 30) for n in picked)
 
 
@@ -117,11 +126,17 @@ def _ends(text: str) -> str:
 
 
 def _of_json(data: Any, flagged: bool) -> Outcome:
-    fields = {name.lower().replace("_", ""): value for name, value in data.items()} if isinstance(data, dict) else {}
+    fields = (
+        {name.lower().replace("_", ""): value for name, value in data.items()}
+        if isinstance(data, dict)
+        else {}
+    )
     code = next((fields[name] for name in ("exitcode", "returncode") if name in fields), None)
     if isinstance(code, str) and re.fullmatch(r"-?\d{1,9}", code):
         output = "\n".join(str(fields.get(name) or "") for name in ("output", "stdout", "stderr"))
-        return Outcome(f"failed (exit {code})" if int(code) else "", redact(_ends(output)).strip(), None, int(code))
+        return Outcome(
+            f"failed (exit {code})" if int(code) else "", redact(_ends(output)).strip(), None, int(code)
+        )
     denied = any(fields.get(name) is False for name in ("success", "ok")) or fields.get("iserror") is True
     erred = fields.get("error") or fields.get("errors") or fields.get("status") == "error"
     return Outcome("failed" if flagged or denied or erred else "", "", data)
@@ -131,8 +146,10 @@ def _is_flagged(result: Message) -> bool:
     """Whether the provider's or the framework's own fields call the result an error."""
 
     def flags(fields: Mapping[str, Any]) -> bool:
-        return fields.get("is_error") is True or fields.get("status") == "error" or any(
-            flags(value) for value in fields.values() if isinstance(value, Mapping)
+        return (
+            fields.get("is_error") is True
+            or fields.get("status") == "error"
+            or any(flags(value) for value in fields.values() if isinstance(value, Mapping))
         )
 
     return flags(result.native) or flags(result.extra)

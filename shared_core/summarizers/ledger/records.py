@@ -29,7 +29,9 @@ def wordings(data: Any, known: str) -> list[str]:
         for name, value in outer.items()
         if not isinstance(value, dict | list) and (text := _scalar(value)) and f"{name}={text}" not in known
     ]
-    inner = {name: value for name, value in outer.items() if isinstance(value, dict | list)} if outer else data
+    inner = (
+        {name: value for name, value in outer.items() if isinstance(value, dict | list)} if outer else data
+    )
     size = f"{len(data)} result{'s' * (len(data) != 1)}" if isinstance(data, list) else ""
     whole = flattened(data).removeprefix("{").removesuffix("}") if outer else flattened(data)
     found = [
@@ -80,14 +82,19 @@ def _ids(data: Any, key: str, depth: int) -> Iterator[tuple[str, str]]:
         for name, value in data.items():
             # A key such as address1 is a field; one such as card_4421 is a record's id.
             if kind_of(name) == "id" and sum(map(str.isdigit, name)) > 1:
-                yield f"{key} id".lstrip(), name
+                yield _under(key, "id"), name
                 name = key
-            yield from _ids(value, f"{key} id".lstrip() if name == "id" else name, depth + 1)
+            yield from _ids(value, name if name == key else _under(key, name), depth + 1)
     elif isinstance(data, list):
         for value in data:
             yield from _ids(value, key, depth + 1)
     elif isinstance(data, str) and kind_of(data, key) in _IDS:
         yield key, data
+
+
+def _under(parent: str, name: str) -> str:
+    """A nested key with the one above it: a passenger's `dob` is not the customer's."""
+    return f"{parent.rpartition('.')[2]}.{name}".lstrip(".")
 
 
 def _scalar(value: Any) -> str:

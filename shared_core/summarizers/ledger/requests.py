@@ -20,7 +20,9 @@ _LENGTHS = (8000, 2000, 620)
 _QUESTION = 160
 
 
-def with_requests(items: Sequence[SummaryItem], messages: Sequence[Message], task: Message | None) -> list[SummaryItem]:
+def with_requests(
+    items: Sequence[SummaryItem], messages: Sequence[Message], task: Message | None
+) -> list[SummaryItem]:
     """`items` with the requests in `messages`. `task` is the one that the open turn is working on."""
     requests = {item.key: item for item in items if item.kind == "request"}
     for position, message in enumerate(messages):
@@ -29,7 +31,7 @@ def with_requests(items: Sequence[SummaryItem], messages: Sequence[Message], tas
             requests.pop(item.key, None)
             requests[item.key] = item
     ranked, newer = [], 0
-    for item in reversed(sorted(requests.values(), key=lambda item: item.last)):
+    for item in sorted(requests.values(), key=lambda item: item.last)[::-1]:
         if task and item.last == task.seq:
             score = ranks.TASK
         else:
@@ -48,4 +50,6 @@ def _request(message: Message, before: Message | None) -> SummaryItem:
         if last.endswith(("?", "？")) and len(last) <= _QUESTION:
             label = f'{label} (asked "{one_line(last, _QUESTION)}")'
     key = f"request {label} {zlib.crc32(text.encode(errors='replace'))}"
-    return SummaryItem(text, "request", seq, seq, label, time=message.created_at, key=key, shorter=tuple(shorter))
+    return SummaryItem(
+        text, "request", seq, seq, label, time=message.created_at, key=key, shorter=tuple(shorter)
+    )

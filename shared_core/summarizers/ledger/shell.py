@@ -5,12 +5,16 @@ import shlex
 from itertools import takewhile
 from typing import NamedTuple
 
+from shared_core.text.quotes import one_line
+
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_VIEWERS = _set("cat head tail less more nl bat sed awk grep egrep rg ag find fd ls tree wc stat file diff du jq")
+_VIEWERS = _set(
+    "cat head tail less more nl bat sed awk grep egrep rg ag find fd ls tree wc stat file diff du jq"
+)
 _QUIET = _set("cd echo printf sort uniq cut tr true column xxd od xargs pwd which sleep")
 """They change nothing, and name no file that is worth noting."""
 _WRITERS = _set("rm rmdir mv cp mkdir touch chmod chown ln tee patch kill pkill dd truncate rsync scp unzip")
@@ -22,8 +26,12 @@ _CHANGING_VERBS = _set(
 _SEARCHERS = _set("grep egrep rg ag sed awk jq")
 """Their first operand is a pattern or a program."""
 _HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n\s*\2[ \t]*(?=\n|\Z)|\Z)", re.DOTALL)
+_MESSAGE = re.compile(r"""\$\(cat <<['"]?(\w+)['"]?\n(.*?)\n\s*\1\s*\)""", re.DOTALL)
+"""A here-document that is only the way to write a quoted argument."""
 _NOT_A_FILE = re.compile(r"\d?>>?\s*(?:&\d|/dev/null)")
 _FILE = re.compile(r"[\w~.*@/-]*(?:/|\w\.[A-Za-z])[\w.*@/-]*")
+_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
+_QUOTE = 100
 _SIGNS = "();|&<>\n"
 _LONGEST = 20_000
 
@@ -37,14 +45,21 @@ class Command(NamedTuple):
 
 
 def command_of(script: str) -> Command:
-    script = _HEREDOC.sub(r"<<\2…\3", script[:_LONGEST]).replace("\\\n", " ")
+    script = _MESSAGE.sub(lambda found: found[2].replace('"', "'"), script[:_LONGEST])
+    script = _HEREDOC.sub(r"<<\2…\3", script).replace("\\\n", " ")
     lines = [line for line in map(str.strip, script.splitlines()) if line and not line.startswith("#")]
     parts = _simple_commands(_NOT_A_FILE.sub("", "\n".join(lines)))
     effects = {_effect(words) for words in parts}
     effect = next((effect for effect in ("change", "run") if effect in effects), "read")
     files = [word for words in parts for word in _operands(words) if _FILE.fullmatch(word)]
-    quoted = any(line.count('"') % 2 or line.count("'") % 2 for line in lines)
-    return Command((" " if quoted else "; ").join(lines), effect if parts else "run", list(dict.fromkeys(files)))
+    text = _QUOTED.sub(_shortened, "\n".join(lines)).replace("\n", "; ")
+    return Command(text, effect if parts else "run", list(dict.fromkeys(files)))
+
+
+def _shortened(quoted: re.Match[str]) -> str:
+    """So that a long message or program does not hide the commands after it."""
+    text = one_line(quoted[0], _QUOTE)
+    return text + quoted[0][0] * text.endswith("…")
 
 
 def _simple_commands(script: str) -> list[list[str]]:

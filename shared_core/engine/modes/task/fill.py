@@ -146,18 +146,14 @@ class TaskFiller(StandardFiller):
         """The summary of this task, brought up to date with what is not sent whole."""
         end, sent = view.head.seq + 1, {id(entry) for step in steps for entry in step.shown}
         unsent = [
-            whole.message if whole.seq else evolve(whole.message, seq=end)
+            message if message.seq else evolve(message, seq=end)
             for step in view.steps
-            for whole, shown in zip(step.entries, step.shown, strict=True)
-            if id(shown) not in sent
+            if not sent.issuperset(map(id, step.shown))
+            for message in step.messages
         ]
         items = view.items
         if unsent:
             limits = limits_of(view, frame, self.settings)
             items = by_task(without_model(self.log), board, view, unsent, (), limits)
         task = board.current.id
-        return [
-            i
-            for i in items
-            if is_common(i) or (i.first and board.task_of(i.first) == task)
-        ]
+        return [i for i in items if is_common(i) or (i.first and board.task_of(i.first) == task)]

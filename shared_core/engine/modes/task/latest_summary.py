@@ -72,7 +72,9 @@ def _ranked(log: LogReader, view: View, earlier: str) -> Iterator[tuple[int, Not
     board, types, rules = board_at(log, view, view.head.seq), types_of(log), log.settings.rules
     kept = [m for step in view.steps for m in step.messages if not (rules and rules.expiry(m))]
     items = [*view.items, *(item for m in kept for item in (*common(m, types), *findings(m)))]
-    items = sorted((i for i in items if not i.expires and i.kind != "tally"), key=lambda i: (-i.score, -i.last))
+    items = sorted(
+        (i for i in items if not i.expires and i.kind != "tally"), key=lambda i: (-i.score, -i.last)
+    )
     first: dict[str, list[tuple[int, Note]]] = {"": []}
     lesser: dict[str, list[tuple[int, Note]]] = {}
     labels = Counter(item.label for item in items if item.kind == "value")
