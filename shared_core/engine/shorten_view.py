@@ -78,8 +78,9 @@ def _sparing_the_user(view: View, room: int, settings: Settings) -> View:
 
 def _cut_user(view: View, position: int, most: int, room: int, counter: TokenCounter) -> View:
     step = view.steps[position]
-    # It is cut anyway, so the turn's own step keeps enough to be of use.
+    # It is cut anyway, so the turn's own step and the summary keep enough to be of use.
     useful = min(sum(other.tokens for other in view.steps[position + 1 :]), room // 4)
+    useful += min(view.summary.tokens if view.summary else 0, room // 4)
     tokens = max(min(most, room - useful), room // 4)
     entry = without_media(step.shown[0], counter)
     if entry.tokens > tokens:

@@ -1,5 +1,6 @@
 """Prints a summary's items as the one message that is sent."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
@@ -17,12 +18,13 @@ HEADINGS = {
     "plan": "Latest plan:",
     "call": "Tool calls, newest last:",
     "read": "Only read or searched:",
-    "value": "",
+    "value": "Other values seen:",
     "tally": "",
 }
 _BLANK = Message("user", "", metadata={ORIGIN: "summary"})
 _LINE = 180
 """Characters. Further from its label than this, a value is easily misread."""
+_WORD = re.compile(r"[\w#+](?:[\w#@+/.:-]*\w)?")
 _IN_ORDER = attrgetter("last")
 
 
@@ -54,10 +56,18 @@ def body(items: Sequence[SummaryItem]) -> str:
         "plan": list(map(line_of, sections["plan"])),
         "call": list(map(line_of, sections["call"])),
         "read": list(_listed("- ", (item.text for item in sections["read"]))),
-        "value": list(_values(sections["value"])),
         "tally": list(_left_out(items, sections["tally"])),
     }
-    return "\n".join(line for name, own in lines.items() if own for line in (HEADINGS[name], *own) if line)
+    if sections["value"]:
+        shown = set(words_in("\n".join(line for own in lines.values() for line in own)))
+        lines["value"] = list(_values(i for i in items if i.kind == "value" and i.text not in shown))
+    printed = (line for name in HEADINGS if lines.get(name) for line in (HEADINGS[name], *lines[name]))
+    return "\n".join(filter(None, printed))
+
+
+def words_in(text: str) -> list[str]:
+    """The runs of `text` that could be a value."""
+    return _WORD.findall(text)
 
 
 def line_of(item: SummaryItem, *, year: bool = False) -> str:
@@ -91,7 +101,7 @@ def _values(items: Iterable[SummaryItem]) -> Iterator[str]:
     for item in items:
         by_label.setdefault(item.label or "value", []).append(item.text)
     for label, texts in by_label.items():
-        yield from _listed(f"{label}: ", texts)
+        yield from _listed(f"- {label}: ", texts)
 
 
 def _listed(start: str, texts: Iterable[str]) -> Iterator[str]:

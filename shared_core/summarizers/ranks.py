@@ -4,15 +4,18 @@ TASK = 14.0
 """The request that the open turn is working on."""
 RULE = 10.0
 """A standing rule, or a fact about the user that must not be missed, such as an allergy."""
-PLAN = 9.0
-FAILURE = 8.5
-CHANGE = 8.0
-RECORD = 8.0
+PLAN = 10.5
+FAILURE = 10.5
+CHANGE = 10.0
+IDENTIFIER = 10.0
+"""An id that a tool took or gave. It is printed on its own only if no other line has it."""
+RECORD = 7.5
 """What a tool returned about something, with its id."""
 VALUES = 8.0
 """A user's sentence that holds an id or another exact value."""
-REQUEST = 7.5
+REQUEST = 8.5
 """One of the last few."""
+CHANGING_COMMAND = 7.0
 FACT = 6.0
 READ = 6.0
 """The name of a file or page."""

@@ -11,6 +11,7 @@ from shared_core.summarizers.ledger import records
 from shared_core.summarizers.ledger.arguments import details_of, place_in, target_of, without_reasoning
 from shared_core.summarizers.ledger.calls import Call, calls_in, words_of
 from shared_core.summarizers.ledger.effects import effect_of
+from shared_core.summarizers.ledger.identifiers import identifiers
 from shared_core.summarizers.ledger.outcomes import Outcome, outcome_of, told
 from shared_core.summarizers.ledger.plans import checklist_in, plan_in
 from shared_core.summarizers.ledger.shell import Command, command_of
@@ -28,6 +29,7 @@ _MOST_FILES = 6
 _MOST_SENTENCES = 3
 _LISTED_FILE = re.compile(r"^([\w~.@/-]*/[\w.@-]*\w\.[A-Za-z]\w*)(?::|$)", re.MULTILINE)
 _PLAN, _TALLY = "plan", "tally"
+_KINDS = ("call", "read", "value", _PLAN, _TALLY)
 
 
 def with_calls(
@@ -41,8 +43,8 @@ def with_calls(
     calls = [call for call in calls_in(messages) if not _is_own_or_thought(call)]
     if not calls and not any(item.calls for item in items):
         return list(items)
-    ledger = {item.key: item for item in items if item.kind in ("call", "read", _PLAN, _TALLY)}
-    others = [item for item in items if item.kind not in ("call", "read", _PLAN, _TALLY)]
+    ledger = {item.key: item for item in items if item.key and item.kind in _KINDS}
+    others = [item for item in items if not (item.key and item.kind in _KINDS)]
     # A message is read again if it was shortened first, or if a model failed to summarise it.
     counted = ledger[_TALLY].last if _TALLY in ledger else 0
     new = [call.seq for call in calls if leaving and call.seq > counted]
@@ -64,6 +66,9 @@ def _enter(ledger: dict[str, SummaryItem], item: SummaryItem, *, calls: int) -> 
         ledger.pop(f"record {item.amends}", None)  # What was read of it before the change.
     earlier = [ledger[key] for key in dict.fromkeys(same) if key in ledger]
     if any(old.last > item.last for old in earlier):
+        return
+    if earlier and item.kind == "value":  # It stays under the key, and in the list, that first had it.
+        ledger[item.key] = replace(earlier[0], last=item.last, score=max(item.score, earlier[0].score))
         return
     for old in earlier:
         del ledger[old.key]
@@ -98,11 +103,13 @@ def _items_of(call: Call, effects: Mapping[str, str]) -> Iterator[SummaryItem]:
         yield _command_line(call, command, effect, outcome)
     else:
         yield _tool_line(call, effect, outcome, place)
+        if not (outcome.trouble or place):
+            yield from identifiers([outcome.data, call.arguments], call.seq)
 
 
 def _command_line(call: Call, command: Command, effect: str, outcome: Outcome) -> SummaryItem:
     head = f"{call.tool}({one_line(command.text, 2 * _COMMAND)})"
-    score = ranks.CHANGE - 1 if effect == "change" else ranks.COMMAND + bool(outcome.trouble)
+    score = ranks.CHANGING_COMMAND if effect == "change" else ranks.COMMAND + bool(outcome.trouble)
     texts = [f"{head} -> {result}" for result in told(outcome, command=effect)]
     return _call_item(call, texts, head, outcome, score)
 
@@ -124,13 +131,14 @@ def _tool_line(call: Call, effect: str, outcome: Outcome, place: str | None) -> 
     if effect in ("change", "add"):
         if subject and len(head) > len(target):  # The record that came back says it all.
             texts = [f"{target} -> {result}" for result in records.wordings(outcome.data, target)]
+        if outcome.data and not outcome.trouble:
+            texts.append(f"{target} -> ok" + f", {subject}" * bool(subject and subject not in target))
         item = _call_item(call, texts, target, outcome, ranks.FAILURE if outcome.trouble else ranks.CHANGE)
         added = effect == "add" and not outcome.trouble
         return replace(item, key=f"added {head} {subject}" if added else item.key, amends=subject or "")
-    known = outcome.data or (effect == "read" and not outcome.trouble)
-    item = _call_item(
-        call, texts, head, outcome, ranks.RECORD if known else ranks.COMMAND + 2 * (effect == "run")
-    )
+    # A tool whose name does not say what it does may well have changed something.
+    score = ranks.RECORD - isinstance(outcome.data, list) - 2 * bool(outcome.trouble and effect == "read")
+    item = _call_item(call, texts, head, outcome, score)
     return (
         replace(item, key=f"record {subject}") if subject and effect == "read" and subject in head else item
     )

@@ -1,17 +1,18 @@
-"""Writes a tool's JSON result on one line, in up to three lengths."""
+"""Writes a tool's JSON result on one line, at length and briefly."""
 
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from shared_core.text.quotes import one_line
+from shared_core.text.secrets import redact
 from shared_core.text.values import kind_of
 
 _FIELD = 60
 """Characters. A longer string is left out of a record."""
-_WHOLE = 1000
+_WHOLE = 2000
 """Characters of the longest wording."""
-_MOST_IDS = 24
+MOST_IDS = 24
 """Under one key."""
 _MOST_VALUES = 2000
 _DEEPEST = 6
@@ -19,9 +20,9 @@ _IDS = ("id", "date", "place")
 
 
 def wordings(data: Any, known: str) -> list[str]:
-    """All short fields if they are few; the outer fields with the ids inside; the ids alone.
+    """All short fields if they are few; and the outer fields with the ids inside.
 
-    The last two leave out what `known`, the call's own text, already says.
+    The second leaves out what `known`, the call's own text, already says.
     """
     outer = data if isinstance(data, dict) else {}
     fields = [
@@ -37,7 +38,6 @@ def wordings(data: Any, known: str) -> list[str]:
     found = [
         whole if len(whole) <= _WHOLE else "",
         "; ".join(filter(None, [size, *fields, grouped_ids(inner)])),
-        "; ".join(filter(None, [size, grouped_ids(data, known=known)])),
     ]
     found = [one_line(text, _WHOLE) for text in dict.fromkeys(found) if text]
     return [text for n, text in enumerate(found) if all(len(text) < len(longer) for longer in found[:n])]
@@ -63,15 +63,21 @@ def flattened(data: Any, depth: int = 0) -> str:
     return _scalar(data) or ("…" if data else "")
 
 
-def grouped_ids(data: Any, key: str = "", known: str = "") -> str:
-    """The ids, dates and addresses anywhere in `data`, each under its own key."""
-    groups: dict[str, dict[str, None]] = {}
+def ids_in(data: Any, key: str = "") -> dict[str, list[str]]:
+    """The ids, dates and addresses anywhere in `data`, each once, under the first key that has it."""
+    groups: dict[str, list[str]] = {}
+    seen = set()
     for name, text in islice(_ids(data, key, 0), _MOST_VALUES):
-        if f"={text}" not in known and not any(text in group for group in groups.values()):
-            groups.setdefault(name, {})[text] = None
+        if text not in seen:
+            seen.add(text)
+            groups.setdefault(name, []).append(text)
+    return groups
+
+
+def grouped_ids(data: Any, key: str = "") -> str:
     return "; ".join(
-        f"{name}: " * bool(name) + ", ".join(islice(texts, _MOST_IDS)) + ", …" * (len(texts) > _MOST_IDS)
-        for name, texts in groups.items()
+        f"{name}: " * bool(name) + ", ".join(texts[:MOST_IDS]) + ", …" * (len(texts) > MOST_IDS)
+        for name, texts in ids_in(data, key).items()
     )
 
 
@@ -88,7 +94,7 @@ def _ids(data: Any, key: str, depth: int) -> Iterator[tuple[str, str]]:
     elif isinstance(data, list):
         for value in data:
             yield from _ids(value, key, depth + 1)
-    elif isinstance(data, str) and kind_of(data, key) in _IDS:
+    elif isinstance(data, str) and kind_of(data, key) in _IDS and redact(pair := f"{key}={data}") == pair:
         yield key, data
 
 

@@ -1,0 +1,22 @@
+"""The ids in calls and results, each under its own key. They stay when there is no room for a record."""
+
+from collections.abc import Iterator
+
+from shared_core.records import SummaryItem
+from shared_core.summarizers import ranks
+from shared_core.summarizers.ledger.records import MOST_IDS, ids_in
+from shared_core.text.quotes import one_line
+from shared_core.text.values import kind_of
+
+_FEW = 8
+"""More ids than this under one key are a listing, of which few are ever used."""
+_LABEL = 60
+
+
+def identifiers(data: object, seq: int) -> Iterator[SummaryItem]:
+    for key, texts in ids_in(data).items():
+        label = one_line(key.rpartition(".")[2] if not key.endswith(".id") else key, _LABEL)
+        score = ranks.IDENTIFIER - (len(texts) > _FEW)
+        for text in texts[:MOST_IDS] if label else ():
+            if kind_of(text, key) != "place":
+                yield SummaryItem(text, "value", seq, seq, label, score, key=f"id {text}")
