@@ -36,7 +36,7 @@ def candidates(request: SummaryRequest, items: list[SummaryItem], ratio: float) 
             items = best(items, room_in(request.tokens, request.counter), request.counter)
         items = with_calls(with_statements(items, batch, ratio), batch, request.effects)
         if request.tool_work:
-            items = with_requests(items, batch, request.task)
+            items = with_requests(items, batch, request.task, request.tokens)
     return with_calls(items, request.cut, request.effects, leaving=False) if request.cut else items
 
 

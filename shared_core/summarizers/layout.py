@@ -17,14 +17,16 @@ HEADINGS = {
     "request": "Requests, newest last:",
     "plan": "Latest plan:",
     "call": "Tool calls, newest last:",
-    "read": "Only read or searched:",
+    "read": "Also read or searched:",
     "value": "Other values seen:",
     "tally": "",
 }
+LISTED = ("read", "value")
+"""The kinds that are printed in lists, and only if no other line has their text."""
 _BLANK = Message("user", "", metadata={ORIGIN: "summary"})
 _LINE = 180
 """Characters. Further from its label than this, a value is easily misread."""
-_WORD = re.compile(r"[\w#+](?:[\w#@+/.:-]*\w)?")
+_WORD = re.compile(r"[\w#@+~/.:-]*\w")
 _IN_ORDER = attrgetter("last")
 
 
@@ -55,18 +57,18 @@ def body(items: Sequence[SummaryItem]) -> str:
         "request": list(_quotations(sections["request"], year, name_year=not said)),
         "plan": list(map(line_of, sections["plan"])),
         "call": list(map(line_of, sections["call"])),
-        "read": list(_listed("- ", (item.text for item in sections["read"]))),
         "tally": list(_left_out(items, sections["tally"])),
     }
-    if sections["value"]:
+    if sections["value"] or sections["read"]:
         shown = set(words_in("\n".join(line for own in lines.values() for line in own)))
+        lines["read"] = list(_listed("- ", (i.text for i in sections["read"] if i.text not in shown)))
         lines["value"] = list(_values(i for i in items if i.kind == "value" and i.text not in shown))
     printed = (line for name in HEADINGS if lines.get(name) for line in (HEADINGS[name], *lines[name]))
     return "\n".join(filter(None, printed))
 
 
 def words_in(text: str) -> list[str]:
-    """The runs of `text` that could be a value."""
+    """The runs of `text` that could be a value or a file's name."""
     return _WORD.findall(text)
 
 
@@ -92,7 +94,7 @@ def _repeats(item: SummaryItem) -> str:
     if item.calls < 2:
         return ""
     if not item.failures:
-        return f" ({item.calls} times)"
+        return f" ({item.calls} times)" if item.text.endswith("-> ok") else f" (last of {item.calls} calls)"
     return f" (last of {item.calls} calls; {item.calls - item.failures or 'none'} worked)"
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shared_core.counters.base import TokenCounter
 from shared_core.records import SummaryItem
-from shared_core.summarizers.layout import HEADINGS, line_of, section_of, words_in
+from shared_core.summarizers.layout import HEADINGS, LISTED, line_of, section_of, words_in
 from shared_core.text.shrink import shrink
 
 _LEAST_PROSE = 4
@@ -14,7 +14,7 @@ _MOST_CHARACTERS_A_TOKEN = 8
 
 
 class Packer:
-    """The layout prints a value only if no other line has it, and a sentence only if no request has it."""
+    """The layout prints a name only if no other line has it, and a sentence only if no request has it."""
 
     def __init__(self, items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> None:
         self.items, self.room, self._count = items, room, counter.text
@@ -24,8 +24,8 @@ class Packer:
         self._requests = ""
         self._shown: set[str] = set()
         self._loose: dict[str, int] = {}
-        """What was paid for each value that is in no other line."""
-        self._has_values = any(item.kind == "value" for item in items)
+        """What was paid for each name or value that is in no other line."""
+        self._has_listed = any(item.kind in LISTED for item in items)
         self._amendments: dict[str, list[int]] = {}
         for place, item in enumerate(items):
             if item.amends:
@@ -43,7 +43,7 @@ class Packer:
         if wording < len(item.shorter):
             text, *shorter = item.shorter[-1 - wording :]
             item = replace(item, text=text, shorter=tuple(shorter), tokens=0)
-        words = set(words_in(item.text)) if self._has_values and item.kind != "value" else set()
+        words = set(words_in(item.text)) if self._has_listed and item.kind not in LISTED else set()
         freed = (self._cost(held) if held else 0) + sum(self._loose.get(word, 0) for word in words)
         if len(item.text) // _MOST_CHARACTERS_A_TOKEN - freed > most and not self._is_free(item):
             return 0
@@ -61,7 +61,7 @@ class Packer:
             del self._loose[word]
         if item.kind == "request":
             self._requests += f"{item.text}\n"
-        elif item.kind == "value" and item.text not in self._shown:
+        elif item.kind in LISTED and item.text not in self._shown:
             self._loose[item.text] = item.tokens
         return cost
 
@@ -84,7 +84,7 @@ class Packer:
             return item
         if item.kind == "tally":
             return replace(item, tokens=_TALLY_TOKENS)
-        listed = item.kind in ("value", "read")
+        listed = item.kind in LISTED
         return replace(item, tokens=self._count(f", {item.text}" if listed else line_of(item)))
 
     def _headings_of(self, item: SummaryItem) -> set[str]:
@@ -92,7 +92,7 @@ class Packer:
         return {heading, f"- {item.label}"} if item.kind == "value" else {heading}
 
     def _is_free(self, item: SummaryItem) -> bool:
-        if item.kind == "value":
+        if item.kind in LISTED:
             return item.text in self._shown
         return item.kind == "sentence" and item.text in self._requests
 

@@ -110,8 +110,8 @@ def _items_of(call: Call, effects: Mapping[str, str]) -> Iterator[SummaryItem]:
 def _command_line(call: Call, command: Command, effect: str, outcome: Outcome) -> SummaryItem:
     head = f"{call.tool}({one_line(command.text, 2 * _COMMAND)})"
     score = ranks.CHANGING_COMMAND if effect == "change" else ranks.COMMAND + bool(outcome.trouble)
-    texts = [f"{head} -> {result}" for result in told(outcome, command=effect)]
-    return _call_item(call, texts, head, outcome, score)
+    texts = [f"{head} -> {result}" for result in told(outcome, command=True)]
+    return _call_item(call, texts, f"{call.tool}({command.unfiltered})", outcome, score)
 
 
 def _tool_line(call: Call, effect: str, outcome: Outcome, place: str | None) -> SummaryItem:

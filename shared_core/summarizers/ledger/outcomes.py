@@ -84,8 +84,8 @@ def outcome_of(result: Message | None, *, content: bool) -> Outcome:
     return Outcome(("failed" if _TROUBLE.search(text) else "failed or refused") if flagged else "", text)
 
 
-def told(outcome: Outcome, *, command: str = "", place: str | None = None) -> list[str]:
-    """The outcome in words, at length and then briefly. `command` is a shell command's effect."""
+def told(outcome: Outcome, *, command: bool = False, place: str | None = None) -> list[str]:
+    """The outcome in words, at length and then briefly."""
     trouble, text = outcome.trouble, outcome.text
     if _NOTHING.fullmatch(text):
         return [trouble or ("ok" if outcome.code == 0 or not command else "no output")]
@@ -93,12 +93,12 @@ def told(outcome: Outcome, *, command: str = "", place: str | None = None) -> li
         return ["ok"]
     lines = [line for line in map(str.strip, text.splitlines()) if any(map(str.isalnum, line))] or [text]
     if len(text) <= _QUOTE and len(lines) <= 3:
-        quote = " / ".join(lines)
+        quote = " / ".join(dict.fromkeys(lines))
     elif trouble == "refused":
         quote = text
     elif command or lines[0].startswith("Traceback"):
         quote = _telling(lines)
-        if not quote and command == "change" and not trouble:
+        if not (quote or trouble):
             return ["ok" if outcome.code == 0 else "no error shown"]
         quote = quote or f"… {lines[-1]}"
     else:

@@ -15,13 +15,15 @@ from shared_core.text.speech import said, speaker
 _LAST = 5
 """So many of the newest rank above most of the ledger. Brief ones between them are not counted."""
 _BRIEF = 30
+_TOKENS_FOR_AN_OLDER = 600
+"""Older ones are mostly done with. Beside the first, one stays for so many tokens of the summary."""
 _LENGTHS = (8000, 2000, 620)
 """Characters of each wording of a long request."""
 _QUESTION = 160
 
 
 def with_requests(
-    items: Sequence[SummaryItem], messages: Sequence[Message], task: Message | None
+    items: Sequence[SummaryItem], messages: Sequence[Message], task: Message | None, tokens: int
 ) -> list[SummaryItem]:
     """`items` with the requests in `messages`. `task` is the one that the open turn is working on."""
     requests = {item.key: item for item in items if item.kind == "request"}
@@ -30,12 +32,16 @@ def with_requests(
             item = _request(message, messages[position - 1] if position else None)
             requests.pop(item.key, None)
             requests[item.key] = item
-    ranked, newer = [], 0
-    for item in sorted(requests.values(), key=lambda item: item.last)[::-1]:
-        if task and item.last == task.seq:
-            score = ranks.TASK
-        else:
-            score = ranks.REQUEST if newer < _LAST else ranks.DECISION
+    ordered = sorted(requests.values(), key=lambda item: item.last)
+    ranked, newer, first = [], 0, next(iter(ordered), None)
+    for item in reversed(ordered):
+        score = ranks.TASK if task and item.last == task.seq else ranks.REQUEST
+        if newer >= _LAST and score != ranks.TASK:
+            if len(item.text) < _BRIEF or (
+                newer >= _LAST + tokens // _TOKENS_FOR_AN_OLDER and item is not first
+            ):
+                continue
+            score = ranks.DECISION
         ranked.append(item if item.score == score else replace(item, score=score))
         newer += len(item.text) >= _BRIEF
     return [item for item in items if item.kind != "request"] + ranked[::-1]

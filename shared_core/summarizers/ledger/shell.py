@@ -32,6 +32,8 @@ _NOT_A_FILE = re.compile(r"\d?>>?\s*(?:&\d|/dev/null)")
 _FILE = re.compile(r"[\w~.*@/-]*(?:/|\w\.[A-Za-z])[\w.*@/-]*")
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _QUOTE = 100
+_FILTERS = re.compile(r"""\s*\|\s*(?:head|tail|grep|wc|less|cat)\b(?:'[^']*'|"[^"]*"|[^|;&>'"])*""")
+_LONGEST_NAME = 400
 _SIGNS = "();|&<>\n"
 _LONGEST = 20_000
 
@@ -42,6 +44,11 @@ class Command(NamedTuple):
     effect: str
     """`read`, `change`, or `run` if it does not say."""
     files: list[str]
+
+    @property
+    def unfiltered(self) -> str:
+        """`text` without the pipes that only trim its output, so that runs of one command compare equal."""
+        return one_line(_FILTERS.sub("", _NOT_A_FILE.sub("", self.text)), _LONGEST_NAME)
 
 
 def command_of(script: str) -> Command:
