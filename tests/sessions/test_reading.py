@@ -49,7 +49,7 @@ def test_a_long_line_a_time_in_z_and_a_count_with_a_point_are_read():
 @pytest.mark.parametrize(
     ("number", "changes", "cause"),
     [
-        (1, {"version": 2}, "version 2, and this ctxwin reads up to 1"),
+        (1, {"version": 3}, "version 3, and this ctxwin reads up to 2"),
         (1, {"format": ...}, "not a ctxwin export"),
         (2, {"session_id": ""}, "session_id must be"),
         (2, {"user_id": ...}, "user_id is missing"),
