@@ -10,6 +10,8 @@ from shared_core.records import Entry
 from shared_core.strategies.steps import counted
 from shared_core.text.shrink import shrink, shrink_arguments
 
+USEFUL = 60
+"""A message is first cut to no fewer tokens than this."""
 _BRIEF = "[cut]"
 _ROOM_FOR_DETAIL = 32
 
@@ -38,13 +40,40 @@ def cut(entry: Entry, tokens: int, counter: TokenCounter) -> Entry:
         short = [
             text
             if size <= max(cap, 3)
-            else (shrink_arguments if n else shrink)(text, cap, counter.text, note)
+            else shrink_arguments(text, cap, counter.text, note)
+            if n
+            else _shrunk_text(message, cap, counter, note)
             for n, (text, size) in enumerate(zip(texts, sizes, strict=True))
         ]
         result = counted(_rebuilt(message, short, media, reasoning), counter)
         if result.tokens <= tokens or spare <= 0:
             return result if result.tokens < entry.tokens else entry
         spare -= max(result.tokens - tokens, len(sizes), spare // 20)
+
+
+def _shrunk_text(message: Message, tokens: int, counter: TokenCounter, note: str) -> str:
+    """Its text blocks share `tokens`, unless they are so many that each would be left only a marker."""
+    parts = () if isinstance(message.content, str) else message.content or ()
+    blocks = [part["text"] for part in parts if part["type"] in TEXT_PARTS]
+    if len(blocks) > 1:
+        sizes = list(map(counter.text, blocks))
+        if (cap := fair_cap(sizes, tokens - len(blocks))) >= _ROOM_FOR_DETAIL:
+            return "\n".join(
+                block if size <= cap else shrink(block, cap, counter.text, note)
+                for block, size in zip(blocks, sizes, strict=True)
+            )
+    return shrink(message.text, tokens, counter.text, note)
+
+
+def with_first_calls(entry: Entry, count: int, counter: TokenCounter) -> Message:
+    """The message with its first `count` calls, its long texts cut, and a note of the other calls."""
+    message, calls = entry.message, entry.message.tool_calls[:count]
+    total = len(message.tool_calls)
+    note = f"[cut: {total - count} of the {total} calls that were made here, and their results, did not fit]"
+    text = shrink(message.text, USEFUL, counter.text, marker(entry))
+    arguments = [shrink_arguments(call.arguments, USEFUL, counter.text, _BRIEF) for call in calls]
+    texts = [f"{text}\n{note}".lstrip("\n"), *arguments]
+    return _rebuilt(replace(message, tool_calls=calls), texts, media=False, reasoning=True)
 
 
 def without_media(entry: Entry, counter: TokenCounter) -> Entry:

@@ -6,7 +6,8 @@ Nothing here is stored. One oversized message therefore costs the session nothin
 from collections.abc import Callable
 
 from shared_core.counters.base import TokenCounter
-from shared_core.engine.shorten_message import cut, fair_cap, without_media
+from shared_core.engine.shorten_calls import call_count, fewer_calls
+from shared_core.engine.shorten_message import USEFUL, cut, fair_cap, without_media
 from shared_core.engine.systems import systems_of
 from shared_core.engine.tool_results import treatment
 from shared_core.engine.view import View, summarised, with_steps
@@ -15,9 +16,6 @@ from shared_core.messages import Message
 from shared_core.options.settings import Settings
 from shared_core.records import Entry
 from shared_core.strategies.steps import OPENER, Step, counted, newest_user, reshown
-
-_USEFUL = 60
-"""A message is first cut to no fewer tokens than this."""
 
 Pick = Callable[[Step, Message], bool]
 
@@ -34,7 +32,7 @@ def excess(view: View, room: int, counter: TokenCounter) -> int:
     return view.tokens + (first.tokens if first else 0) - room
 
 
-def trim_bulk(view: View, room: int, settings: Settings, least: int = _USEFUL) -> View:
+def trim_bulk(view: View, room: int, settings: Settings, least: int = USEFUL) -> View:
     """Cut tool results, then the assistant's arguments, text and media, until `view` fits."""
     counter, newest = settings.counter, view.steps[-1].entries if view.steps else None
 
@@ -65,7 +63,9 @@ def squeeze(view: View, room: int, settings: Settings) -> View:
             "to fit the budget. Raise max_tokens to send it whole."
         )
         fitted = _sparing_the_user(view, room, settings)
-    return fitted if excess(fitted, room, counter) <= 0 else _at_any_cost(fitted, room, counter)
+    if excess(fitted, room, counter) <= 0:
+        return fitted
+    return _with_fewer_calls(fitted, room, counter) or _at_any_cost(fitted, room, counter)
 
 
 def _sparing_the_user(view: View, room: int, settings: Settings) -> View:
@@ -88,6 +88,22 @@ def _cut_user(view: View, position: int, most: int, room: int, counter: TokenCou
     steps = list(view.steps)
     steps[position] = reshown(step, [entry], counter)
     return with_steps(view, steps)
+
+
+def _with_fewer_calls(view: View, room: int, counter: TokenCounter) -> View | None:
+    """`view` without some of its newest step's calls, if no cut to their texts makes room for all."""
+    if not view.steps or (total := call_count(newest := view.steps[-1])) < 2:
+        return None
+    if excess(_cap(view, room, counter, lambda step, _: step is newest, 0), room, counter) <= 0:
+        return None
+    step = fewer_calls(newest, newest.tokens - excess(view, room, counter), counter)
+    if step is None:
+        return None
+    warn(
+        f"Only {call_count(step)} of {total} parallel tool calls fit in the room of {room:,} tokens. "
+        "The others were left out, with their results. Raise max_tokens to send them all."
+    )
+    return with_steps(view, [*view.steps[:-1], step])
 
 
 def _at_any_cost(view: View, room: int, counter: TokenCounter) -> View:

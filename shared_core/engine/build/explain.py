@@ -107,8 +107,11 @@ def _step_lines(step: Step, view: View, settings: Settings, mode: Mode) -> Itera
             fate, why = "kept", mode.why_kept(entry.seq, view)
         yield Line(fate, entry.tokens, why, seqs, message.role)
     sent = {entry.seq for entry in step.sent}
-    if unsent := tuple(seq for seq in whole if seq and seq not in sent):
-        yield Line("left out", 0, "a reply with nothing in it that can be sent", unsent, "assistant")
+    unsent = [entry for entry in step.entries if entry.seq and entry.seq not in sent]
+    if results := tuple(entry.seq for entry in unsent if entry.message.role == "tool"):
+        yield Line("left out", 0, "results of parallel calls that did not fit", results, "tool")
+    if replies := tuple(entry.seq for entry in unsent if entry.message.role != "tool"):
+        yield Line("left out", 0, "a reply with nothing in it that can be sent", replies, "assistant")
 
 
 def _absent(view: View, recalled: Sequence[int], settings: Settings, mode: Mode) -> Iterator[Line]:
