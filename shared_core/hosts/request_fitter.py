@@ -6,6 +6,7 @@ from shared_core.counters.base import TokenCounter, Tool
 from shared_core.engine.shorten_message import unnumbered
 from shared_core.hosts.fitter import Fitter
 from shared_core.hosts.list_cache import leading_system
+from shared_core.hosts.summary_lines import shortened
 from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.prompt import Prompt
 from shared_core.recall import block
@@ -67,15 +68,15 @@ def _tokens_up_to(messages: Sequence[Message], most: int, counter: TokenCounter)
 
 
 def _within(message: Message, tokens: int, counter: TokenCounter) -> Message | None:
-    """`message` if it fits. Otherwise, for a summary, the last lines that fit: they hold its exact values."""
+    """`message` if it fits. Otherwise, for a summary, the lines that fit."""
     if counter.message(message) <= tokens:
         return message
     if not message.text.startswith(_SUMMARY):
         return None
     *lines, end = message.text.removeprefix(_SUMMARY).split("\n")
-    kept = None
-    for line in reversed(lines):
-        longer = evolve(message, content=f"{_SUMMARY}{line}\n{end}")
-        if counter.message(longer) <= tokens:
-            kept, end = longer, f"{line}\n{end}"
-    return kept
+
+    def holding(text: str) -> Message:
+        return evolve(message, content=f"{_SUMMARY}{text}\n{end}")
+
+    kept = shortened(lines, lambda text: counter.message(holding(text)) <= tokens)
+    return holding(kept) if kept else None

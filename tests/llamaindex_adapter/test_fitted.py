@@ -104,7 +104,8 @@ def test_a_summary_that_crowds_the_request_loses_whole_lines(server):
     summary = "\n".join(["<summary>", "Quoted from earlier turns.", *lines, "</summary>"])
     fitted(client(server), max_tokens=400).chat([user(summary), *chat(20), user(TASK)])
     kept = server.sent[0]["content"].split("\n")
-    assert kept[2:] == [*lines[-len(kept) + 3 :], "</summary>"]
+    assert kept[2:-2] == lines[-len(kept) + 4 :]
+    assert kept[-2:] == ["(shortened to fit; the history has the rest)", "</summary>"]
     assert 10 < len(kept) < 80
     assert billed(server.sent) <= 400
 
