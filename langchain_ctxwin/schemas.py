@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from shared_core.counters.base import Tool
 
 _FORMAT_KEYS = ("response_format", "output_format", "response_json_schema", "response_schema")
+_HINTS = ("readOnlyHint", "destructiveHint")
 _FORMAT_HOLDERS = ("output_config", "text")
 
 
@@ -22,16 +23,24 @@ def request_schemas(arguments: Mapping[str, Any]) -> list[Tool]:
 
 
 def tool_schemas(tools: Sequence[Any] | None) -> list[Tool]:
-    """Tools in any form that `bind_tools` takes or makes, in OpenAI's."""
+    """Tools in any form that `bind_tools` takes or makes, in OpenAI's. They are never sent."""
     return [_tool_schema(tool) for tool in tools or ()]
 
 
 def _tool_schema(tool: Any) -> Tool:
     try:
-        return convert_to_openai_tool(tool)
+        schema = convert_to_openai_tool(tool)
     except ValueError:
         built_in: Tool = tool  # a provider's own tool, which the core counts or refuses
         return built_in
+    hints = annotations_of(tool)
+    return {**schema, "annotations": hints} if hints and "function" in schema else schema
+
+
+def annotations_of(tool: Any) -> dict[str, Any]:
+    """A tool's MCP hints. langchain-mcp-adapters puts them in its `metadata`."""
+    given = tool.get("annotations") if isinstance(tool, Mapping) else getattr(tool, "metadata", None)
+    return {name: given[name] for name in _HINTS if name in given} if isinstance(given, Mapping) else {}
 
 
 def _format_body(given: Any) -> Mapping[str, Any] | None:

@@ -11,6 +11,7 @@ from shared_core.messages import evolve
 _KEPT_OPTIONS = (
     "model",
     "tool_results",
+    "tool_effects",
     "alternate",
     "on_oversize",
     "max_message_bytes",

@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage, SystemMessage
 from langchain_core.tools import BaseTool
 
 from langchain_ctxwin.convert import to_message, to_send
-from langchain_ctxwin.schemas import request_schemas, tool_schemas
+from langchain_ctxwin.schemas import annotations_of, request_schemas, tool_schemas
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.runtime.cache import BoundedCache
@@ -39,7 +39,7 @@ class Schemas:
             return tool_schemas([tool])
         # A schema that is a dict may be edited in place.
         schema = repr(tool.args_schema) if isinstance(tool.args_schema, dict) else tool.args_schema
-        mark = (tool.name, tool.description, schema)
+        mark = (tool.name, tool.description, schema, annotations_of(tool))
         return self._cached(tool, mark, lambda: [tool_schemas([tool])])[0]
 
     def _cached(self, source: object, mark: object, make: Callable[[], list[list[Tool]]]) -> list[list[Tool]]:

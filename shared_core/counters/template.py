@@ -10,7 +10,7 @@ from shared_core.counters import functions, huggingface
 from shared_core.counters.base import Tool
 from shared_core.counters.catalog import UNKNOWN
 from shared_core.counters.parts import PartPricer
-from shared_core.counters.tools import as_bare_json, as_json, definitions, is_schema, serialized
+from shared_core.counters.tools import as_bare_json, as_json, definitions, is_schema, serialized, unannotated
 from shared_core.errors import InvalidOptionError
 from shared_core.messages import SYSTEM_ROLES, Message, ToolCall
 
@@ -97,7 +97,7 @@ class TemplateCounter:
             # A server passes OpenAI-format tools on as they are, so fields such as `strict` count.
             given = [tool for tool in json.loads(tools) if not is_schema(tool)]
             nested = [
-                tool if "function" in tool else {"type": "function", "function": definition}
+                unannotated(tool) if "function" in tool else {"type": "function", "function": definition}
                 for tool, definition in zip(given, offered, strict=True)
             ]
             tokens = self._tokens(turns, nested) or bare

@@ -29,6 +29,12 @@ def definitions(tools: str) -> list[Tool]:
     return [_definition(f"tools[{position}]", tool) for position, tool in enumerate(json.loads(tools))]
 
 
+def unannotated(tool: Tool) -> Tool:
+    """An OpenAI-format tool without MCP's `annotations`, which no model is shown."""
+    function = {key: value for key, value in tool["function"].items() if key != "annotations"}
+    return {key: value for key, value in tool.items() if key != "annotations"} | {"function": function}
+
+
 def as_json(tools: list[Tool]) -> str:
     wrapped = ({"type": "function", "function": tool} if _is_function(tool) else tool for tool in tools)
     return "\n".join(map(_literal, wrapped))
@@ -124,9 +130,10 @@ def _definition(where: str, tool: Any) -> Tool:
     if not isinstance(function, dict) or not isinstance(function.get("name"), str) or not function["name"]:
         raise InvalidOptionError(f"{where} has no function name. Give a dict like {_SHAPE}.")
     found = {"name": function["name"]}
+    parameters = function.get("parameters", function.get("input_schema", function.get("inputSchema")))
     for key, value, expected, wanted in (
         ("description", function.get("description"), str, "a string"),
-        ("parameters", function.get("parameters", function.get("input_schema")), dict, "a JSON Schema dict"),
+        ("parameters", parameters, dict, "a JSON Schema dict"),
     ):
         if isinstance(value, expected):
             found[key] = value

@@ -20,6 +20,7 @@ from shared_core.engine.systems import systems_of
 from shared_core.engine.view import View, extended
 from shared_core.errors import BudgetError
 from shared_core.messages import Message, evolve
+from shared_core.options.tool_effects import annotated_effects
 from shared_core.prompt import Prompt
 from shared_core.prompt.stats import Stats
 from shared_core.recall import Recaller
@@ -51,6 +52,8 @@ class Engine:
         lead: Sequence[Entry] | None = None,
     ) -> Prompt:
         """The next prompt. `lead` stands in for the log's leading system messages."""
+        if tools:
+            self.log.annotated = {**self.log.annotated, **annotated_effects(tools)}
         if self.log.monitor.callback is None:
             return self._build(pending, query, tools, reserved, lead)
         with self.log.monitor.listening():

@@ -1,5 +1,6 @@
 """Read-only access to a session's log, for the code that decides what a prompt or a checkpoint holds."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -25,10 +26,14 @@ class LogReader:
 
     def __init__(self, store: StoreReader, key: SessionKey, settings: Settings, mode: "Mode") -> None:
         self.store, self.key, self.settings, self.mode = store, key, settings, mode
+        self.annotated: Mapping[str, str] = {}
+        """The effects that tools have declared in the requests so far, by name."""
 
     def under(self, **changes: Any) -> "LogReader":
         """The same log under other settings."""
-        return LogReader(self.store, self.key, replace(self.settings, **changes), self.mode)
+        other = LogReader(self.store, self.key, replace(self.settings, **changes), self.mode)
+        other.annotated = self.annotated
+        return other
 
     @cached_property
     def notes(self) -> NotesFolder | None:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict
 
 from shared_core.counters.base import TokenCounter
 from shared_core.options.rules import Classifier
+from shared_core.options.tool_effects import Effect
 from shared_core.options.tool_results import Treatment
 from shared_core.policies import Policy
 from shared_core.runtime.monitor import Event
@@ -48,6 +49,8 @@ class CommonOptions(TypedDict, total=False):
     """A function from texts to vectors, or an embedding model, to recall by meaning too."""
     tool_results: Mapping[str, Treatment] | None
     """By tool name (`"*"` for any): `"exempt"`, `"clear"`, or a cap in tokens."""
+    tool_effects: Mapping[str, Effect] | None
+    """By tool name: `"read"` or `"change"`, for the summary. Default: by its annotations, or its name."""
     notes: str | os.PathLike[str] | None
     """A notes folder. Compactions write its latest summary, and the task policy reads it."""
     on_oversize: Literal["shorten", "raise"]

@@ -18,6 +18,7 @@ from shared_core.notes import NotesFolder
 from shared_core.options.keywords import WindowOptions
 from shared_core.options.limits import MessageLimits, message_limits
 from shared_core.options.rules import Rulebook, rulebook_for
+from shared_core.options.tool_effects import Effect, checked_effects
 from shared_core.options.tool_results import Treatment, checked_treatments
 from shared_core.policies import Policy, default_tokens, policy_for
 from shared_core.policies.counts import Counts, with_strategy
@@ -56,6 +57,7 @@ class Settings:
     background: bool
     embedder: Embedder | None
     tool_results: Mapping[str, Treatment]
+    tool_effects: Mapping[str, Effect]
     long_term: bool
     notes: Path | None
     on_oversize: str
@@ -115,6 +117,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         background=bool(_typed(options, "background", bool, "True or False")),
         embedder=embedder_for(options.get("embeddings")),
         tool_results=checked_treatments(options.get("tool_results")),
+        tool_effects=checked_effects(options.get("tool_effects")),
         long_term=long_term,
         notes=None if options.get("notes") is None else NotesFolder(options["notes"]).root,
         on_oversize=on_oversize,

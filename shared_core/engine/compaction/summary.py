@@ -41,6 +41,7 @@ def summarise(
         cut=cut,
         task=task.entries[0].message if task else None,
         tool_work=view.tool_work,
+        effects={**log.annotated, **log.settings.tool_effects},
         tokens=limits.summary,
         counter=counter,
     )
