@@ -10,14 +10,12 @@ from langchain_core.runnables import Runnable, RunnableLambda
 from typing_extensions import Unpack
 
 from langchain_ctxwin._compat import unobserved
-from langchain_ctxwin.convert import as_list, to_messages, to_send
-from langchain_ctxwin.convert.kinds import NATIVE
+from langchain_ctxwin.convert import as_list, to_messages, to_send, without_notes
 from langchain_ctxwin.keywords import FitOptions
 from langchain_ctxwin.models import core_options
 from langchain_ctxwin.schemas import tool_schemas
 from langchain_ctxwin.usage import Replies
 from shared_core.counters.base import Tool
-from shared_core.frozen import EMPTY
 from shared_core.hosts import Fitter
 from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.runtime.threads import off_loop
@@ -71,14 +69,10 @@ class _ListFitter:
             self._replies.report(given, converted)
         with unobserved():
             # The fitter keeps what it is given, and the notes refer to the caller's live objects.
-            prompt = self._fitter.fit([_without_notes(message) for message in converted], tools)
+            prompt = self._fitter.fit([without_notes(message) for message in converted], tools)
         if self._replies:
             self._replies.expect(converted, prompt.messages, tools)
         return [_handed_out(message, given, converted) for message in prompt.messages]
-
-
-def _without_notes(message: Message) -> Message:
-    return evolve(message, native=EMPTY) if NATIVE in message.native else message
 
 
 def _handed_out(message: Message, given: Sequence[Any], converted: Sequence[Message]) -> BaseMessage:

@@ -12,7 +12,10 @@ NEW_BLOCKS = FILE_IMAGES = AGENT_OPTIONS = "llama-index-core>=0.14.8"
 APPROXIMATE_COUNTER = "langchain-core>=1"
 STEP_LIMIT = "llama-index-core>=0.12.47"
 
-FILES = dict.fromkeys(["test_middleware.py", "test_middleware_threads.py", "test_migration.py"], MIDDLEWARE)
+FILES = dict.fromkeys(
+    ["test_middleware.py", "test_middleware_ledger.py", "test_middleware_threads.py", "test_migration.py"],
+    MIDDLEWARE,
+)
 """The test files that cannot even be imported without a requirement."""
 
 PAGES = {"agents.md": MIDDLEWARE, "classic.md": "langchain-classic", "migration.md": MIDDLEWARE}

@@ -5,7 +5,7 @@ are needed to give the original back, so a plain message has none and no text is
 """
 
 from langchain_ctxwin.convert.copies import Copies
-from langchain_ctxwin.convert.inbound import as_list, to_message, to_messages
+from langchain_ctxwin.convert.inbound import as_list, to_message, to_messages, without_notes
 from langchain_ctxwin.convert.outbound import as_given, to_send
 
-__all__ = ["Copies", "as_given", "as_list", "to_message", "to_messages", "to_send"]
+__all__ = ["Copies", "as_given", "as_list", "to_message", "to_messages", "to_send", "without_notes"]

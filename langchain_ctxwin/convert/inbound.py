@@ -12,7 +12,7 @@ from langchain_ctxwin.convert.calls import INVALID, pack_calls, pack_raw, parse,
 from langchain_ctxwin.convert.content import pack_content
 from langchain_ctxwin.convert.kinds import BLANKS, CLASSES, NATIVE, OPENAI_ROLE, chat_role
 from shared_core.errors import InvalidMessageError, warn
-from shared_core.frozen import FrozenDict, freeze
+from shared_core.frozen import EMPTY, FrozenDict, freeze
 from shared_core.messages import ORIGIN, REASONING_FIELDS, ROLES, Message, as_message, evolve, plain
 
 _SETTINGS = ("pinned", "created_at", "metadata")
@@ -20,6 +20,7 @@ _SENT_KWARGS = (*REASONING_FIELDS, "function_call", "refusal")
 _LANGCHAIN_KEYS = ("type", "additional_kwargs", "response_metadata", "artifact", "status", ORIGIN)
 _PLAIN_ROLES: dict[type, str] = {CLASSES[role]: role for role in ("user", "assistant")}
 _NO_TEXT = {"content": "", "id": None}
+_FAILED = freeze({NATIVE: {"fields": {"status": "error"}}}, "native")
 _MADE_UP_LENGTH = len("lc_") + 36
 _RUN_IDS = ("lc_run-", "run-")
 _CONVERTED = frozenset(
@@ -66,6 +67,14 @@ def to_message(value: Any, *, to_store: bool = True) -> Message:
     if to_store:
         notes = {key: freeze(note, key, _described) for key, note in notes.items()}
     return evolve(message, native=FrozenDict({NATIVE: FrozenDict(notes)}))
+
+
+def without_notes(message: Message) -> Message:
+    """`message` with no note that refers to a live object. A result that failed still says so."""
+    if NATIVE not in message.native:
+        return message
+    failed = message.native[NATIVE].get("fields", EMPTY).get("status") == "error"
+    return evolve(message, native=_FAILED if failed else EMPTY)
 
 
 def _is_plain(given: BaseMessage) -> bool:

@@ -5,9 +5,8 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from langchain_ctxwin.convert import to_message
+from langchain_ctxwin.convert import to_message, without_notes
 from shared_core.errors import InvalidMessageError
-from shared_core.frozen import EMPTY
 from shared_core.messages import Message, evolve
 from shared_core.runtime.cache import BoundedCache
 
@@ -59,4 +58,4 @@ def converted(given: BaseMessage, position: int) -> Message:
     except InvalidMessageError as error:
         raise InvalidMessageError(f"messages[{position}]: {error}") from None
     # The notes refer to live objects, and a graph with no checkpointer draws new ids at every run.
-    return evolve(message, native=EMPTY, id=None)
+    return evolve(without_notes(message), id=None)

@@ -1,5 +1,7 @@
 """Pairs each tool call in a run of messages with its result."""
 
+import ast
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -55,7 +57,15 @@ def _made(message: Message) -> list[tuple[str | None, str, str]]:
 def _arguments(text: str, message: Message) -> dict[str, Any]:
     if not text and (written := _ACTION_INPUT.search(message.text)):
         text = written[1].strip().strip("`")  # A ReAct step has them in its text.
-    data = parse(text)
+    data = _python_dict(text) or parse(text)
     if isinstance(data, dict):
         return data
     return {"input": data or text} if text.strip() else {}
+
+
+def _python_dict(text: str) -> Any:
+    """Arguments as Python prints them, which is how a ReAct agent repeats its earlier steps."""
+    try:
+        return parse(json.dumps(ast.literal_eval(text))) if text.startswith("{'") else None
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return None

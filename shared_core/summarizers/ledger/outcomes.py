@@ -32,7 +32,7 @@ _REFUSAL = re.compile(
 _REASON = re.compile(r"(?:reason|said|feedback|because)\s*:\s*(.+)", re.IGNORECASE | re.DOTALL)
 _ERROR_START = re.compile(
     r"\W*(?:(?:tool |http |internal )?error\b(?!s)|[\w.]*(?:Error|Exception)[:(]"
-    r"|traceback \(|fatal\b|failed\b"
+    r"|(?:errno|winerror) -?\d|traceback \(|fatal\b|failed\b"
     r"|failure\b|could ?n[o']t|cannot|can't|unable to|invalid\b|no such|not found|no changes (?:were )?made"
     r"|(?:permission|access) denied|denied\b|rejected\b|refused\b|forbidden|unauthori[sz]ed|timed out"
     r"|(?:\w+ ){1,2}(?:failed|timed out|not found|does not exist|aborted)\b|错误|失败|エラー)",
@@ -48,6 +48,7 @@ _VERDICT = re.compile(
     r"|^\W*(?:pass|fail) \d+$|\b(?:[Ss]ucceeded|[Ss]uccess(?:ful(?:ly)?)?|checks passed)\b"
 )
 _DONE = re.compile(r"success|updated|created|wrote|written|saved|applied|edited|replaced|deleted|done", re.I)
+_DENIAL = re.compile(r"\b(?:not|no|nothing|never|cannot|unable|failed|unsuccess)\b|n't\b", re.IGNORECASE)
 _NOTHING = re.compile(r"\W*(?:no (?:output|content)|none|null)?\W*", re.IGNORECASE)
 
 
@@ -66,7 +67,7 @@ def outcome_of(result: Message | None, *, content: bool) -> Outcome:
     """`content` says that a long result is a file or a page, whose words say nothing of the call."""
     if result is None:
         return Outcome("did not finish", "")
-    whole, flagged = result.text.removeprefix("Observation: "), _is_flagged(result)
+    whole, flagged = _text_of(result).removeprefix("Observation: "), _is_flagged(result)
     if (data := parse(whole)) is not None and not content:
         return _of_json(data, flagged)
     text = whole if len(whole) <= 2 * _END else _ends(whole)
@@ -89,7 +90,9 @@ def told(outcome: Outcome, *, command: bool = False, place: str | None = None) -
     trouble, text = outcome.trouble, outcome.text
     if _NOTHING.fullmatch(text):
         return [trouble or ("ok" if outcome.code == 0 or not command else "no output")]
-    if not trouble and place and place.rpartition("/")[2] in text[:400] and _DONE.search(text[:400]):
+    done = _DONE.search(text[:400])
+    confirmed = done and not _DENIAL.search(text[: done.end()])
+    if not trouble and place and place.rpartition("/")[2] in text[:400] and confirmed:
         return ["ok"]
     lines = [line for line in map(str.strip, text.splitlines()) if any(map(str.isalnum, line))] or [text]
     if len(text) <= _QUOTE and len(lines) <= 3:
@@ -142,6 +145,19 @@ def _of_json(data: Any, flagged: bool) -> Outcome:
     return Outcome("failed" if flagged or denied or erred else "", "", data)
 
 
+def _wrapped(result: Message) -> list[Mapping[str, Any]]:
+    """Anthropic's own result blocks, which LangChain lets a tool message hold."""
+    return [part for part in result.media if part["type"] == "tool_result"]
+
+
+def _text_of(result: Message) -> str:
+    texts = [result.text]
+    for content in (block.get("content") for block in _wrapped(result)):
+        parts = content if isinstance(content, list | tuple) else [{"text": content}]
+        texts += [str(part.get("text") or "") for part in parts if isinstance(part, Mapping)]
+    return "\n".join(filter(None, texts))
+
+
 def _is_flagged(result: Message) -> bool:
     """Whether the provider's or the framework's own fields call the result an error."""
 
@@ -152,4 +168,4 @@ def _is_flagged(result: Message) -> bool:
             or any(flags(value) for value in fields.values() if isinstance(value, Mapping))
         )
 
-    return flags(result.native) or flags(result.extra)
+    return any(map(flags, (result.native, result.extra, *_wrapped(result))))
