@@ -83,7 +83,7 @@ def _enter(ledger: dict[str, SummaryItem], item: SummaryItem, *, calls: int) -> 
 def _items_of(call: Call, effects: Mapping[str, str]) -> Iterator[SummaryItem]:
     call = call._replace(tool=one_line(call.tool, 80), arguments=without_reasoning(call.arguments))
     command, place = _command_in(call), place_in(call.arguments)
-    effect = command.effect if command and call.tool not in effects else effect_of(call, effects)
+    effect = command.effect if command and effects.get(call.tool) != "read" else effect_of(call, effects)
     outcome = outcome_of(call.result, content=effect == "read" and bool(place or command))
     if not outcome.trouble and (plan := plan_in(call.tool, call.arguments)):
         yield _item(_PLAN, plan, call.seq, _PLAN, ranks.PLAN)
