@@ -1,0 +1,1 @@
+"""The sentence scorer's model-labelled sentences, and the fitting of its weights."""
