@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shared_core.counters.base import TokenCounter, Tool
 from shared_core.counters.calibration import Correction
 from shared_core.errors import BudgetError
-from shared_core.policies import Policy
+from shared_core.policies import Policy, SummaryPolicy
 
 LEAST_ROOM = 5
 """A message of one token, with its framing."""
@@ -88,6 +88,13 @@ def frame_for(
     )
 
 
+def summary_cap(policy: Policy, room: int, tool_work: bool, least: int) -> int:
+    """The policy's share for the summary. One that the user did not set is raised towards `least`."""
+    share = policy.summary_room(room, tool_work)
+    by_default = isinstance(policy, SummaryPolicy) and not policy.summary_tokens
+    return max(share, min(least, room // 3)) if by_default else share
+
+
 def limits_for(
     policy: Policy,
     room: int,
@@ -97,14 +104,17 @@ def limits_for(
     in_loop: bool,
     held: Held = NOTHING_HELD,
     expected: int | None = None,
+    least_summary: int = 0,
 ) -> Limits:
     """The limits of a session that has or has not compacted, used tools of late, and a tool loop open.
 
     `expected` is about what the next summary will take, if that may be well below its cap.
+    `least_summary` is what the summarizer needs. It comes out of the recall share first.
     """
     # What must stay is no part of any share, or it would cause a compaction on every turn.
     free = room - held.steps - held.sentences
-    recall, summary = policy.recall_room(free, tool_work), policy.summary_room(free, tool_work)
+    summary = summary_cap(policy, free, tool_work, least_summary)
+    recall = max(0, policy.recall_room(free, tool_work) - summary + policy.summary_room(free, tool_work))
     # A running tool loop may draw on the recall share: compacting inside a turn costs the most.
     aside = 0 if in_loop else recall
     stable = free - aside

@@ -28,6 +28,7 @@ from shared_core.strategies import Strategy, TokenBudget
 from shared_core.strategies.base import checked_strategy, target_of
 from shared_core.strategies.steps import counted
 from shared_core.summarizers import Summarizer, summarizer_for
+from shared_core.summarizers.llm import LEAST_SHARE, LLMSummarizer
 
 DEFAULT_WINDOW = 128_000
 REPLY_TOKENS = 4096
@@ -54,6 +55,8 @@ class Settings:
     calibration: Calibration | None
     system: Entry | None
     summarizer: Summarizer
+    least_summary: int
+    """The tokens that the summarizer needs. It holds while the built-in one stands in, too."""
     background: bool
     embedder: Embedder | None
     tool_results: Mapping[str, Treatment]
@@ -100,6 +103,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     counter = counter_for(model, options.get("counter"))
     facts = model_named(model)
     alternates = facts.alternates or bool(getattr(counter, "alternates", False))
+    summarizer = summarizer_for(options.get("summarizer"))
     return Settings(
         budget=budget,
         policy=policy,
@@ -113,7 +117,8 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         counter=counter,
         calibration=calibration_for(counter, model),
         system=counted(Message("system", system, metadata={ORIGIN: "system"}), counter) if system else None,
-        summarizer=summarizer_for(options.get("summarizer")),
+        summarizer=summarizer,
+        least_summary=LEAST_SHARE if isinstance(summarizer, LLMSummarizer) else 0,
         background=bool(_typed(options, "background", bool, "True or False")),
         embedder=embedder_for(options.get("embeddings")),
         tool_results=checked_treatments(options.get("tool_results")),

@@ -2,40 +2,61 @@
 
 from collections import deque
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from shared_core.messages import Message
-from shared_core.summarizers.extraction import speaker
+from shared_core.text.dates import day_name
 from shared_core.text.fit import CHARACTERS_PER_TOKEN, Count, largest
 from shared_core.text.secrets import redact
+from shared_core.text.speech import said, speaker
+
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
-def flattened(message: Message) -> str:
-    """One entry. Tool calls become text, since a request with tool blocks would need their schemas."""
-    parts = [message.text, *(f"[{part['type']}]" for part in message.media)]
+class Passage(NamedTuple):
+    day: str
+    """The line that dates it, if its date is known."""
+    text: str
+
+
+def flattened(message: Message) -> Passage:
+    """One message. Tool calls become text, since a request with tool blocks would need their schemas."""
+    parts = [said(message), *(f"[{part['type']}]" for part in message.media)]
     parts += [f"[calls {call.name} {call.arguments}]" for call in message.tool_calls]
-    # Indented, so that no line of a message can pass for another speaker's.
+    # Indented, so that no line of a message can pass for a date or for another speaker's.
     text = redact(" ".join(filter(None, parts))).replace("\n", "\n  ")
-    return f"{speaker(message)}: {text}".encode("utf-8", "replace").decode()
+    time = message.created_at
+    day = f"[{_WEEKDAYS[time.weekday()]} {day_name(time, year=True)}]" if time else ""
+    return Passage(day, f"{speaker(message)}: {text}".encode("utf-8", "replace").decode())
 
 
-def pieces(entries: Iterable[str], room: int, count: Count, most: int) -> list[list[str]] | None:
-    """The entries in order, in runs of at most `room` tokens. None if that takes more than `most` runs."""
+def pieces(passages: Iterable[Passage], room: int, count: Count, most: int) -> list[list[str]] | None:
+    """The passages in order, in runs of at most `room` tokens. None if that takes more than `most` runs.
+
+    A date stands at the start of each run, and wherever the day changes.
+    """
     runs: list[list[str]] = []
-    left = 0
-    for entry in entries:
-        waiting = deque([entry])
+    left, dated = 0, ""
+    for day, whole in passages:
+        for_day = count(day) + 1 if day else 0
+        if for_day > room // 2:
+            day, for_day = "", 0
+        longest, waiting = room - for_day, deque([whole])
         while waiting:
             text = waiting.popleft()
-            size = count(text) + 1 if len(text) <= room * CHARACTERS_PER_TOKEN else room + 1
-            if size > room:
-                head = _head(text, room - 1, count)
+            size = count(text) + 1 if len(text) <= longest * CHARACTERS_PER_TOKEN else longest + 1
+            if size > longest:
+                head = _head(text, longest - 1, count)
                 waiting.extend(filter(None, [text[len(head) :]]))
                 text, size = head, count(head) + 1
-            if size > left:
+            if size + for_day * (day != dated) > left:
                 if len(runs) == most:
                     return None
                 runs.append([])
-                left = room
+                left, dated = room, ""
+            if day and day != dated:
+                runs[-1].append(day)
+                left, dated = left - for_day, day
             runs[-1].append(text)
             left -= size
     return runs

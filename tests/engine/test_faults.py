@@ -183,7 +183,7 @@ def test_a_hanging_summarizer_times_out():
 def test_a_summary_of_twenty_thousand_tokens_is_cut_to_its_share():
     subject = window(policy="summary", summarizer=Recorder(words(20_000)))
     subject.add_many(chat(30))
-    assert count_tokens(subject.build().messages[:1], model=MODEL) <= 260
+    assert count_tokens(subject.build().messages[:1], model=MODEL) <= 310
 
 
 def test_a_tail_over_the_trigger_calls_the_summarizer_once():

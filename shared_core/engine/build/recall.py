@@ -37,6 +37,7 @@ def recalled(
         tool_work=tool_work,
         in_loop=False,
         held=held_in(view, steady),
+        least_summary=settings.least_summary,
     )
     start = view.tokens - tokens_of(steps[turn + 1 :])
     spare = max(0, limits.trigger - start)

@@ -69,6 +69,7 @@ def limits_of(view: View, frame: Frame, settings: Settings) -> Limits:
         tool_work=view.tool_work,
         in_loop=view.in_loop,
         held=held,
+        least_summary=settings.least_summary,
         expected=_expected_summary(view) if view.tool_work else None,
     )
     return with_recent(limits, view, held, settings) if settings.counts.turns else limits

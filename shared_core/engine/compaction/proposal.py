@@ -8,6 +8,7 @@ from shared_core.engine.compaction.duplicates import collapsed
 from shared_core.engine.compaction.expiry import unexpired
 from shared_core.engine.compaction.plan import limits_of, plan
 from shared_core.engine.compaction.rebuild import rebuilt, suits
+from shared_core.engine.compaction.summary import newest_shown
 from shared_core.engine.compaction.turns import at_turn, turns_in
 from shared_core.engine.log_reader import LogReader
 from shared_core.engine.mode import Summary
@@ -73,6 +74,8 @@ def _compacted(log: LogReader, view: View, frame: Frame, cause: str) -> View | N
     if cause == "expiry":
         summary = summary._replace(shown=max(summary.shown, view.state.get("summary_tokens", 0)))
     upto = max(evicted[-1].seq or 0 if evicted else 0, view.checkpoint.upto if view.checkpoint else 0)
+    # The summary has also read these, though they stay in the prompt.
+    upto = max(upto, newest_shown(log, fresh) if evicted else 0, *(message.seq or 0 for message in cut))
     return checkpointed(log, view, kept, summary, limits, frame, cause, upto, details)
 
 

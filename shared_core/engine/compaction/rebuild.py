@@ -6,6 +6,7 @@ from shared_core.engine.budget import Frame
 from shared_core.engine.compaction.checkpoints import checkpointed, evicted_from
 from shared_core.engine.compaction.expiry import unexpired
 from shared_core.engine.compaction.plan import limits_of, plan
+from shared_core.engine.compaction.summary import newest_shown
 from shared_core.engine.log_reader import LogReader
 from shared_core.engine.mode import Summary
 from shared_core.engine.view import View, view_of
@@ -49,6 +50,7 @@ def rebuilt(log: LogReader, view: View, old: Checkpoint, frame: Frame) -> View:
             unread = [m for m in evicted if (m.seq or 0) > old.upto or m.seq in old.survivors]
         items = carried if afresh else tuple(item for item in view.items if item.first <= upto)
         summary = log.mode.summarise(log, view._replace(items=items), unread, limits)
+        upto = max(upto, newest_shown(log, view))
     return checkpointed(log, view, kept, summary, limits, frame, "options", upto)
 
 

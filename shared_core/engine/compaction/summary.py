@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shared_core.engine.budget import Limits, most_held
+from shared_core.engine.budget import Limits, most_held, summary_cap
 from shared_core.engine.log_reader import LogReader
 from shared_core.engine.mode import Summary
 from shared_core.engine.view import View, task_step
@@ -11,7 +11,8 @@ from shared_core.errors import CtxwinError, warn
 from shared_core.messages import Message
 from shared_core.options.rules.summaries import divide, without_expiring
 from shared_core.records import SummaryItem
-from shared_core.summarizers import ExtractiveSummarizer, SummaryError, SummaryRequest
+from shared_core.summarizers import ExtractiveSummarizer, LLMSummarizer, SummaryError, SummaryRequest
+from shared_core.summarizers.base import carried_over
 from shared_core.summarizers.selection import rendered
 from shared_core.text.secrets import redact
 from shared_core.text.sentences import sentences
@@ -27,6 +28,17 @@ def without_model(log: LogReader) -> LogReader:
     return (
         log if isinstance(log.settings.summarizer, ExtractiveSummarizer) else log.under(summarizer=_BUILT_IN)
     )
+
+
+def newest_shown(log: LogReader, view: View) -> int:
+    """The number of the open task, if the user's summarizer is shown it.
+
+    Its words may enter the notes, so the checkpoint must cover it: forgetting it then undoes them.
+    """
+    settings = log.settings
+    shown = settings.policy.summarizes and not isinstance(settings.summarizer, ExtractiveSummarizer)
+    task = task_step(view.steps) if shown and view.tool_work else None
+    return task.entries[0].seq if task else 0
 
 
 def summarise(
@@ -74,14 +86,18 @@ def _by_summarizer(log: LogReader, view: View, request: SummaryRequest) -> Summa
     if not evicted and not request.cut:
         return Summary(request.previous, shown, held, owed)
     # A request that is short of room must not cost the stored summary anything.
-    steady = settings.policy.summary_room(settings.budget - view.systems.fixed, view.tool_work)
+    room = settings.budget - view.systems.fixed
+    steady = summary_cap(settings.policy, room, view.tool_work, settings.least_summary)
     cap = max(shown, min(held, steady), 0 if shown >= _LEAST_FOR_A_MODEL else _LEAST_STORED)
     request = request if cap == shown else replace(request, tokens=cap)
     share = settings.policy.summary_share
     if isinstance(settings.summarizer, ExtractiveSummarizer):
-        return Summary(_at_share(settings.summarizer, share).summarize(request), shown, cap)
+        items = _at_share(settings.summarizer, share).summarize(request)
+        return Summary(_with_whole_notes(items, request), shown, cap)
+    if not evicted and isinstance(settings.summarizer, LLMSummarizer):
+        return Summary(settings.summarizer.summarize(request), shown, cap, owed)  # It calls no model.
     if shown < _LEAST_FOR_A_MODEL or not evicted:
-        return Summary(_BUILT_IN.summarize(request), shown, cap, owed)
+        return Summary(_with_whole_notes(_BUILT_IN.summarize(request), request), shown, cap, owed)
     messages = {m.seq: m for m in (*_owed_messages(log, view, owed), *evicted)}
     try:
         retry = replace(request, messages=sorted(messages.values(), key=lambda m: m.seq or 0))
@@ -93,7 +109,13 @@ def _by_summarizer(log: LogReader, view: View, request: SummaryRequest) -> Summa
         warn(f"The summarizer failed ({cause}). The built-in summary stands in until the next compaction.")
     last = max(evicted[-1].seq or 0, *owed[1:], 0)
     first = max(min([evicted[0].seq or 0, *owed[:1]]), last - _MOST_OWED)
-    return Summary(_BUILT_IN.summarize(request), shown, cap, (first, last))
+    return Summary(_with_whole_notes(_BUILT_IN.summarize(request), request), shown, cap, (first, last))
+
+
+def _with_whole_notes(items: tuple[SummaryItem, ...], request: SummaryRequest) -> tuple[SummaryItem, ...]:
+    """A prompt may show a model's notes cut, but they are stored whole for when the model is back."""
+    notes = [item for item in carried_over(request) if item.kind == "prose"]
+    return (*notes, *(item for item in items if item.kind != "prose")) if notes else items
 
 
 def _at_share(summarizer: ExtractiveSummarizer, share: float | None) -> ExtractiveSummarizer:

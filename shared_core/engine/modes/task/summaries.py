@@ -47,7 +47,8 @@ def by_task(
         tokens = min(most, max(_LEAST, sum(item.tokens + 4 for item in previous) + int(KEPT_SHARE * new)))
         protected = [item for item in shared.values() if item.kind == "protected"]
         # With no checkpoint, nothing that a failed summarizer owes for another task is sent with this one.
-        alone = view._replace(checkpoint=None, items=(*previous, *protected))
+        steps = tuple(step for step in view.steps if board.task_of(step.seq or view.head.seq) == task)
+        alone = view._replace(checkpoint=None, items=(*previous, *protected), steps=steps)
         items = list(summarise(log, alone, messages, limits._replace(summary=tokens), shortened).items)
         lasting = [m for m in read if not (rules and (rules.expiry(m) or rules.ratio(m) is not None))]
         shared = {text: item for text, item in shared.items() if item.kind != "protected"}
