@@ -41,6 +41,8 @@ def with_calls(
 ) -> list[SummaryItem]:
     """`items` with the calls in `messages`. Those that are not `leaving` the prompt are not counted yet."""
     calls = [call for call in calls_in(messages) if not _is_own_or_thought(call)]
+    if not leaving:  # The call itself is still in the prompt, and only a long result can have been cut.
+        calls = [call for call in calls if call.result and len(call.result.text) > _ANSWER]
     if not calls and not any(item.calls for item in items):
         return list(items)
     ledger = {item.key: item for item in items if item.key and item.kind in _KINDS}
@@ -50,7 +52,8 @@ def with_calls(
     new = [call.seq for call in calls if leaving and call.seq > counted]
     for call in calls:
         for n, item in enumerate(_items_of(call, effects)):
-            _enter(ledger, item, calls=int(not n and leaving and call.seq > counted))
+            if leaving or item.kind != "read":
+                _enter(ledger, item, calls=int(not n and leaving and call.seq > counted))
     for message in messages:
         if message.role == "assistant" and (plan := checklist_in(said(message))):
             _enter(ledger, _item(_PLAN, plan, message.seq or 0, _PLAN, ranks.PLAN), calls=0)
