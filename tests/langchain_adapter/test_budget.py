@@ -94,7 +94,7 @@ def test_a_huge_result_is_shortened_and_the_task_stays(llm, server):
     result = ToolMessage(LONG, tool_call_id="a", artifact=b"raw", status="error")
     window = fit_messages([SystemMessage("Rules"), "Task", calling("a"), result], max_tokens=300, model=llm)
     llm.invoke(window)
-    assert pairs(server.sent)[:2] == [("system", "Rules"), ("user", "Task")]
+    assert pairs(server.sent)[0] == ("system", "Rules") and pairs(server.sent)[-3] == ("user", "Task")
     assert billed(server.requests[0]) <= 300
     assert (window[-1].response_metadata, window[-1].status) == ({"ctxwin": "shortened"}, "error")
     assert result.content == LONG
