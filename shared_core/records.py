@@ -80,7 +80,7 @@ class SummaryItem:
     shared: bool = False
     """Under the task policy, it belongs to every task."""
     amends: str = ""
-    """The key of a statement that this one changes, and that is never shown without it."""
+    """The keys, between spaces, of the statements that this one changes. None is shown without it."""
 
 
 @dataclass(frozen=True)

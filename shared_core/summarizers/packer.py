@@ -28,8 +28,8 @@ class Packer:
         self._has_listed = any(item.kind in LISTED for item in items)
         self._amendments: dict[str, list[int]] = {}
         for place, item in enumerate(items):
-            if item.amends:
-                self._amendments.setdefault(item.amends, []).append(place)
+            for key in item.amends.split():
+                self._amendments.setdefault(key, []).append(place)
 
     def take(self, place: int, wording: int = 0, most: int | None = None) -> int:
         """Take a wording of the item, with all that amends it, if that costs at most `most`.

@@ -43,6 +43,13 @@ _CARD = re.compile(
     r"|3[47]\d\d([ -]?)\d{6}\2\d{5})(?![\w-]|\.\d)",
     re.ASCII,
 )
+_OTHER_NUMBER = re.compile(
+    r"(?:(?<![a-z])(?:order|tracking|invoice|ticket|booking|reservation|reference|serial|parcel|shipment"
+    r"|confirmation|transaction|case|item|imei)(?:[ _-]?(?:number|no\.?|id|code|ref))?(?: is| was)?"
+    r"|(?:订单|运单|快递|物流|发票|序列)(?:单?号|编号)?[是为]?)[\s:：=#\"'\\]{0,6}$",
+    re.IGNORECASE,
+)
+"""Words that introduce a number as something else. One long number in ten passes a card's check."""
 _PRIVATE_KEY = re.compile(
     r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[A-Za-z0-9+/=]{16,}|\s|\\[rn])+"
     r"(?:[A-Za-z0-9+/=]{0,15}(?:\s|\\[rn])*-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
@@ -108,6 +115,8 @@ def _card(match: re.Match[str]) -> str:
     digits = [int(digit) for digit in reversed(match[0]) if digit.isdigit()]
     if (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10:
         return match[0]  # It fails Luhn's check, so it is some other number.
+    if _OTHER_NUMBER.search(match.string, max(0, match.start() - 40), match.start()):
+        return match[0]
     lead = match.string[max(0, match.start() - 3) : match.start()].rstrip()
     is_json_number = lead.endswith('":') and not lead.endswith('\\":')
     return f'"{match[0][:4]}{CUT}"' if is_json_number else match[0][:4] + CUT

@@ -1,4 +1,4 @@
-"""Exact values in prose and JSON, each with the words that introduced it."""
+"""Exact values in prose and JSON, each under its own key if it has one."""
 
 import re
 import string
@@ -20,11 +20,12 @@ _LONGEST_LABEL = 40
 
 class Value(NamedTuple):
     label: str
+    """Its key, or else its kind."""
     text: str
     kind: str
     """`id`, `date`, `place` (a path, URL or address), `setting`, `amount`, `time` or `detail`."""
     keyed: bool = False
-    """Whether the label is a key, which says more than the words before a value in prose."""
+    """Whether the label is a key."""
 
 
 _HINT = re.compile(r"[0-9/@=\\]")
@@ -48,13 +49,8 @@ _KIND = re.compile(
 _ASSIGNMENT = re.compile(r"-{0,2}([A-Za-z_][\w.-]*)(?:={1,2}|:(?![/\\]))(.+)")
 _CODE = re.compile(r"[A-Z]{5,12}")
 _ID_KEY = re.compile(r"(?:^|[_\W])(?:id|ID|uuid|number|code|sku|ref)s?$|[a-z](?:Id|ID)s?$")
-_LABEL_WORD = re.compile(
-    r"(?<![A-Za-z0-9_])[A-Za-z_]{2,}(?![A-Za-z0-9_])|[^\W\dA-Za-z_]{1,12}(?![^\W\dA-Za-z_])"
-)
-_WORD = re.compile(r"[^\W\d]\w*")
-_CLAUSE_END = re.compile(r"[.!?,;\n。！？，；]")
-_LIST_GAP = re.compile(r"[\s,、\"'`*]*")
-_LINK = re.compile(r"is|are|was|were|be|its?|the|an|my|y?our|their|o[fnr]|to|a[ts]|in|for|and|with")
+_JOINED = re.compile(r"[\u4e00-\u9fff]?[A-Z]{1,3}[·•]$")
+"""The start of an id that has a raised dot in it, as a number plate may."""
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _WRITTEN_DATE = re.compile(
     rf"{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}}\b)?|\b\d\d?(?:st|nd|rd|th)? {_MONTH},? \d{{4}}\b"
@@ -74,12 +70,12 @@ def may_have_values(text: str) -> bool:
     return not text.isascii() or bool(text.encode().translate(None, _NO_HINT))
 
 
-def values_in(text: str, before: str = "") -> list[Value]:
-    """The values of `text`, in order. `before` is what it answers, which labels a value that opens it."""
+def values_in(text: str) -> list[Value]:
+    """The values of `text`, in order."""
     data = None if text[:1].isalpha() else parse(text)
     if data is not None:
         return list(islice(_in_json(data, "", 0), _MOST))
-    return _in_prose(text, before)
+    return _in_prose(text)
 
 
 def kind_of(text: str, key: str = "") -> str:
@@ -114,14 +110,14 @@ def _in_json(data: Any, key: str, depth: int) -> Iterator[Value]:
         yield Value(key or "value", str(data).lower(), "detail", True)
     elif data and CUT not in data[-1]:
         kind = kind_of(data, key)
-        inside = _in_prose(data, key) if kind == "detail" and not isinstance(data, Number) else []
+        inside = _in_prose(data) if kind == "detail" and not isinstance(data, Number) else []
         if inside:
             yield from inside
         elif kind != "detail" or (key and len(data) <= 30 and data.isprintable()):
             yield Value(key or kind, str(data), kind, bool(key))
 
 
-def _in_prose(text: str, before: str) -> list[Value]:
+def _in_prose(text: str) -> list[Value]:
     found: list[Value] = []
     end = 0
     for match in _REST_OF_RUN.finditer(text, _first_hint(text)):
@@ -134,6 +130,10 @@ def _in_prose(text: str, before: str) -> list[Value]:
         if not 0 < len(run) <= LONGEST or text.startswith(CUT, match.end()):
             continue
         start = text.index(run, start)
+        if joined := _JOINED.search(text, max(0, start - 8), start):
+            found.append(Value("id", joined[0] + run, "id"))
+            end = match.end()
+            continue
         kind, stop = _shape(run), match.end()
         if kind in ("", "id") and (pair := _ASSIGNMENT.fullmatch(run)):
             kind = kind_of(pair[2], pair[1]).replace("detail", "setting")
@@ -150,8 +150,7 @@ def _in_prose(text: str, before: str) -> list[Value]:
             kind, run = "setting", run + unit_at(text, start + len(run))
             stop = max(stop, start + len(run))
         if kind not in ("", "number", "word"):
-            listed = found and found[-1].kind == kind and _LIST_GAP.fullmatch(text, end, start)
-            found.append(Value(found[-1].label if listed else _label(text, start, before) or kind, run, kind))
+            found.append(Value(kind, run, kind))
             end = stop
     return found
 
@@ -175,22 +174,3 @@ def _shape(run: str) -> str:
 def _date_around(text: str, place: int) -> re.Match[str] | None:
     dates = _WRITTEN_DATE.finditer(text, max(0, place - 12), place + 24)
     return next((date for date in dates if date.start() <= place < date.end()), None)
-
-
-def _label(text: str, start: int, before: str) -> str:
-    """The last words before `start`, back to one or two that carry meaning."""
-    lead = text[max(0, start - 80) : start]
-    if start < 80 and not _WORD.search(lead):
-        lead = before[-80:]
-    words: list[str] = []
-    edge, meaningful = len(lead), False
-    for match in reversed(list(_LABEL_WORD.finditer(lead))):
-        word = match[0]
-        link = _LINK.fullmatch(word.lower())
-        if words and (_CLAUSE_END.search(lead, match.end(), edge) or (meaningful and link)):
-            break
-        words.append(word)
-        if meaningful or len(words) == 4 or not word.isascii():
-            break
-        edge, meaningful = match.start(), not link
-    return " ".join(reversed(words))[-_LONGEST_LABEL:]

@@ -32,7 +32,7 @@ def test_a_turn_is_a_users_message_or_a_reply_with_its_tool_work(support):
     assert (complaint.speaker, complaint.role, complaint.intents) == ("Ann", "user", ("complaint",))
     assert complaint.time.hour == 11
     assert {"kettle", "broken"} <= set(complaint.keywords) <= {"kettle", "broken", "order", "number", "kt"}
-    assert complaint.values == (("order number is", "KT-20417", "id"),)
+    assert complaint.values == (("id", "KT-20417", "id"),)
     assert (reply.speaker, reply.tools, offer.intents) == ("assistant", ("look_up",), ("promotion",))
     assert {("order_id", "KT-20417", "id"), ("refund_id", "RF-5512", "id")} < set(reply.values)
     assert (set(chinese.keywords), chinese.values[0].text) == ({"投诉", "物流单号"}, "SF1042")

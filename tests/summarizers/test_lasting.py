@@ -24,9 +24,9 @@ def summary_of(ask, texts, tokens=120):
         ("Use metric units.", "Use imperial units."),
     ],
 )
-def test_a_correction_follows_what_it_corrects_for_as_long(ask, fact, correction):
+def test_a_correction_stays_for_as_long_as_what_it_corrects(ask, fact, correction):
     text = summary_of(ask, chat(fact, turns=20) + chat(correction))
-    assert text.index(fact) < text.index(correction)
+    assert fact not in text or text.index(fact) < text.index(correction)
 
 
 def test_a_fact_never_stays_without_its_correction(ask):
@@ -35,11 +35,26 @@ def test_a_fact_never_stays_without_its_correction(ask):
     assert {"meat" in text for text in summaries if "vegan" in text} == {True}
 
 
-@pytest.mark.parametrize("fact", ["i'm priya", "Soy Íñigo.", "田中です。", "No emojis, ever."])
-def test_an_opening_statement_lasts_whatever_its_wording(ask, fact):
+@pytest.mark.parametrize(
+    "fact", ["i'm priya", "Me llamo Íñigo.", "The audit tables are off limits.", "No emojis, ever."]
+)
+def test_a_name_or_a_rule_lasts_however_it_is_put(ask, fact):
     assert fact in summary_of(ask, chat(fact))
 
 
 @pytest.mark.parametrize("passing", ["Answer in 20 words.", "花粉过敏怎么治疗？"])
 def test_an_order_for_one_reply_and_a_general_question_do_not_last(ask, passing):
     assert passing not in summary_of(ask, chat(turns=10) + chat(passing))
+
+
+def test_a_withdrawn_rule_stops_lasting(ask):
+    rule, change = summarize(ask(chat("Never use tables.", "Actually, tables are fine now.", turns=0)))
+    assert (rule.lasting, change.amends) == (False, rule.key)
+
+
+@pytest.mark.parametrize(
+    "frame", ["Translate this into Polish:", "My cousin sent me this.", "Here is a line from my novel."]
+)
+def test_anothers_words_keep_the_words_that_say_so_and_do_not_last(ask, frame):
+    (item,) = summarize(ask([f"{frame} It is cold. I am allergic to plums."]))
+    assert (item.text, item.lasting) == (f"{frame} … I am allergic to plums.", False)

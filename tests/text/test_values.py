@@ -7,42 +7,35 @@ from hypothesis import strategies as st
 from shared_core.text.values import values_in
 
 
-def found(text, before=""):
-    return [(value.label, value.text, value.kind) for value in values_in(text, before)]
+def found(text):
+    return [(value.label, value.text, value.kind) for value in values_in(text)]
 
 
 @pytest.mark.parametrize(
-    ("text", "label", "value", "kind"),
+    ("text", "value", "kind"),
     [
-        ("My user ID is mia_li_3668.", "user ID is", "mia_li_3668", "id"),
-        ("See issue #412, please", "See issue", "#412", "id"),
-        ("It is a refund of $1,250.50.", "refund of", "$1,250.50", "amount"),
-        ("Due: 2026-03-01", "Due", "2026-03-01", "date"),
-        ("Departure on May 24, 2026 at noon", "Departure on", "May 24, 2026", "date"),
-        ("The config is in /etc/app/main.yaml.", "config is in", "/etc/app/main.yaml", "place"),
-        (r"Logs: C:\app\logs", "Logs", r"C:\app\logs", "place"),
-        ("Docs (https://example.com/a?b=1)", "Docs", "https://example.com/a?b=1", "place"),
-        ("Mail ana@example.com.", "Mail", "ana@example.com", "place"),
-        ("Run with --log-level=debug", "log-level", "debug", "setting"),
-        ("The port is 8443.", "port is", "8443", "setting"),
-        ("你好，订单号是SF1234567890，谢谢", "订单号是", "SF1234567890", "id"),
-        ("退款299元", "退款", "299元", "amount"),
-        ("发货日期2026年3月1日", "发货日期", "2026年3月1日", "date"),
+        ("My user ID is mia_li_3668.", "mia_li_3668", "id"),
+        ("See issue #412, please", "#412", "id"),
+        ("It is a refund of $1,250.50.", "$1,250.50", "amount"),
+        ("Due: 2026-03-01", "2026-03-01", "date"),
+        ("Departure on May 24, 2026 at noon", "May 24, 2026", "date"),
+        ("The config is in /etc/app/main.yaml.", "/etc/app/main.yaml", "place"),
+        (r"Logs: C:\app\logs", r"C:\app\logs", "place"),
+        ("Docs (https://example.com/a?b=1)", "https://example.com/a?b=1", "place"),
+        ("Mail ana@example.com.", "ana@example.com", "place"),
+        ("My plate is 浙A·8K621.", "浙A·8K621", "id"),
+        ("The port is 8443.", "8443", "setting"),
+        ("你好，订单号是SF1234567890，谢谢", "SF1234567890", "id"),
+        ("退款299元", "299元", "amount"),
+        ("发货日期2026年3月1日", "2026年3月1日", "date"),
     ],
 )
-def test_a_value_in_prose_has_the_words_that_introduced_it(text, label, value, kind):
-    assert found(text) == [(label, value, kind)]
+def test_a_value_in_prose_is_labelled_by_its_kind_alone(text, value, kind):
+    assert found(text) == [(kind, value, kind)]
 
 
-def test_values_in_a_list_share_a_label():
-    assert found('Bookings: "AB12CD", "EF34GH"') == [
-        ("Bookings", "AB12CD", "id"),
-        ("Bookings", "EF34GH", "id"),
-    ]
-
-
-def test_a_bare_answer_is_labelled_by_its_question():
-    assert found("ZX81QL", before="What is your booking code?") == [("booking code", "ZX81QL", "id")]
+def test_an_assignment_is_labelled_by_its_own_key():
+    assert found("Run with --log-level=debug") == [("log-level", "debug", "setting")]
 
 
 def test_counts_and_ordinary_words_are_no_values():
@@ -64,7 +57,7 @@ def test_a_plain_id_is_labelled_with_what_it_identifies():
 
 
 def test_prose_inside_json_is_read():
-    assert found(json.dumps({"note": "Moved to ticket AB-1234 today"})) == [("ticket", "AB-1234", "id")]
+    assert found(json.dumps({"note": "Moved to ticket AB-1234 today"})) == [("id", "AB-1234", "id")]
 
 
 @pytest.mark.parametrize("unit", [" ", "a", "1", "[", "/a", "a=", "1,"])

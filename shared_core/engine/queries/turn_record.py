@@ -22,7 +22,7 @@ _NO_RULES = Rulebook(Rules())
 
 class ExactValue(NamedTuple):
     label: str
-    """Its JSON key, or the words before it."""
+    """Its key, or else its kind."""
     text: str
     kind: str
     """`id`, `date`, `time`, `amount`, `place`, `setting` or `detail`."""

@@ -85,3 +85,11 @@ _CLASSES = {
 }
 
 CLASS_OF = {word: name for name, words in _CLASSES.items() for word in words.split()}
+
+_GRAMMAR = "I WE MY ME YOU THEY IT THIS THE A BE WAS HAVE AND AT MUST CAN DONT NOT CANT NO EVER EVERY IF WH"
+FUNCTION_WORDS = frozenset(
+    part
+    for name in f"{_GRAMMAR} ONLY PLEASE NOW THANKS".split()
+    for part in _CLASSES[name].replace("'", " ").split()
+) | {"do", "up", "out", "more", "really", "very", "like", "get"}
+"""Those that say nothing of a sentence's subject."""

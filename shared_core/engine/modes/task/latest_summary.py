@@ -14,7 +14,7 @@ from shared_core.policies.tasks.handover import Note, notes_in, split, written
 from shared_core.policies.tasks.keepsakes import common, findings, is_common
 from shared_core.policies.tasks.subject import closeness, enough
 from shared_core.records import SummaryItem
-from shared_core.summarizers.cues import KNOWLEDGE
+from shared_core.summarizers import ranks
 
 _CARRIED, _ASKED_FOR = 4.4, 9.0
 _NO_TASK, _OF = "without a name", " › "
@@ -80,9 +80,9 @@ def _ranked(log: LogReader, view: View, earlier: str) -> Iterator[tuple[int, Not
     labels = Counter(item.label for item in items if item.kind == "value")
     said = "\n".join(item.text for item in items if item.kind != "value")
     for item in items:
-        lasts = item.kind in ("prose", "protected") or item.lasting
+        lasts = item.kind in ("prose", "protected") or item.lasting or item.shared
         listed = item.kind == "value" and (labels[item.label] > _FEW or item.text in said)
-        for note in _notes(item, board) if lasts or not (listed or item.score < KNOWLEDGE) else ():
+        for note in _notes(item, board) if lasts or not (listed or item.score < ranks.DECISION) else ():
             (first if lasts else lesser).setdefault(note.task, []).append((item.first, note))
     yield from first.pop("")
     yield from _in_turn(list(first.values()))

@@ -12,7 +12,7 @@ from shared_core.engine.modes.task.board import types_of
 from shared_core.engine.view import View
 from shared_core.messages import Message
 from shared_core.policies.tasks.board import Board
-from shared_core.policies.tasks.keepsakes import common, findings, is_common
+from shared_core.policies.tasks.keepsakes import findings, is_common, with_common
 from shared_core.records import SummaryItem
 from shared_core.summarizers.selection import best
 
@@ -51,10 +51,10 @@ def by_task(
         alone = view._replace(checkpoint=None, items=(*previous, *protected), steps=steps)
         items = list(summarise(log, alone, messages, limits._replace(summary=tokens), shortened).items)
         lasting = [m for m in read if not (rules and (rules.expiry(m) or rules.ratio(m) is not None))]
-        shared = {text: item for text, item in shared.items() if item.kind != "protected"}
-        shared |= {item.text: item for message in lasting for item in common(message, types)}
+        said = [item for item in shared.values() if item.kind != "protected"]
+        shared = {item.text: item for item in with_common(said, lasting, types)}
         shared |= {item.text: item for item in items if item.kind == "protected"}
-        found = {item.text: item for item in chain(items, *map(findings, lasting)) if item.kind != "value"}
+        found = {item.text: item for item in chain(*map(findings, lasting), items) if item.kind != "value"}
         items = [
             # An item's first message is what ties it to its task, whatever a summarizer says.
             item

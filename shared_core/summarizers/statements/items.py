@@ -1,0 +1,128 @@
+"""Turns the messages that leave a prompt into a summary's quotations."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from zlib import crc32
+
+from shared_core.messages import Message
+from shared_core.records import SummaryItem
+from shared_core.summarizers import ranks
+from shared_core.summarizers.statements.amendments import amended
+from shared_core.summarizers.statements.quotations import Quotation, quotations
+from shared_core.summarizers.statements.replies import question_in, reply_quotations
+from shared_core.summarizers.statements.sentences import leans, prose, split
+from shared_core.text.cues import Cues
+from shared_core.text.quotes import one_line
+from shared_core.text.speech import speaker
+
+_USERS = ("user", "system", "developer")
+_LONGEST = 700
+"""Characters. Only a huge sentence is cut."""
+_PLAIN = 150
+"""Characters of a sentence that is not long."""
+_BARE = 3
+"""Words of an answer that means nothing without its question."""
+_DIGITS = re.compile(r"\d+")
+
+
+def with_statements(
+    items: Sequence[SummaryItem], messages: Sequence[Message], ratio: float
+) -> list[SummaryItem]:
+    """`items` with what is worth quoting of `messages`. Ordinary sentences take `ratio` of their text."""
+    spoken = [message for message in messages if message.role in (*_USERS, "assistant")]
+    found = list(_found(spoken))
+    kept = [item for item, _ in found if item.score >= ranks.DECISION or item.amends]
+    wanted = ratio * sum(len(message.text) for message in spoken) - sum(len(item.text) for item in kept)
+    kept += _ordinary([item for item, _ in found if 0 < item.score < ranks.DECISION], items, wanted)
+    kept.sort(key=lambda item: item.last)
+    merged = amended(_merged([*items, *kept]), [(item, cues) for item, cues in found if cues])
+    return merged or (_any_sentence(spoken) if ratio else [])
+
+
+def item_of(found: Quotation, message: Message) -> SummaryItem:
+    """Within its rank, a long quotation yields to a short one."""
+    floor = max([r for r in (ranks.OTHER / 100, ranks.DECISION, ranks.RULE) if r <= found.rank], default=0)
+    return _item(found.text, message, max(floor, found.rank - max(0, len(found.text) - _PLAIN) / 250))
+
+
+def _item(text: str, message: Message, score: float) -> SummaryItem:
+    seq = message.seq or 0
+    text = " ".join(text.split()) if len(text) <= _LONGEST else one_line(text, _LONGEST)
+    return SummaryItem(
+        text,
+        "sentence",
+        seq,
+        seq,
+        speaker(message),
+        round(score, 3),
+        time=message.created_at,
+        key=_key(text, seq),
+        lasting=score >= ranks.RULE,
+    )
+
+
+def _key(text: str, seq: int) -> str:
+    return f"{seq}:{crc32(text.encode(errors='replace')):x}"
+
+
+def _found(messages: Sequence[Message]) -> Iterator[tuple[SummaryItem, Cues | None]]:
+    """Each quotation, with its cues if it could change an earlier one."""
+    reply, own = None, True
+    for message in messages:
+        if message.role == "assistant":
+            reply = message
+            # The reply to another's words may be their translation, or their next lines.
+            for found in reply_quotations(message) if own else ():
+                yield item_of(found, message), found.cues if found.rank >= ranks.DECISION else None
+            continue
+        said = quotations(message)
+        own = all(found.own for found in said)
+        for place, found in enumerate(said):
+            item = item_of(found, message)
+            bare = leans(found.text) or (found.text.isascii() and found.text.count(" ") < _BARE)
+            if bare and item.score < ranks.DECISION and leans(found.text):
+                item = replace(item, score=0)
+            elif bare and reply and not place and item.score > ranks.FACT and (asked := question_in(reply)):
+                yield replace(_item(asked, reply, 0), amends=item.key), None
+            yield item, found.cues if found.own else None
+        reply = None
+
+
+def _ordinary(found: list[SummaryItem], held: Sequence[SummaryItem], wanted: float) -> Iterator[SummaryItem]:
+    """The best of `found`, up to `wanted` characters. Those that differ only in a number count as one."""
+    seen = {_DIGITS.sub("", item.text) for item in held} if wanted > 0 else set()
+    for item in sorted(found, key=lambda item: (item.score, item.last), reverse=True):
+        if wanted <= 0:
+            return
+        if (text := _DIGITS.sub("", item.text)) not in seen:
+            seen.add(text)
+            wanted -= len(item.text)
+            yield item
+
+
+def _merged(items: list[SummaryItem]) -> list[SummaryItem]:
+    """Of what one speaker said more than once, the latest. It answers whatever changed the earlier one."""
+    latest: dict[tuple[str, str], SummaryItem] = {}
+    for item in items:
+        if item.kind != "sentence":
+            continue
+        if not item.key:  # It comes from another summarizer, or an older release.
+            item = replace(item, key=_key(item.text, item.last))
+        earlier = latest.pop(said := (item.label, item.text.lower()), None)
+        if earlier:
+            between = [
+                i.key for i in latest.values() if earlier.key in i.amends.split() and i.last < item.last
+            ]
+            amends = dict.fromkeys([*item.amends.split(), *earlier.amends.split()[-4:], *between])
+            item = replace(item, amends=" ".join(amends), shared=earlier.shared)
+        latest[said] = item
+    return [*(item for item in items if item.kind != "sentence"), *latest.values()]
+
+
+def _any_sentence(messages: Sequence[Message]) -> list[SummaryItem]:
+    """One line, so that the prompt shows that there were earlier turns."""
+    for message in messages:
+        if first := split(prose(message))[:1]:
+            return [_item(first[0], message, 0)]
+    return []

@@ -1,0 +1,107 @@
+"""What can be quoted of a user's message: each sentence, with those that it would mislead without."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+from shared_core.messages import Message
+from shared_core.summarizers import ranks
+from shared_core.summarizers.statements.sentences import LIKELY, Sentence, leans, of_user, prose, split
+from shared_core.text.cues import Cues, cues_of
+
+_SHORT = 400
+"""Characters of a message whose sentences are cheap to keep together, and of one quotation."""
+_DOUBT_IF_SHORT, _DOUBT = 0.04, 0.2
+"""How likely a sentence must be to introduce another's words, to be quoted with what follows it."""
+_FEW_WORDS = 30
+"""Characters."""
+_COLON = re.compile(r":(?=\s|$)|：|\s[\"“«](?=\w)|[「“]")
+
+
+class Quotation(NamedTuple):
+    text: str
+    cues: Cues
+    """Those of its best sentence."""
+    rank: float
+    own: bool = True
+    """False for words that were pasted, translated or invented."""
+
+
+def quotations(message: Message) -> list[Quotation]:
+    """In order. One of rank 0 is worth quoting only if it changes an earlier statement."""
+    text = prose(message)
+    parts = [of_user(part, len(text)) for part in split(text)]
+    frames = list(map(_frame, parts))
+    doubt = _DOUBT_IF_SHORT if len(text) <= _SHORT else _DOUBT
+    if len(parts) > 1 and frames[-1] >= LIKELY > max(frames[:-1]) and not _COLON.search(parts[-1].text):
+        return list(_framed(parts, [len(parts) - 1], range(len(parts) - 1), own=False))
+    starts = [
+        n
+        for n, part in enumerate(parts)
+        if frames[n] >= LIKELY or (n < len(parts) - 1 and (frames[n] >= doubt or part.text[-1] in ":："))
+    ]
+    sure = next((n for n in starts if frames[n] >= LIKELY), len(parts))
+    # In a short message, what follows the first of them stays together.
+    starts = sorted({*starts[: 1 if len(text) <= _SHORT else None], sure} - {len(parts)})
+    found = list(_apart(parts[: starts[0]] if starts else parts))
+    for start, stop in zip(starts, [*starts[1:], len(parts)], strict=False):
+        frame = sorted({min(sure, start), start, *(starts[:1] if len(text) <= _SHORT else ())})
+        found += _framed(parts, frame, range(start, stop), own=start < sure)
+    return found
+
+
+def _frame(sentence: Sentence) -> float:
+    """How likely it is that the sentence, or its words before a colon or a quote, introduce other text."""
+    colon = _COLON.search(sentence.text)
+    if not colon or colon.end() == len(sentence.text):
+        return sentence.cues.frame
+    return max(sentence.cues.frame, cues_of(sentence.text[: colon.start()] + ":").frame)
+
+
+def _apart(parts: Sequence[Sentence]) -> Iterator[Quotation]:
+    """A sentence stays with one that it points back at, and a bare "Scratch that." with the next."""
+    run: list[Sentence] = []
+    for part in parts:
+        if run:
+            last = run[-1]
+            bare = last.cues.change >= LIKELY and len(last.text) <= _FEW_WORDS
+            close = part.rank and (bare or part.cues.change >= LIKELY or leans(part.text))
+            if not (close and last.rank) or sum(len(s.text) for s in (*run, part)) > _SHORT:
+                yield _joined(" ".join([s.text for s in run]), run)
+                run = []
+        run.append(part)
+    if run:
+        yield _joined(" ".join([s.text for s in run]), run)
+
+
+def _framed(parts: Sequence[Sentence], frame: list[int], span: range, *, own: bool) -> Iterator[Quotation]:
+    """The best sentences of `span`, each time with those at the places `frame`."""
+    best = [n for n in span if parts[n].rank >= ranks.DECISION] or [max(span, key=lambda n: parts[n].rank)]
+    groups: list[list[int]] = [[]]
+    for n in best:
+        if groups[-1] and sum(len(parts[k].text) for k in (*groups[-1], n)) > _SHORT:
+            groups.append([])
+        groups[-1] += [n - 1, n] if n > span[0] and leans(parts[n].text) else [n]
+    for group in groups:
+        places = sorted({*frame, *group})
+        if places == [span[0]] and parts[span[0]].text[-1] in ":：" and len(span) > 1:
+            places.append(span[1])
+        text = parts[places[0]].text
+        for before, n in pairwise(places):
+            text += f"{' ' if n == before + 1 else ' … '}{parts[n].text}"
+        found = _joined(text, [parts[n] for n in places])
+        yield found if own else Quotation(text, found.cues, _as_anothers(found.rank), own=False)
+
+
+def _as_anothers(rank: float) -> float:
+    """Another's rule or fact is none of the user's. An exact value in it may still be needed."""
+    return rank - 1 if ranks.FACT < rank < ranks.RULE else min(rank, ranks.OTHER + 1)
+
+
+def _joined(text: str, parts: Sequence[Sentence]) -> Quotation:
+    if len(parts) == 1:
+        return Quotation(text, parts[0].cues, parts[0].rank)
+    best = max(parts, key=attrgetter("rank"))
+    return Quotation(text, best.cues._replace(change=max(p.cues.change for p in parts)), best.rank)

@@ -1,0 +1,89 @@
+"""The sentences of a message that may be quoted, and how much each is worth."""
+
+import re
+from typing import NamedTuple
+
+from shared_core.messages import Message
+from shared_core.summarizers import ranks
+from shared_core.text.cues import Cues, cues_of
+from shared_core.text.json_text import parse
+from shared_core.text.secrets import redact
+from shared_core.text.sentences import sentences, whole_sentences
+from shared_core.text.speech import said
+from shared_core.text.values import may_have_values, values_in
+
+LIKELY = 0.5
+_SURE = 0.8
+_BRIEF = 250
+"""Characters of a message."""
+_RULE_FROM = 0.35
+"""Below `LIKELY`, since a rule that is missed costs more than a sentence too many."""
+_VALUE_RANKS = {"id": ranks.VALUES, "place": ranks.VALUES - 0.5, "setting": ranks.VALUES - 0.5}
+_OTHER_VALUE = ranks.VALUES - 1.5
+_EDGE = 6000
+"""Characters at each end of a message. What lies between them was pasted."""
+_SHORT_JSON = 300
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_LEANS = re.compile(
+    r"(?:it|its|that|this|these|those|they|their|them|he|she|his|her|both|such|which|otherwise|then|however"
+    r"|but|instead|here|for (?:example|instance))\b|[它他她这那]",
+    re.IGNORECASE,
+)
+
+
+class Sentence(NamedTuple):
+    text: str
+    cues: Cues
+    rank: float
+    """0 if it says nothing."""
+
+
+def prose(message: Message) -> str:
+    """What `message` says, without credentials, code blocks or the middle of a very long text."""
+    text = said(message)
+    if "```" in text:
+        text = _CODE.sub("\n\n", text)
+    if len(text) > _SHORT_JSON and not text[0].isalpha() and parse(text) is not None:
+        return ""
+    text = redact(text)
+    if len(text) <= 2 * _EDGE:
+        return text
+    start, end = sentences(text[:_EDGE]), sentences(text[-_EDGE:])
+    return "\n\n".join([*(start[:-1] or start), *end[1:]])
+
+
+def split(text: str) -> list[str]:
+    """If the writer uses capitals, a small letter shows that a sentence goes on."""
+    parts = sentences(text)
+    if len(parts) > 1 and text[0].isupper() and any(p[0].islower() or p[0].isdigit() for p in parts):
+        return whole_sentences(text)
+    return parts
+
+
+def leans(text: str) -> bool:
+    """Whether a sentence opens by pointing at the one before."""
+    return _LEANS.match(text) is not None
+
+
+def of_user(text: str, among: int) -> Sentence:
+    """A sentence of a user's message that has `among` characters."""
+    cues = cues_of(text)
+    # The longer a message, the likelier that its orders are for the work that it asks for alone.
+    rule = cues.rule * (0.3 + 0.7 * min(1, _BRIEF / among))
+    if rule + cues.vital >= _RULE_FROM and max(cues.rule, cues.vital) >= max(cues) * 0.8:
+        return Sentence(text, cues, ranks.RULE + rule + 1.5 * cues.vital)
+    rank = value_rank(text)
+    if (own := cues.personal + cues.vital + rule + cues.change) >= LIKELY or cues.rule >= _SURE:
+        rank = max(rank, ranks.FACT + own - 1)
+    elif cues.finding >= _RULE_FROM:
+        rank = max(rank, ranks.DECISION + cues.finding)
+    elif cues.courtesy < LIKELY and any(map(str.isalpha, text)):
+        # A longer sentence says more, up to a point.
+        rank = max(rank, ranks.OTHER + min(len(text), 80) / 80 * (1 - cues.courtesy))
+    return Sentence(text, cues, rank)
+
+
+def value_rank(text: str) -> float:
+    """The rank of the best exact value in `text`, or 0."""
+    values = values_in(text) if may_have_values(text) else ()
+    return max([_VALUE_RANKS.get(v.kind, _OTHER_VALUE) for v in values if v.kind != "detail"], default=0)
