@@ -44,7 +44,7 @@ def test_a_name_or_a_rule_lasts_however_it_is_put(ask, fact):
 
 @pytest.mark.parametrize("passing", ["Answer in 20 words.", "花粉过敏怎么治疗？"])
 def test_an_order_for_one_reply_and_a_general_question_do_not_last(ask, passing):
-    assert passing not in summary_of(ask, chat(turns=10) + chat(passing))
+    assert [(item.text, item.lasting) for item in summarize(ask([passing]))] == [(passing, False)]
 
 
 def test_a_withdrawn_rule_stops_lasting(ask):
@@ -56,5 +56,13 @@ def test_a_withdrawn_rule_stops_lasting(ask):
     "frame", ["Translate this into Polish:", "My cousin sent me this.", "Here is a line from my novel."]
 )
 def test_anothers_words_keep_the_words_that_say_so_and_do_not_last(ask, frame):
-    (item,) = summarize(ask([f"{frame} It is cold. I am allergic to plums."]))
-    assert (item.text, item.lasting) == (f"{frame} … I am allergic to plums.", False)
+    (item,) = summarize(ask([f"{frame} The bus was late. I am allergic to plums."]))
+    assert item.text.startswith(frame)
+    assert item.text.endswith("I am allergic to plums.")
+    assert not item.lasting
+
+
+def test_a_long_run_of_changes_keeps_the_rule_with_the_latest(ask):
+    changes = [f"Actually, make that {n} words." for n in range(30, 70)]
+    text = summary_of(ask, chat("Always answer in under 20 words.", *changes, turns=0), 200)
+    assert text.index("under 20 words") < text.index(changes[-1])

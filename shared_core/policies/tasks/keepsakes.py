@@ -8,6 +8,7 @@ from shared_core.policies.tasks.types import TaskTypes
 from shared_core.records import SummaryItem
 from shared_core.summarizers import ranks
 from shared_core.summarizers.statements import Quotation, item_of, quotations, with_statements
+from shared_core.text.values import values_in
 
 _LIKELY, _SURE = 0.5, 0.8
 _MOST_FINDINGS = 8
@@ -49,4 +50,6 @@ def findings(message: Message) -> list[SummaryItem]:
 def _for_every_task(found: Quotation, types: TaskTypes) -> bool:
     if found.cues.vital >= _LIKELY:
         return True
+    if any(value.kind == "id" for value in values_in(found.text)):
+        return False  # It is about one piece of work.
     return (found.rank >= ranks.RULE or found.cues.personal >= _SURE) and types.match(found.text) is None

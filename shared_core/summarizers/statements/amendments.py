@@ -8,61 +8,91 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from shared_core.records import SummaryItem
 from shared_core.summarizers import ranks
+from shared_core.summarizers.statements.sentences import LIKELY
 from shared_core.text.cues import Cues, cues_of
 from shared_core.text.cues.word_classes import FUNCTION_WORDS
 
 _WORD = re.compile(r"(?=([\u3040-\ud7af]{2}))|([^\W\u3040-\ud7af]{2,})")
-_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|s|e|y|ies)$")
+_ASCII_WORD = re.compile(r"\w\w+", re.ASCII)
 _STEM = 6
 _ENOUGH = 0.3
+"""The strength of a tie."""
+_HINT = 0.1
+"""How likely a sentence must be a change, to be compared with statements that do not last."""
 _MOST_LATER, _MOST_EARLIER = 2, 4
 """The ties of one statement."""
 _NEAR = 40
 """Messages after which a change that names no subject is half as likely to mean a statement."""
 
 
+class _Tie(NamedTuple):
+    strength: float
+    later: SummaryItem
+    cues: Cues
+
+
 def amended(items: list[SummaryItem], new: Sequence[tuple[SummaryItem, Cues]]) -> list[SummaryItem]:
-    """`items`, and those of `new` that are among them or change one of them, with `amends` set."""
+    """`items`, and those of `new` that change one of them, with `amends` set."""
     held = {item.key: item for item in items if item.kind == "sentence"}
-    targets = [item for item in held.values() if item.score >= ranks.DECISION]
-    later = [(item, cues) for item, cues in new if _weight(cues) >= _ENOUGH]
+    later = [(item, cues) for item, cues in new if _weight(cues) >= LIKELY]
+    # A plain new fact outranks an old one by its age, so only a lasting one has to be compared with it.
+    changed = max([item.last for item, cues in later if cues.change >= _HINT], default=0)
+    targets = [i for i in held.values() if i.lasting or (i.score >= ranks.DECISION and i.last < changed)]
     if not (targets and later):
         return items
-    stems = {item.key: _stems(item.text) for item in chain(targets, (item for item, _ in later))}
+    compared = {item.key: item for item in chain(targets, (item for item, _ in later))}
+    stems = {key: _stems(item.text) for key, item in compared.items()}
     spread = Counter(chain.from_iterable(stems.values()))
-    ties: dict[str, list[tuple[float, SummaryItem, Cues]]] = {}
+    lasting = [item for item in targets if item.lasting]
+    ties: dict[str, list[_Tie]] = {}
     for item, cues in later:
         own, unsure = stems[item.key], cues.change < _ENOUGH
         strengths = [
             (_strength(old, item, cues, stems[old.key] & own, spread), old.last, old.key)
-            for old in targets
+            for old in (targets if cues.change >= _HINT else lasting)
             if old.last < item.last
             and old.label == item.label
             and not (unsure and own.isdisjoint(stems[old.key]))
         ]
         for strength, _, key in sorted(strengths, reverse=True)[:_MOST_EARLIER]:
-            if strength >= _ENOUGH:
-                ties.setdefault(key, []).append((strength, item, cues))
-    for key, found in ties.items():
-        old = held[key]
-        for item in [item for item in held.values() if key in item.amends.split()]:
-            cues = cues_of(item.text)
-            found.append((_strength(old, item, cues, stems[key] & _stems(item.text), spread), item, cues))
-        found.sort(key=lambda tie: (-tie[0], -tie[1].last))
-        for place, (_, item, cues) in enumerate(found):
-            item = held.get(item.key, item)
-            others = [other for other in item.amends.split() if other != key]
-            if place < _MOST_LATER or (place == _MOST_LATER and cues.change > 2 * _ENOUGH):
-                held[item.key] = replace(item, amends=" ".join([*others, key]))
-            elif item.key in held:
-                held[item.key] = replace(item, amends=" ".join(others))
-        _, item, cues = found[0]
-        if old.lasting and _withdraws(old, item, cues):
-            held[key] = replace(old, lasting=False, score=ranks.FACT)
+            # Doubtful ties to what is itself a change would form a chain too long to show.
+            if strength >= (2 * _ENOUGH if held[key].amends else _ENOUGH):
+                ties.setdefault(key, []).append(_Tie(strength, item, cues))
+    for key in sorted(ties, key=lambda key: held[key].last):
+        _tie(held, held[key], ties[key], spread)
     return [*(item for item in items if item.kind != "sentence"), *held.values()]
+
+
+def _tie(held: dict[str, SummaryItem], old: SummaryItem, new: list[_Tie], spread: Counter[str]) -> None:
+    """Leave `old` in `held` with the strongest of the ties that it has and the `new` ones."""
+    ties = [tie for tie in new if tie.strength >= 2 * _ENOUGH or not old.amends]
+    if not ties:
+        return
+    for item in [item for item in held.values() if item.amends and old.key in item.amends.split()]:
+        cues = cues_of(item.text)
+        ties.append(
+            _Tie(_strength(old, item, cues, _stems(old.text) & _stems(item.text), spread), item, cues)
+        )
+    ties.sort(key=lambda tie: (-tie.strength, -tie.later.last))
+    for place, (_, item, cues) in enumerate(ties):
+        item = held.get(item.key, item)
+        others = [key for key in item.amends.split() if key != old.key]
+        if place < _MOST_LATER or (place == _MOST_LATER and cues.change > 2 * _ENOUGH):
+            held[item.key] = replace(item, amends=" ".join([*others, old.key]))
+        elif item.key in held:
+            held[item.key] = replace(item, amends=" ".join(others))
+    _, item, cues = ties[0]
+    if any(held[key].amends for key in old.amends.split() if key in held):
+        # Of a long run of changes, the latest takes the place of the one before.
+        keys = dict.fromkeys([*held[item.key].amends.split(), *old.amends.split()])
+        held[item.key] = replace(held[item.key], amends=" ".join(keys))
+        held[old.key] = replace(old, amends="")
+    elif old.lasting and _withdraws(old, item, cues):
+        held[old.key] = replace(old, lasting=False, score=ranks.FACT)
 
 
 def _weight(cues: Cues) -> float:
@@ -94,5 +124,7 @@ def _withdraws(old: SummaryItem, new: SummaryItem, cues: Cues) -> bool:
 
 def _stems(text: str) -> set[str]:
     """What a sentence is about. A script without spaces counts by pairs of characters."""
-    words = {pair or word for pair, word in _WORD.findall(text.lower())} - FUNCTION_WORDS
-    return {_ENDING.sub("", word)[:_STEM] for word in words}
+    text = text.lower()
+    found = _ASCII_WORD.findall(text) if text.isascii() else map("".join, _WORD.findall(text))
+    words = set(found) - FUNCTION_WORDS
+    return {word.removesuffix("ing").removesuffix("ed").rstrip("esy")[:_STEM] or word for word in words}

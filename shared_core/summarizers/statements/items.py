@@ -42,8 +42,10 @@ def with_statements(
 
 def item_of(found: Quotation, message: Message) -> SummaryItem:
     """Within its rank, a long quotation yields to a short one."""
+    if len(found.text) <= _PLAIN:
+        return _item(found.text, message, found.rank)
     floor = max([r for r in (ranks.OTHER / 100, ranks.DECISION, ranks.RULE) if r <= found.rank], default=0)
-    return _item(found.text, message, max(floor, found.rank - max(0, len(found.text) - _PLAIN) / 250))
+    return _item(found.text, message, max(floor, found.rank - (len(found.text) - _PLAIN) / 250))
 
 
 def _item(text: str, message: Message, score: float) -> SummaryItem:
@@ -80,8 +82,9 @@ def _found(messages: Sequence[Message]) -> Iterator[tuple[SummaryItem, Cues | No
         own = all(found.own for found in said)
         for place, found in enumerate(said):
             item = item_of(found, message)
-            bare = leans(found.text) or (found.text.isascii() and found.text.count(" ") < _BARE)
-            if bare and item.score < ranks.DECISION and leans(found.text):
+            leaning = found.own and leans(found.text)
+            bare = leaning or (found.text.isascii() and found.text.count(" ") < _BARE)
+            if leaning and item.score < ranks.DECISION:
                 item = replace(item, score=0)
             elif bare and reply and not place and item.score > ranks.FACT and (asked := question_in(reply)):
                 yield replace(_item(asked, reply, 0), amends=item.key), None
