@@ -97,7 +97,7 @@ def _framed(parts: Sequence[Sentence], frame: list[int], span: range, *, own: bo
 
 def _as_anothers(rank: float) -> float:
     """Another's rule or fact is none of the user's. An exact value in it may still be needed."""
-    return rank - 1 if ranks.FACT < rank < ranks.RULE else min(rank, ranks.OTHER + 1)
+    return min(rank, ranks.VALUES) - 1 if ranks.FACT < rank < ranks.RULE else min(rank, ranks.OTHER + 1)
 
 
 def _joined(text: str, parts: Sequence[Sentence]) -> Quotation:

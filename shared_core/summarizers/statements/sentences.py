@@ -18,7 +18,7 @@ _BRIEF = 250
 """Characters of a message."""
 _RULE_FROM = 0.35
 """Below `LIKELY`, since a rule that is missed costs more than a sentence too many."""
-_VALUE_RANKS = {"id": ranks.VALUES + 0.5, "place": ranks.VALUES - 0.5, "setting": ranks.VALUES - 0.5}
+_VALUE_RANKS = {"id": ranks.IDENTIFIER - 0.1, "place": ranks.VALUES - 0.5, "setting": ranks.VALUES - 0.5}
 _OTHER_VALUE = ranks.VALUES - 1.5
 _EDGE = 6000
 """Characters at each end of a message. What lies between them was pasted."""
