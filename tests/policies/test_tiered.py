@@ -182,7 +182,8 @@ def test_the_summary_keeps_about_18_percent():
     messages = chat(50, size=30)
     prompt = until_compacted(window(100_000, policy="tiered"), messages)
     evicted = sum(len(m["content"]) for m in messages[: prompt.compacted.details["upto"]])
-    assert 0.13 < len(prompt.messages[0].text) / evicted < 0.22
+    # Speakers and dates come on top of the quoted text.
+    assert 0.13 < len(prompt.messages[0].text) / evicted < 0.24
 
 
 @pytest.mark.parametrize(
