@@ -232,7 +232,8 @@ def test_protected_and_expiring_items_stay_out_of_the_prose(ask, notes_only):
 
 def test_no_call_is_made_without_evicted_messages(ask):
     model = Model()
-    items = LLMSummarizer(model).summarize(ask([], cut=ask(work(1)).messages))
+    long_result = Message("tool", f'{{"id": "M-0", "body": "{"word " * 200}"}}', tool_call_id="c0")
+    items = LLMSummarizer(model).summarize(ask([], cut=ask([work(1)[0], long_result]).messages))
     assert model.prompts == []
     assert "M-0" in render(items).text
 
