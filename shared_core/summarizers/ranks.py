@@ -9,7 +9,7 @@ FAILURE = 10.5
 CHANGE = 10.0
 IDENTIFIER = 10.0
 """An id that a tool took or gave. It is printed on its own only if no other line has it."""
-RECORD = 8.0
+RECORD = 8.5
 """What a tool returned about something, with its id."""
 VALUES = 8.0
 """A user's sentence that holds an id or another exact value."""

@@ -11,7 +11,7 @@ from shared_core.summarizers.packer import Packer
 
 SHARE_BESIDE_PROSE = 0.5
 """Of the room, what the ledger and the user's rules may take before a model's notes get theirs."""
-_SHARE_BESIDE_WORK = 0.3
+_SHARE_BESIDE_WORK = 0.2
 """Of the room, what sentences may take before the ledger gets its own."""
 _VALUE_TOKENS = 450
 """Likewise for ids outside their records, or a quarter of the room if that is more."""

@@ -9,14 +9,14 @@ from shared_core.text.quotes import one_line
 from shared_core.text.values import kind_of
 
 _FEW = 8
-"""More ids than this under one key are a listing, of which few are ever used."""
+"""More ids than this under one key are a listing, as a list of results is, of which few are ever used."""
 _LABEL = 60
 
 
 def identifiers(data: object, seq: int) -> Iterator[SummaryItem]:
     for key, texts in ids_in(data).items():
         label = one_line(key.rpartition(".")[2] if not key.endswith(".id") else key, _LABEL)
-        score = ranks.IDENTIFIER - (len(texts) > _FEW)
+        score = ranks.IDENTIFIER - (len(texts) > _FEW or isinstance(data, list))
         for text in texts[:MOST_IDS] if label else ():
             if kind_of(text, key) != "place":
                 yield SummaryItem(text, "value", seq, seq, label, score, key=f"id {text}")

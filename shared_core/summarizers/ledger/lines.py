@@ -107,7 +107,8 @@ def _items_of(call: Call, effects: Mapping[str, str]) -> Iterator[SummaryItem]:
     else:
         yield _tool_line(call, effect, outcome, place)
         if not (outcome.trouble or place):
-            yield from identifiers([outcome.data, call.arguments], call.seq)
+            yield from identifiers(outcome.data, call.seq)
+            yield from identifiers(call.arguments, call.seq)
 
 
 def _command_line(call: Call, command: Command, effect: str, outcome: Outcome) -> SummaryItem:
@@ -140,7 +141,9 @@ def _tool_line(call: Call, effect: str, outcome: Outcome, place: str | None) -> 
         added = effect == "add" and not outcome.trouble
         return replace(item, key=f"added {head} {subject}" if added else item.key, amends=subject or "")
     # A tool whose name does not say what it does may well have changed something.
-    score = ranks.RECORD - isinstance(outcome.data, list) - 2 * bool(outcome.trouble and effect == "read")
+    score = ranks.CHANGING_COMMAND if effect == "run" else ranks.READ
+    if isinstance(outcome.data, dict) and not outcome.trouble:
+        score = ranks.RECORD
     item = _call_item(call, texts, head, outcome, score)
     return (
         replace(item, key=f"record {subject}") if subject and effect == "read" and subject in head else item
