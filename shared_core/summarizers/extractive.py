@@ -34,7 +34,9 @@ def candidates(request: SummaryRequest, items: list[SummaryItem], ratio: float) 
     for n, batch in enumerate(_batches(request.messages)):
         if n:
             items = best(items, room_in(request.tokens, request.counter), request.counter)
-        items = with_calls(with_statements(items, batch, ratio), batch, request.effects)
+        items = with_calls(
+            with_statements(items, batch, ratio, tool_work=request.tool_work), batch, request.effects
+        )
         if request.tool_work:
             items = with_requests(items, batch, request.task, request.tokens)
     return with_calls(items, request.cut, request.effects, leaving=False) if request.cut else items

@@ -62,7 +62,7 @@ def body(items: Sequence[SummaryItem]) -> str:
     if sections["value"] or sections["read"]:
         shown = set(words_in("\n".join(line for own in lines.values() for line in own)))
         lines["read"] = list(_listed("- ", (i.text for i in sections["read"] if i.text not in shown)))
-        lines["value"] = list(_values(i for i in items if i.kind == "value" and i.text not in shown))
+        lines["value"] = list(_values([item for item in items if item.kind == "value"], shown))
     printed = (line for name in HEADINGS if lines.get(name) for line in (HEADINGS[name], *lines[name]))
     return "\n".join(filter(None, printed))
 
@@ -98,10 +98,13 @@ def _repeats(item: SummaryItem) -> str:
     return f" (last of {item.calls} calls; {item.calls - item.failures or 'none'} worked)"
 
 
-def _values(items: Iterable[SummaryItem]) -> Iterator[str]:
+def _values(items: Sequence[SummaryItem], shown: set[str]) -> Iterator[str]:
+    """Those that are not `shown`. A list under a plural key is printed whole, or a part would pass for it."""
+    lists = {(i.label, i.first) for i in items if i.label.endswith("s") and i.text not in shown}
     by_label: dict[str, list[str]] = {}
     for item in items:
-        by_label.setdefault(item.label or "value", []).append(item.text)
+        if item.text not in shown or (item.label, item.first) in lists:
+            by_label.setdefault(item.label or "value", []).append(item.text)
     for label, texts in by_label.items():
         yield from _listed(f"- {label}: ", texts)
 

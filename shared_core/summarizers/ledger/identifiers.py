@@ -16,7 +16,7 @@ _LABEL = 60
 def identifiers(data: object, seq: int) -> Iterator[SummaryItem]:
     for key, texts in ids_in(data).items():
         label = one_line(key.rpartition(".")[2] if not key.endswith(".id") else key, _LABEL)
-        score = ranks.IDENTIFIER - (len(texts) > _FEW or isinstance(data, list))
+        score = ranks.IDENTIFIER - (1 if len(texts) > _FEW else 0.4 * isinstance(data, list))
         for text in texts[:MOST_IDS] if label else ():
             if kind_of(text, key) != "place":
                 yield SummaryItem(text, "value", seq, seq, label, score, key=f"id {text}")

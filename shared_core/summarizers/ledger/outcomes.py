@@ -101,8 +101,8 @@ def told(outcome: Outcome, *, command: bool = False, place: str | None = None) -
         quote = text
     elif command or lines[0].startswith("Traceback"):
         quote = _telling(lines)
-        if not (quote or trouble):
-            return ["ok" if outcome.code == 0 else "no error shown"]
+        if not (quote or trouble or outcome.code == 0):
+            return ["no error shown"]
         quote = quote or f"… {lines[-1]}"
     else:
         quote = lines[0] + " …" * (len(lines) > 1)

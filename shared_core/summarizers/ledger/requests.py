@@ -1,5 +1,6 @@
 """The user's requests in tool work, word for word."""
 
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,6 +21,8 @@ _TOKENS_FOR_AN_OLDER = 600
 _LENGTHS = (8000, 2000, 620)
 """Characters of each wording of a long request."""
 _QUESTION = 160
+_TAG = re.compile(r"</?[\w-]+>|^/\w+$")
+"""Markup and slash commands, which a host may send as the user."""
 
 
 def with_requests(
@@ -28,7 +31,7 @@ def with_requests(
     """`items` with the requests in `messages`. `task` is the one that the open turn is working on."""
     requests = {item.key: item for item in items if item.kind == "request"}
     for position, message in enumerate(messages):
-        if message.role == "user" and not is_empty_talk(message.text):
+        if message.role == "user" and not is_empty_talk(_TAG.sub("", message.text[:_QUESTION])):
             item = _request(message, messages[position - 1] if position else None)
             requests.pop(item.key, None)
             requests[item.key] = item

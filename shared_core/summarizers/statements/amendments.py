@@ -35,8 +35,13 @@ class _Tie(NamedTuple):
     cues: Cues
 
 
-def amended(items: list[SummaryItem], new: Sequence[tuple[SummaryItem, Cues]]) -> list[SummaryItem]:
-    """`items`, and those of `new` that change one of them, with `amends` set."""
+def amended(
+    items: list[SummaryItem], new: Sequence[tuple[SummaryItem, Cues]], *, tool_work: bool
+) -> list[SummaryItem]:
+    """`items`, and those of `new` that change one of them, with `amends` set.
+
+    In `tool_work` most messages correct the work, so only a rule or a value is amended, in its own words.
+    """
     held = {item.key: item for item in items if item.kind == "sentence"}
     later = [(item, cues) for item, cues in new if _weight(cues) >= LIKELY]
     # A plain new fact outranks an old one by its age, so only a lasting one has to be compared with it.
@@ -50,7 +55,7 @@ def amended(items: list[SummaryItem], new: Sequence[tuple[SummaryItem, Cues]]) -
     lasting = [item for item in targets if item.lasting]
     ties: dict[str, list[_Tie]] = {}
     for item, cues in later:
-        own, unsure = stems[item.key], cues.change < _ENOUGH
+        own, unsure = stems[item.key], tool_work or cues.change < _ENOUGH
         strengths = [
             (_strength(old, item, cues, stems[old.key] & own, spread), old.last, old.key)
             for old in (targets if cues.change >= _HINT else lasting)

@@ -21,23 +21,30 @@ _LONGEST = 700
 """Characters. Only a huge sentence is cut."""
 _PLAIN = 150
 """Characters of a sentence that is not long."""
+_LIKELY_RULE, _SURE = 0.55, 0.8
 _BARE = 3
 """Words of an answer that means nothing without its question."""
 _DIGITS = re.compile(r"\d+")
 
 
 def with_statements(
-    items: Sequence[SummaryItem], messages: Sequence[Message], ratio: float
+    items: Sequence[SummaryItem], messages: Sequence[Message], ratio: float, *, tool_work: bool = False
 ) -> list[SummaryItem]:
-    """`items` with what is worth quoting of `messages`. Ordinary sentences take `ratio` of their text."""
+    """`items` with what is worth quoting of `messages`. Ordinary sentences take `ratio` of their text.
+
+    In `tool_work` the ledger quotes requests whole, and their single sentences would only be scraps.
+    """
     spoken = [message for message in messages if message.role in (*_USERS, "assistant")]
-    found = list(_found(spoken))
+    found = list(_found(spoken, tool_work))
     kept = [item for item, _ in found if item.score >= ranks.DECISION or item.amends]
     wanted = ratio * sum(len(message.text) for message in spoken) - sum(len(item.text) for item in kept)
-    kept += _ordinary([item for item, _ in found if 0 < item.score < ranks.DECISION], items, wanted)
+    if not tool_work:
+        kept += _ordinary([item for item, _ in found if 0 < item.score < ranks.DECISION], items, wanted)
     kept.sort(key=lambda item: item.last)
-    merged = amended(_merged([*items, *kept]), [(item, cues) for item, cues in found if cues])
-    return merged or (_any_sentence(spoken) if ratio else [])
+    merged = amended(
+        _merged([*items, *kept]), [(item, cues) for item, cues in found if cues], tool_work=tool_work
+    )
+    return merged or (_any_sentence(spoken) if ratio and not tool_work else [])
 
 
 def item_of(found: Quotation, message: Message) -> SummaryItem:
@@ -68,7 +75,7 @@ def _key(text: str, seq: int) -> str:
     return f"{seq}:{crc32(text.encode(errors='replace')):x}"
 
 
-def _found(messages: Sequence[Message]) -> Iterator[tuple[SummaryItem, Cues | None]]:
+def _found(messages: Sequence[Message], tool_work: bool) -> Iterator[tuple[SummaryItem, Cues | None]]:
     """Each quotation, with its cues if it could change an earlier one."""
     reply, own = None, True
     for message in messages:
@@ -76,11 +83,12 @@ def _found(messages: Sequence[Message]) -> Iterator[tuple[SummaryItem, Cues | No
             reply = message
             # The reply to another's words may be their translation, or their next lines.
             for found in reply_quotations(message) if own else ():
-                yield item_of(found, message), found.cues if found.rank >= ranks.DECISION else None
+                if not tool_work or found.cues.finding >= _SURE:
+                    yield item_of(found, message), found.cues if found.rank >= ranks.DECISION else None
             continue
         said = quotations(message)
         own = all(found.own for found in said)
-        for place, found in enumerate(said):
+        for place, found in enumerate(_standing(said, len(message.text), tool_work)):
             item = item_of(found, message)
             leaning = found.own and leans(found.text)
             bare = leaning or (found.text.isascii() and found.text.count(" ") < _BARE)
@@ -90,6 +98,25 @@ def _found(messages: Sequence[Message]) -> Iterator[tuple[SummaryItem, Cues | No
                 yield replace(_item(asked, reply, 0), amends=item.key), None
             yield item, found.cues if found.own else None
         reply = None
+
+
+def _standing(said: list[Quotation], length: int, tool_work: bool) -> list[Quotation]:
+    """Those of a message's quotations that can stand without the rest of it."""
+    if tool_work:
+        said = [q for q in said if length <= _LONGEST or (q.rank >= ranks.RULE and " … " not in q.text)]
+        return [q if _is_sure(q) else q._replace(rank=0) for q in said]
+    pasted = max((q for q in said if not q.own), key=lambda q: q.rank, default=None)
+    return [q for q in said if q.own or length <= _LONGEST or q is pasted]
+
+
+def _is_sure(found: Quotation) -> bool:
+    """Whether it is clearly a rule, a fact about the user, or has an id. Most else in tool work is an order."""
+    cues = found.cues
+    return (
+        ranks.VALUES <= found.rank < ranks.RULE
+        or cues.rule + cues.vital >= _LIKELY_RULE
+        or cues.personal >= _SURE
+    )
 
 
 def _ordinary(found: list[SummaryItem], held: Sequence[SummaryItem], wanted: float) -> Iterator[SummaryItem]:
