@@ -13,7 +13,7 @@ RECORD = 8.5
 """What a tool returned about something, with its id."""
 VALUES = 8.0
 """A user's sentence that holds an id or another exact value."""
-REQUEST = 8.5
+REQUEST = 8.8
 """One of the last few."""
 CHANGING_COMMAND = 7.0
 FACT = 6.0

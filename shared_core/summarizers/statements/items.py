@@ -104,19 +104,24 @@ def _standing(said: list[Quotation], length: int, tool_work: bool) -> list[Quota
     """Those of a message's quotations that can stand without the rest of it."""
     if tool_work:
         said = [q for q in said if length <= _LONGEST or (q.rank >= ranks.RULE and " … " not in q.text)]
-        return [q if _is_sure(q) else q._replace(rank=0) for q in said]
+        return [q if _is_sure(q) else q._replace(rank=0) for q in said if _is_sure(q) or _may_amend(q)]
     pasted = max((q for q in said if not q.own), key=lambda q: q.rank, default=None)
     return [q for q in said if q.own or length <= _LONGEST or q is pasted]
 
 
 def _is_sure(found: Quotation) -> bool:
-    """Whether it is clearly a rule, a fact about the user, or has an id. Most else in tool work is an order."""
+    """Whether it has an id, or is clearly a rule or a fact about the user."""
     cues = found.cues
     return (
         ranks.VALUES <= found.rank < ranks.RULE
         or cues.rule + cues.vital >= _LIKELY_RULE
         or cues.personal >= _SURE
     )
+
+
+def _may_amend(found: Quotation) -> bool:
+    """A withdrawal is brief, or is worded as one."""
+    return found.cues.change >= _LIKELY_RULE or len(found.text) <= _PLAIN // 3
 
 
 def _ordinary(found: list[SummaryItem], held: Sequence[SummaryItem], wanted: float) -> Iterator[SummaryItem]:
