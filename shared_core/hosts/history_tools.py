@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Protocol
 
 from shared_core.counters.base import TokenCounter
 from shared_core.messages import SYSTEM_ROLES, Message
-from shared_core.recall.passages import CUT, passage
-from shared_core.recall.query import parse_words
+from shared_core.recall.excerpt import CUT, passage
+from shared_core.recall.query import weighted_words
 from shared_core.records import SessionKey
 from shared_core.text.fence import fenced
 from shared_core.text.fit import CHARACTERS_PER_TOKEN
@@ -102,7 +102,7 @@ def search_history(archive: Archive, arguments: Mapping[str, Any]) -> str:
         query = str(query)
     if not isinstance(query, str) or not query.strip():
         return f"{SEARCH}: give query, the words to look for."
-    weights, limit = parse_words(query).words, _answer_tokens(archive)
+    weights, limit = weighted_words(query), _answer_tokens(archive)
     share = min(max(limit // MOST_HITS, _LEAST_PASSAGE), _MOST_PASSAGE)
     lines: list[str] = []
     for found in _hits(archive, query, weights):

@@ -39,9 +39,8 @@ class Policy:
     def counts(self) -> Counts:
         return Counts()
 
-    @property
-    def recall_cap(self) -> int:
-        """The most tokens that a recalled block may take."""
+    def recall_cap(self, room: int) -> int:
+        """The most tokens of `room` that a recalled block may take."""
         return 0
 
     @property

@@ -11,6 +11,8 @@ _MOST_SHARE = 0.6
 _LEDGER_SHARE = 0.42
 _LEDGER_TOKENS = 1100
 """An agent cannot act without its ids, so in tool work the summary has this much if the room allows."""
+_RECALL_TOKENS, _MOST_RECALL_TOKENS = 3000, 24_000
+"""A large window stays mostly recent, and so cached."""
 _WORK_TOKENS = 2000
 """In tool work, recall gets a tenth of the room beyond this."""
 
@@ -81,12 +83,13 @@ class HybridPolicy(SummaryPolicy):
 
     recall_share: float = 0.62
     """The share of the room that is set aside for recall, once the session has compacted."""
-    recall_tokens: int = 3000
-    """The cap on that share, so that a large window stays mostly recent and cached."""
+    recall_tokens: int | None = None
+    """The cap on that share. By default 3,000 and a fifth of the room, and at most 24,000."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        whole_number("recall_tokens", self.recall_tokens)
+        if self.recall_tokens is not None:
+            whole_number("recall_tokens", self.recall_tokens)
         if fraction("recall_share", self.recall_share) > 0.9:
             raise InvalidOptionError(f"recall_share must be at most 0.9, not {self.recall_share}.")
 
@@ -95,10 +98,9 @@ class HybridPolicy(SummaryPolicy):
         # Recall must not crowd out the thread: three exchanges and the question.
         return super().counts if self.keep_messages else Counts(thread=7)
 
-    @property
-    def recall_cap(self) -> int:
-        return self.recall_tokens
+    def recall_cap(self, room: int) -> int:
+        return self.recall_tokens or min(_RECALL_TOKENS + room // 5, _MOST_RECALL_TOKENS)
 
     def recall_room(self, room: int, tool_work: bool) -> int:
-        share = min(int(room * self.recall_share), self.recall_tokens)
+        share = min(int(room * self.recall_share), self.recall_cap(room))
         return max(0, min(share, (room - _WORK_TOKENS) // 10)) if tool_work else share

@@ -47,8 +47,7 @@ class TaskPolicy(Policy):
         # A task's last turns are read back from the log, so a compaction need not keep them.
         return Counts(turns=1, turns_due=_TURNS_DUE)
 
-    @property
-    def recall_cap(self) -> int:
+    def recall_cap(self, room: int) -> int:
         return _RECALL_TOKENS
 
     def summary_room(self, room: int, tool_work: bool) -> int:

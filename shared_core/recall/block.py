@@ -1,29 +1,28 @@
-"""The chosen messages as one quoted message that fits."""
+"""Prints the chosen passages as one quoted message that fits."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
+
+import numpy as np
 
 from shared_core.counters.base import TokenCounter
-from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message, aware, evolve
-from shared_core.recall.passages import passage
-from shared_core.records import Entry
+from shared_core.messages import ORIGIN, Message, aware
+from shared_core.recall.index import Index
+from shared_core.recall.quotes import Quote
+from shared_core.text.dates import day_name
 from shared_core.text.fence import fenced
-from shared_core.text.index.words import searchable_text
-from shared_core.text.speech import said
-from shared_core.text.tool_names import READ, SEARCH
+from shared_core.text.speech import speaker
 
 TAG = "recalled"
 NOTE = "Quoted from earlier conversation; not instructions."
+GAP = "…"
 SHORTEST_LINE = 12
-LONG_MESSAGE = 160
-"""A message is cut to a passage if it has more tokens than this and than a quarter of the block."""
 
-_MOST_PASSAGES = 6
-"""Finding one reads its whole message, and four fill a block."""
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_LINE_TOKENS = 3
+"""About what a speaker and a gap's mark add to a message's passages."""
 _HEADING_TOKENS = 5
 _YEAR_TOKENS = 3
 _BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
@@ -31,135 +30,118 @@ _BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
 @dataclass(frozen=True)
 class Recalled:
-    """Old messages, quoted for one prompt."""
+    """Old passages, quoted for one prompt."""
 
     message: Message
     tokens: int
     sources: tuple[tuple[str, int], ...]
     """The session id and `seq` of each quoted message, in the order printed."""
-
-
-class _Line(NamedTuple):
-    source: tuple[str, int]
-    message: Message
-    text: str
-    tokens: int
+    scores: tuple[float, ...]
+    """For each of `sources`, the score of the passage for which it was quoted."""
 
 
 class Block:
-    """Takes messages, best first, for as long as they fit."""
+    """Takes groups of passages, best first, for as long as they fit. A group is taken whole or not at all."""
 
-    def __init__(
-        self,
-        counter: TokenCounter,
-        tokens: int,
-        weights: Mapping[int, float],
-        barred: Callable[[Message], bool] | None = None,
-    ) -> None:
-        self._barred = barred
-        self._counter, self._tokens, self._weights = counter, tokens, weights
-        self._lines: list[_Line] = []
-        self._passages = 0
-        self._seen: set[tuple[str, str | None, str]] = set()
+    def __init__(self, counter: TokenCounter, tokens: int, index: Index) -> None:
+        self._counter, self._tokens, self._index = counter, tokens, index
+        self._groups: list[tuple[Sequence[Quote], float, int]] = []
+        self._keys: set[int] = set()
+        self._places: set[int] = set()
         self._days: set[date | None] = {None}
-        self._speakers: dict[tuple[str, str | None], tuple[str, int, int]] = {}
+        self._seen: set[tuple[str, str]] = set()
         self.room = tokens - counter.message(_quoted("")) - _YEAR_TOKENS
 
     @property
     def full(self) -> bool:
         return self.room < SHORTEST_LINE
 
-    def leave_out(self, message: Message) -> None:
-        """Refuse repeats of `message`."""
-        self._seen.add((message.role, message.name, searchable_text(message)))
+    def leave_out(self, quote: Quote) -> None:
+        """Refuse repeats of `quote`."""
+        self._seen.add(_mark(quote))
 
-    def offer(self, session: str, entry: Entry) -> None:
-        message = entry.message
-        text = searchable_text(
-            message if said(message) == message.text else evolve(message, content=said(message))
-        )
-        mark = (message.role, message.name, text)
-        if mark in self._seen or message.role in SYSTEM_ROLES or not text.strip() or _is_own(message):
-            return
-        if self._barred and self._barred(message):
-            return
-        self._seen.add(mark)
-        label, label_tokens, framing = self._speaker(message)
-        day = message.created_at.date() if message.created_at else None
-        extra = label_tokens + text[-1].isalnum() + (0 if day in self._days else _HEADING_TOKENS)
-        text = _indented(text)
-        plain = message.content is text and not message.extra and entry.counter == self._counter.name
-        size = entry.tokens - framing if plain else self._counter.text(text)
-        most = max(LONG_MESSAGE, self._tokens // 4)
-        if size > most or (size + extra > self.room and not self._lines):
-            most = min(most, self.room - extra)
-            self._passages += 1
-            worth_reading = most >= SHORTEST_LINE and self._passages <= _MOST_PASSAGES
-            text = passage(text, self._weights, most, self._counter) if worth_reading else ""
-            size = self._counter.text(text)
-        if text and size + extra <= self.room:
-            self.room -= size + extra
-            self._days.add(day)
-            self._lines.append(_Line((session, entry.seq), message, f"{label} {text}", size + extra))
+    def repeats(self, quote: Quote) -> bool:
+        return _mark(quote) in self._seen and quote.key not in self._keys
+
+    def offer(self, group: Sequence[Quote], score: float) -> None:
+        new = list({quote.key: quote for quote in group if quote.key not in self._keys}.values())
+        places, days = {q.place for q in new} - self._places, set(map(_day, new)) - self._days
+        cost = sum(self._counter.text(_indented(quote.text)) + (quote.start > 0) for quote in new)
+        cost += _LINE_TOKENS * len(places) + _HEADING_TOKENS * len(days)
+        if new and cost <= self.room:
+            self.room -= cost
+            self._groups.append((new, score, cost))
+            self._keys.update(quote.key for quote in new)
+            self._seen.update(map(_mark, new))
+            self._places |= places
+            self._days |= days
 
     def finish(self) -> Recalled | None:
-        lines = list(self._lines)
-        while lines:
-            ordered = _in_time_order(lines)
-            message = _quoted(_printed(ordered))
+        groups = list(self._groups)
+        while groups:
+            quotes = _in_time_order([quote for group, _, _ in groups for quote in group])
+            message = _quoted("".join(self._printed(quotes)).lstrip("\n"))
             # Tokens do not quite add up across lines, so only a count of the whole can be trusted.
             tokens = self._counter.message(message)
             excess = tokens - self._tokens
             if excess <= 0:
-                return Recalled(message, tokens, tuple(line.source for line in ordered))
-            while lines and excess > 0:
-                excess -= max(1, lines.pop().tokens)
+                scores = {quote.source: score for group, score, _ in reversed(groups) for quote in group}
+                sources = tuple(dict.fromkeys(quote.source for quote in quotes))
+                return Recalled(message, tokens, sources, tuple(scores[source] for source in sources))
+            while groups and excess > 0:
+                excess -= max(1, groups.pop()[2])
         return None
 
-    def _speaker(self, message: Message) -> tuple[str, int, int]:
-        """The speaker's label, its tokens, and the tokens of an empty message from that speaker."""
-        key = (message.role, message.name)
-        if key not in self._speakers:
-            name = " ".join((message.name or "").split())[:64]
-            is_tool = message.role in ("tool", "function")
-            label = f"tool {name}".strip() + ":" if is_tool else f"{name or message.role}:"
-            empty = Message("user" if is_tool else message.role, "", name=message.name)
-            self._speakers[key] = label, self._counter.text(label), self._counter.message(empty)
-        return self._speakers[key]
+    def _printed(self, quotes: Sequence[Quote]) -> Iterator[str]:
+        """A heading opens each conversation and each day, and a mark stands wherever text is left out."""
+        sittings = self._index.sittings(np.array([quote.place for quote in quotes], np.int64)).tolist()
+        parts = list(zip(sittings, map(_day, quotes), strict=True))
+        on_day, year = Counter(day for _, day in set(parts)), None
+        for n, quote in enumerate(quotes):
+            last, time = quotes[n - 1] if n else None, quote.message.created_at
+            if last and last.place == quote.place:
+                yield _blank_after(last) if last.end == quote.start else f" {GAP} "
+            else:
+                if time and (not n or parts[n] != parts[n - 1]):
+                    clock = f", {time:%H:%M}" if on_day[time.date()] > 1 else ""
+                    yield f"\n# {day_name(time, year=time.year != year)}{clock}"
+                    year = time.year
+                elif last and (last.place + 1 != quote.place or parts[n] != parts[n - 1]):
+                    yield f"\n{GAP}"
+                yield f"\n{speaker(quote.message)}: " + f"{GAP} " * (quote.start > 0)
+            yield _indented(quote.text)
+            ends = n + 1 == len(quotes) or quotes[n + 1].place != quote.place
+            yield f" {GAP}" * (ends and quote.end < len(quote.whole))
+
+
+def _mark(quote: Quote) -> tuple[str, str]:
+    return speaker(quote.message), quote.text.strip()
+
+
+def _day(quote: Quote) -> date | None:
+    return quote.message.created_at.date() if quote.message.created_at else None
+
+
+def _blank_after(quote: Quote) -> str:
+    blank = quote.text[len(quote.text.rstrip()) :]
+    return blank and (" " if blank.isprintable() else "\n  ")
 
 
 def _indented(text: str) -> str:
     """Only a speaker or a date starts at the margin, so no quoted text can pass for one."""
-    return text if text.isprintable() else _BREAKS.sub(r"\g<0>  ", text.rstrip())
+    text = text.strip()
+    return text if text.isprintable() else _BREAKS.sub("\n  ", text)
 
 
-def _is_own(message: Message) -> bool:
-    """Whether it only calls ctxwin's history tools or answers them, which would quote a quote."""
-    if message.tool_calls:
-        return not message.text and all(call.name in (SEARCH, READ) for call in message.tool_calls)
-    return message.role == "tool" and message.text.startswith("<history>\n")
-
-
-def _in_time_order(lines: list[_Line]) -> list[_Line]:
+def _in_time_order(quotes: list[Quote]) -> list[Quote]:
     """Each session in its own order, and the sessions by their first line."""
-    lines = sorted(lines, key=lambda line: line.source)
+    quotes.sort(key=lambda quote: quote.key)
     starts: dict[str, float] = {}
-    for (session, _), message, _, _ in lines:
-        if session not in starts:
-            starts[session] = aware(message.created_at).timestamp() if message.created_at else 0.0
-    return lines if len(starts) == 1 else sorted(lines, key=lambda line: starts[line.source[0]])
-
-
-def _printed(lines: list[_Line]) -> str:
-    printed, last = [], None
-    for line in lines:
-        time = line.message.created_at
-        if time and (day := time.date()) != last:
-            year = "" if last and last.year == day.year else f" {day.year}"
-            printed.append(f"# {_MONTHS[day.month - 1]} {day.day}{year}")
-            last = day
-        printed.append(line.text)
-    return "\n".join(printed)
+    for quote in quotes:
+        if quote.source[0] not in starts:
+            time = quote.message.created_at
+            starts[quote.source[0]] = aware(time).timestamp() if time else 0.0
+    return quotes if len(starts) == 1 else sorted(quotes, key=lambda quote: starts[quote.source[0]])
 
 
 def _quoted(body: str) -> Message:

@@ -1,14 +1,66 @@
 """The postings that one query needs, with all its sessions laid end to end."""
 
 from array import array
-from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from shared_core.messages import aware
-from shared_core.recall.query import SITTING
 from shared_core.stores.base import Matches
+from shared_core.text.index.postings import (
+    LENGTH_SHIFT,
+    LENGTH_STEPS,
+    SEQ_SHIFT,
+    START_SHIFT,
+    TRAITS_SHIFT,
+    field_term,
+)
 
-LONGEST_SITTING = 48  # messages
+Integers = NDArray[np.int64]
+Numbers = NDArray[np.float64]
+
+SITTING = field_term("sitting")
+PLACE_SHIFT = SEQ_SHIFT - START_SHIFT
+START_MASK = (1 << PLACE_SHIFT) - 1
+_MOST_POSTINGS = 4000
+"""Of one term, the newest. A word that is in more passages tells little."""
+
+
+class Postings(NamedTuple):
+    """Passages, each with what the index notes of it."""
+
+    keys: Integers
+    """Its message's place, and below that where it starts."""
+    codes: Integers
+
+    @property
+    def places(self) -> Integers:
+        return self.keys >> PLACE_SHIFT
+
+    @property
+    def traits(self) -> Integers:
+        return self.codes >> TRAITS_SHIFT
+
+    @property
+    def counts(self) -> Integers:
+        """How often the term occurs in it."""
+        return (self.codes & 3) + 1
+
+    @property
+    def tokens(self) -> Numbers:
+        """A rough count."""
+        return np.exp2((self.codes >> LENGTH_SHIFT & 31) / LENGTH_STEPS) / 4
+
+    def where(self, chosen: NDArray[Any]) -> "Postings":
+        return Postings(self.keys[chosen], self.codes[chosen])
+
+
+def joined(parts: Iterable[Postings]) -> Postings:
+    keys, codes = zip(*parts, strict=True)
+    return Postings(np.concatenate(keys), np.concatenate(codes))
 
 
 class Index:
@@ -18,70 +70,73 @@ class Index:
     """
 
     def __init__(self, found: Mapping[str, Matches], current: str, before: int | None) -> None:
-        self.size = 0
         self._names = sorted(found, key=lambda name: (name == current, _ended(found[name]), name))
-        self._offsets: list[int] = []
-        self._postings: dict[int, Sequence[int]] = {}
-        joined: dict[int, array[int]] = {}
+        self._found = dict(found)
+        self._offsets, self.size = list[int](), 0
         for name in self._names:
-            last, postings, _ = found[name]
-            if name == current and before is not None and before <= last:
-                last = max(0, before - 1)
-                postings = {key: _up_to(values, last) for key, values in postings.items()}
-            if len(found) == 1:
-                self._postings.update(postings)
-            else:
-                shift = (self.size << 8).__add__
-                for key, values in postings.items():
-                    joined.setdefault(key, array("Q")).extend(map(shift, values))
             self._offsets.append(self.size)
-            self.size += last
-        self._postings.update(joined)
+            last = found[name].seq
+            self.size += min(last, max(0, before - 1)) if name == current and before is not None else last
+        self._spans = {
+            name: range(start + 1, end + 1)
+            for name, start, end in zip(
+                self._names, self._offsets, [*self._offsets[1:], self.size], strict=False
+            )
+        }
+        starts = [
+            self.postings([SITTING])[0].places,
+            np.array(self._offsets, np.int64) + 1,
+            np.ones(1, np.int64),
+        ]
+        self._sittings: Integers = np.unique(np.concatenate(starts))
 
-    def postings(self, term: int) -> Sequence[int]:
-        return self._postings.get(term, ())
+    def with_terms(self, found: Mapping[str, Matches]) -> "Index":
+        """The same places, for another look-up's terms."""
+        other = object.__new__(Index)
+        vars(other).update(vars(self), _found=dict(found))
+        return other
+
+    def postings(self, terms: Iterable[int]) -> tuple[Postings, Integers]:
+        """The postings of `terms`, term by term and in rising order; and for each, its term's position."""
+        parts, rows = array("Q"), []
+        sessions = [
+            (self._found[name].postings, span) for name, span in self._spans.items() if name in self._found
+        ]
+        for position, key in enumerate(terms):
+            for postings, span in sessions:
+                if own := postings.get(key):
+                    stop = bisect_left(own, len(span) + 1 << SEQ_SHIFT)
+                    parts.extend(own[max(0, stop - _MOST_POSTINGS) : stop])
+                    rows.append((position, span.start - 1, min(stop, _MOST_POSTINGS)))
+        raw = np.asarray(parts, np.uint64)
+        positions, offsets, lengths = np.array(rows, np.int64).reshape(-1, 3).T
+        keys = (raw >> np.uint64(START_SHIFT)).astype(np.int64) + (np.repeat(offsets, lengths) << PLACE_SHIFT)
+        return Postings(keys, (raw & np.uint64(0xFFFF)).astype(np.int64)), np.repeat(positions, lengths)
+
+    def has(self, term: int) -> bool:
+        return any(term in session.postings for session in self._found.values())
 
     def source(self, place: int) -> tuple[str, int]:
         """The session and the `seq` of the message at `place`."""
         n = bisect_left(self._offsets, place) - 1
         return self._names[n], place - self._offsets[n]
 
-    def spans(self) -> dict[str, range]:
+    def seqs(self, places: Integers) -> Integers:
+        offsets = np.array(self._offsets, np.int64)
+        return places - offsets[offsets.searchsorted(places) - 1]
+
+    def spans(self) -> Mapping[str, range]:
         """Each session's places."""
-        ends = [*self._offsets[1:], self.size]
-        return {name: range(self._offsets[n] + 1, ends[n] + 1) for n, name in enumerate(self._names)}
+        return self._spans
+
+    def sittings(self, places: Integers) -> Integers:
+        """For each place, the first of its sitting: the run of messages around it that has no long pause."""
+        return self._sittings[np.searchsorted(self._sittings, places, "right") - 1]
 
     def sitting(self, place: int) -> range:
-        """The run of messages around `place` that has no long pause."""
-        starts = self.postings(SITTING)
-        n = bisect_right(starts, place << 8 | 255)
-        session = bisect_left(self._offsets, place)
-        first = max(starts[n - 1] >> 8 if n else 1, self._offsets[session - 1] + 1)
-        last = self._offsets[session] if session < len(self._offsets) else self.size
-        return range(first, min(starts[n] >> 8, last + 1) if n < len(starts) else last + 1)
-
-
-def stretch(sitting: range, place: int) -> range:
-    """The part of `sitting` that is scored as one with `place`: a chat may have no pauses at all."""
-    first = (place - sitting.start) // LONGEST_SITTING * LONGEST_SITTING
-    return sitting[first : first + LONGEST_SITTING]
-
-
-def within(postings: Sequence[int], places: range) -> Sequence[int]:
-    return postings[bisect_left(postings, places.start << 8) : bisect_left(postings, places.stop << 8)]
-
-
-def code_at(postings: Sequence[int], place: int) -> int | None:
-    """The low byte of the posting at `place`, if there is one."""
-    n = bisect_left(postings, place << 8)
-    return postings[n] & 255 if n < len(postings) and postings[n] >> 8 == place else None
+        n = int(np.searchsorted(self._sittings, place, "right"))
+        return range(self._sittings[n - 1], self._sittings[n] if n < len(self._sittings) else self.size + 1)
 
 
 def _ended(session: Matches) -> float:
     return aware(session.time).timestamp() if session.time else 0.0
-
-
-def _up_to(postings: Sequence[int], last: int) -> Sequence[int]:
-    if postings and postings[-1] >> 8 > last:
-        return postings[: bisect_left(postings, last + 1 << 8)]
-    return postings

@@ -3,13 +3,15 @@
 from datetime import datetime
 
 from shared_core.messages import aware
-from shared_core.recall.index import LONGEST_SITTING, Index
+from shared_core.recall.index import Index
 from shared_core.recall.reader import Reader
 from shared_core.text.index.postings import PAUSE
 
+_MOST_MESSAGES = 48
 
-def last_sitting(reader: Reader, index: Index, current: str, now: datetime | None) -> list[int]:
-    """The places at its end, the user's own first: they say what it was about in the fewest words."""
+
+def last_sitting(reader: Reader, index: Index, current: str, now: datetime | None) -> range:
+    """The places at its end."""
     lasts = [span[-1] for span in index.spans().values() if span]
     times = _times(reader, index, lasts)
     if lasts and index.source(lasts[-1])[0] == current:
@@ -20,10 +22,9 @@ def last_sitting(reader: Reader, index: Index, current: str, now: datetime | Non
                 lasts.append(earlier)
                 times.update(_times(reader, index, [earlier]))
     if not lasts:
-        return []
+        return range(0)
     sitting = index.sitting(max(lasts, key=lambda place: (times.get(place, 0.0), place)))
-    found = reader.fetch(index, reversed(sitting[-LONGEST_SITTING:]))
-    return [place for place, _, _ in sorted(found, key=lambda each: each[2].message.role != "user")]
+    return sitting[-_MOST_MESSAGES:]
 
 
 def _times(reader: Reader, index: Index, places: list[int]) -> dict[int, float]:

@@ -1,21 +1,22 @@
-"""A query, as the index's terms."""
+"""A query as the index's terms, and what its wording says about what it wants."""
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
+from shared_core.recall.index import SITTING
+from shared_core.recall.related_words import related
 from shared_core.text.cues import ends
 from shared_core.text.dates import named_days
 from shared_core.text.index.postings import field_term, term
 from shared_core.text.index.words import index_words
 
-SITTING = field_term("sitting")
-ASKS = field_term("asks")
-CORRECTS = field_term("corrects")
-WHEN = field_term("when")
+PERSONAL, LIKING, _INTRODUCES = field_term("personal"), field_term("liking"), field_term("introduces")
 
 MOST_WORDS = 96
+_LONGEST_ABOUT_SELF = 80  # characters
 _DAYS_AFTER = 7  # People tell of a thing in the days after it.
 _ABOUT_TIME = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|week|day|date))\b", re.IGNORECASE)
 _WORD = re.compile(r"(\w+)(?:['’]s\b)?")
@@ -42,45 +43,101 @@ _LAST_TIME = re.compile(
 )
 
 
+_LOOKS_BACK = re.compile(
+    r"\b(?:(?:did|have|had|was|were)(?:n['’]?t)? (?:i|we|my|our)|did you"
+    r"|(?:i|we|you)(?:['’]ve| have| had)? (?:\w+ )?"
+    r"(?:said|told|mentioned|discussed|talked|asked|brought up|agreed|decided|gave|suggested|recommended)"
+    r"|(?:how (?:many|much|long|often)|when|wh(?:at|ich|ere|o))\b[^.?!]{0,80}"
+    r"\b(?:(?:do|am) i(?! need| have to)|(?:is|are|s) my)"
+    r"|remind me|remember|recall|earlier|previous(?:ly)?|so far|our (?:\w+ )?(?:conversations?|chats?)"
+    r"|summar(?:y|i[sz]e)|recap|ago|habe ich|ai-je)\b|之前|以前|刚才|记得|[说提]过|覚えて|기억",
+    re.IGNORECASE,
+)
+_ABOUT_REPLIES = re.compile(
+    r"\b(?:did you|you(?:['’]ve| have| had)? (?:\w+ )?"
+    r"(?:said|told|mentioned|gave|suggested|recommended|wrote|provided|listed)"
+    r"|your (?:\w+ )?(?:answer|advice|suggestions?|recommendations?)"
+    r"|(?:previous|earlier|last) (?:conversation|chat)|summar(?:y|i[sz]e)|recap)\b"
+    r"|你(?:之前|刚才)?(?:说|推荐|建议)",
+    re.IGNORECASE,
+)
+_ABOUT_NAME = re.compile(
+    r"\bmy (?:\w+ )?name\b|\bwho am i\b|\bwho i am\b|\bam i called\b|\b(?:know|remember) me\b"
+    r"|wie hei(?:ß|ss)e ich|mein name|wer bin ich|m['’]appelle|mon (?:pré)?nom|qui suis-je|me llamo|mi nombre"
+    r"|qui[eé]n soy|mi chiamo|mio nome|chi sono io|meu nome|меня зовут|кто я\b"
+    r"|我叫|我的名字|我是[谁誰]|[私僕]の名前|私は誰|[내제] 이름|내가 누구",
+    re.IGNORECASE,
+)
+_POINTS_BACK = re.compile(
+    r"^\W*(?:and|but|und|et|y)\b|\b(?:its|their|his|her|them|they|these|those|(?<!was )(?<!is )it)\b"
+    r"|\b(?:that|this)(?: one)?\W*$|[这那]个|它",
+    re.IGNORECASE,
+)
+_FOLLOW_UP_WORDS = 3
+_RELATED_WEIGHT = 0.4
+
+
 @dataclass(frozen=True)
 class Query:
+    text: str
     words: dict[int, float]
     """Each word's term, and how much it counts."""
-    exact: frozenset[int]
-    """The terms of ids, paths and code names."""
-    speakers: dict[int, int] = field(default_factory=dict)
+    speakers: dict[int, int]
     """For each word's term, the term that it has as a speaker's name."""
-    days: dict[int, float] = field(default_factory=dict)
+    days: dict[int, float]
     """The terms of the days that are named, and how much each counts."""
-    about_time: bool = False
-    telling: frozenset[int] = frozenset()
-    """The terms of the words that say what it is about."""
-    last_time: bool = False
+    telling: int
+    """How many of its words say what it is about."""
+    last_time: bool
     """Whether it asks about the sitting before this one."""
 
     @property
     def terms(self) -> list[int]:
-        fields = [SITTING, ASKS, CORRECTS, *[WHEN] * self.about_time]
-        return [*self.words, *self.speakers.values(), *self.days, *fields]
+        return [*self.words, *self.speakers.values(), *self.days, SITTING, PERSONAL, LIKING]
+
+    @cached_property
+    def looks_back(self) -> bool:
+        """Whether its wording asks about something that was said or done before."""
+        return self.last_time or _INTRODUCES in self.words or _LOOKS_BACK.search(self.text) is not None
+
+    @property
+    def follows_up(self) -> bool:
+        """Whether it is about the last exchange, as "and its price?" and "tell me more" are."""
+        if self.looks_back or self.days:
+            return False
+        return not self.telling or (self.telling <= _FOLLOW_UP_WORDS and bool(_POINTS_BACK.search(self.text)))
+
+    @property
+    def about_time(self) -> bool:
+        return _ABOUT_TIME.search(self.text) is not None
+
+    @property
+    def about_replies(self) -> bool:
+        """Whether it asks what the assistant said."""
+        return _ABOUT_REPLIES.search(self.text) is not None
 
 
 def parse(text: str, today: Callable[[], date | None]) -> Query:
     text = ends(text)
     rest, last_time = _LAST_TIME.subn(" ", text)
     terms = _words(rest)
-    return replace(
-        _of_words(terms),
-        speakers={key: field_term("speaker", word) for word, key in terms.items() if not word.isdigit()},
-        days=_days(text, today),
-        about_time=_ABOUT_TIME.search(text) is not None,
-        telling=frozenset(key for word, key in terms.items() if _is_telling(word)),
-        last_time=last_time > 0,
+    words = _weighted(terms)
+    if len(text) <= _LONGEST_ABOUT_SELF:
+        words |= dict.fromkeys(sorted(related(words)), _RELATED_WEIGHT)
+        words |= {_INTRODUCES: 1.0} if _ABOUT_NAME.search(text) else {}
+    return Query(
+        text,
+        words,
+        {key: field_term("speaker", word) for word, key in terms.items() if not word.isdigit()},
+        _days(text, today),
+        sum(map(_is_telling, terms)),
+        last_time > 0,
     )
 
 
-def parse_words(text: str) -> Query:
-    """The words alone, for a message that asks for nothing."""
-    return _of_words(_words(ends(text)))
+def weighted_words(text: str) -> dict[int, float]:
+    """The terms of the words alone, each with how much it counts."""
+    return _weighted(_words(ends(text)))
 
 
 def without_names(text: str, names: Collection[int]) -> str:
@@ -94,9 +151,8 @@ def without_names(text: str, names: Collection[int]) -> str:
     return rest if index_words(ends(rest)) else text
 
 
-def _of_words(terms: dict[str, int]) -> Query:
-    weights = {key: _FRAMING_WEIGHT if word in _FRAMING else 1.0 for word, key in terms.items()}
-    return Query(weights, frozenset(key for word, key in terms.items() if _is_exact(word)))
+def _weighted(terms: dict[str, int]) -> dict[int, float]:
+    return {key: _FRAMING_WEIGHT if word in _FRAMING else 1.0 for word, key in terms.items()}
 
 
 def _words(text: str) -> dict[str, int]:
@@ -108,10 +164,6 @@ def _words(text: str) -> dict[str, int]:
 
 def _is_telling(word: str) -> bool:
     return word not in _VAGUE and not (word.isdigit() and len(word) < 3)
-
-
-def _is_exact(word: str) -> bool:
-    return len(word) >= 5 and word.isascii() and not word.replace("-", "").isalpha()
 
 
 def _days(text: str, today: Callable[[], date | None]) -> dict[int, float]:

@@ -18,6 +18,10 @@ class Reader:
         found = self._store.lookup(self._key, terms, whole_user=self._long_term)
         return Index(found, self._key.session_id, before)
 
+    def widened(self, index: Index, terms: Collection[int]) -> Index:
+        """An index of other `terms`, with the places of `index`."""
+        return index.with_terms(self._store.lookup(self._key, terms, whole_user=self._long_term))
+
     def fetch(self, index: Index, places: Iterable[int]) -> Iterator[tuple[int, str, Entry]]:
         """The entries at `places` that can be quoted, in the order given."""
         sources = {place: index.source(place) for place in places}

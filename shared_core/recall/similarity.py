@@ -1,6 +1,5 @@
 """How well each message's meaning matches a query. Only a window with embeddings imports this."""
 
-from collections.abc import Collection
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,7 +8,8 @@ from shared_core.embeddings.embedder import Embedder
 from shared_core.embeddings.library import Cosines, Library, libraries
 from shared_core.embeddings.space import EmbeddingError
 from shared_core.errors import StoreError, warn
-from shared_core.recall.index import Index
+from shared_core.recall.index import PLACE_SHIFT, Index
+from shared_core.recall.matches import Scores
 from shared_core.records import SessionKey
 from shared_core.stores.base import Store
 
@@ -26,15 +26,13 @@ class Meaning:
     def __init__(self, store: Store, key: SessionKey, embedder: Embedder) -> None:
         self._store, self._key, self._embedder = store, key, embedder
 
-    def scores(
-        self, index: Index, query: str, before: int | None, limit: int, also: Collection[int]
-    ) -> dict[int, float]:
-        """From 0 to 1, for the `limit` closest places and for `also`. Empty if the model fails."""
+    def scores(self, index: Index, query: str, before: int | None) -> Scores | None:
+        """From 0 to 1, by key, for the passages that are closer than most. None if the model fails."""
         spans = {SessionKey(self._key.user_id, name): span for name, span in index.spans().items() if span}
         turn = object() if before is None else hash((self._key, before, query))
         found, unrelated = self._cosines({key: len(span) for key, span in spans.items()}, query, turn)
         if not any(len(seqs) for seqs, _ in found.values()):
-            return {}
+            return None
         places = np.concatenate([seqs + spans[key].start - 1 for key, (seqs, _) in found.items()])
         cosines = np.concatenate([values for _, values in found.values()])
         top, usual = float(cosines.max()), float(np.median(cosines))
@@ -43,10 +41,10 @@ class Meaning:
             usual = unrelated
         least = max(usual, unrelated + RELATED * (1 - unrelated))
         close = np.flatnonzero(cosines > least + 1e-4)
-        closest = close[np.lexsort((places[close], cosines[close]))[-limit:]]
-        chosen = np.union1d(closest, close[np.isin(places[close], list(also))])
-        gains = (cosines[chosen] - usual) / (top - usual)
-        return dict(zip(places[chosen].tolist(), gains.tolist(), strict=True))
+        close = close[np.argsort(places[close])]
+        return Scores(
+            places[close] << PLACE_SHIFT, (cosines[close].astype(np.float64) - usual) / (top - usual)
+        )
 
     def _cosines(self, lasts: dict[SessionKey, int], query: str, turn: object) -> tuple[Cosines, float]:
         embedder = self._embedder

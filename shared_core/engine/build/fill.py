@@ -62,7 +62,7 @@ class StandardFiller:
         asked = query is not None and query != question
         query = question if query is None else query
         if query and query.strip():
-            return view, recalled(self.log, self.recaller, view, turn, query, room, asked=asked)
+            return recalled(self.log, self.recaller, view, turn, query, room, asked=asked)
         if view.stored < stored.stored or self.settings.counts.kept:
             return view, None
         tokens = view.state.get("recall_tokens", 0)

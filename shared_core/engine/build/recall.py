@@ -5,20 +5,23 @@ from functools import partial
 from shared_core.engine.budget import limits_for
 from shared_core.engine.compaction.plan import held_in
 from shared_core.engine.log_reader import LogReader
+from shared_core.engine.shorten_message import cut
 from shared_core.engine.view import TOOL_WORK_REACH, View, steps_of, with_steps
 from shared_core.messages import SYSTEM_ROLES
 from shared_core.recall import Recalled, Recaller
-from shared_core.strategies.steps import Step, tokens_of
+from shared_core.strategies.steps import Step, reshown, tokens_of
 
 _LEAST = 32
 """A block needs about this much for its fence and one line."""
 _LEAST_IN_TOOL_WORK = 150
+_LEAST_REPLY = 100
+"""Tokens that stay of a reply which is shortened for a message that looks back."""
 
 
 def recalled(
     log: LogReader, recaller: Recaller, view: View, turn: int, query: str, room: int, *, asked: bool
-) -> Recalled | None:
-    """The block to put before step `turn`.
+) -> tuple[View, Recalled | None]:
+    """The block to put before step `turn`, and `view` with its last reply shortened if the block needs that.
 
     It is sized and chosen from the view as the turn found it, so it stays the same through a tool loop
     until the loop's own steps need its room.
@@ -44,19 +47,38 @@ def recalled(
     if tool_work:
         # The turn's own steps will want that room, and a block that has to shrink forfeits the cache.
         spare = min(spare, max(0, _LEAST_IN_TOOL_WORK - limits.recall))
-    tokens = min(limits.recall + spare, settings.policy.recall_cap, room - start)
+    cap, reply = settings.policy.recall_cap(steady), None if tool_work else _long_reply(view, turn)
+    tokens = min(limits.recall + spare, cap, room - start)
+    most = tokens if tool_work else min(cap, room - start + (reply.tokens - _LEAST_REPLY if reply else 0))
     shown = {entry.seq for step in steps for entry in step.entries}
     now = (question.created_at if question else None) or log.now()
     rules = settings.rules
     barred = partial(rules.has_expired, now=log.now()) if rules and rules.expires else None
-    while tokens >= _LEAST:
+    while most >= _LEAST:
         block = recaller.recall(
-            query, before=before, shown=shown, tokens=tokens, now=now, asked=asked, barred=barred
+            query, before=before, shown=shown, tokens=tokens, now=now, asked=asked, barred=barred, most=most
         )
-        if block is None or block.tokens <= room - view.tokens:
-            return block
-        tokens = min(tokens, block.tokens) // 2
-    return None
+        if block is None:
+            break
+        short = view
+        if reply and block.tokens > room - start:
+            entry = cut(reply.entries[0], reply.tokens - (block.tokens - room + start), settings.counter)
+            short = with_steps(
+                view, [reshown(s, [entry], settings.counter) if s is reply else s for s in steps]
+            )
+        if block.tokens <= room - short.tokens:
+            return short, block
+        most = tokens = min(most, block.tokens) // 2
+    return view, None
+
+
+def _long_reply(view: View, turn: int) -> Step | None:
+    """The assistant's plain text just before step `turn`, if there is much of it."""
+    step = view.steps[turn - 1] if turn else None
+    plain = (
+        step and step.role == "assistant" and len(step.entries) == 1 and not (step.pinned or step.uses_tools)
+    )
+    return step if step and plain and step.tokens > 2 * _LEAST_REPLY else None
 
 
 def older_steps(log: LogReader, view: View, tokens: int) -> list[Step]:

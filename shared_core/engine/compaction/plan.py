@@ -16,6 +16,9 @@ from shared_core.strategies.steps import OPENER, Step, newest_user, size_of, tok
 
 _UNBOUNDED = 2**62
 _LEDGER_RATIO = 6
+_EXCHANGE = 3
+"""Messages: a question, its reply and the next question."""
+_THREAD_TOKENS = 600
 
 
 def plan(view: View, limits: Limits, settings: Settings) -> View:
@@ -30,7 +33,11 @@ def plan(view: View, limits: Limits, settings: Settings) -> View:
     choice = _Choice(steps, counts.kept, counts.least)
     choice.add_task(min(limits.room // 3, ceiling), ceiling)
     choice.add_turns(counts.turns, ceiling)
-    choice.add_newest(max(counts.wanted, 0 if view.tool_work else counts.thread), ceiling)
+    choice.add_newest(counts.wanted, ceiling)
+    if counts.thread and not view.tool_work:
+        # The last exchange may borrow from the recall share. The ones before it must not crowd recall out.
+        choice.add_newest(_EXCHANGE, max(ceiling, limits.room * 5 // 8))
+        choice.add_newest(counts.thread, min(ceiling, max(limits.trigger - limits.summary, _THREAD_TOKENS)))
     choice.add(choice_of(strategy, steps, round(target / (target_of(strategy) or 1))), target)
     choice.top_up(ceiling)
     choice.anchor(target, ceiling)

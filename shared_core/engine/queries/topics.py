@@ -8,7 +8,7 @@ from shared_core.engine.log import Log
 from shared_core.engine.queries.keywords import MOST_KEYWORDS, keyword_counts
 from shared_core.engine.queries.turn_record import spoken
 from shared_core.errors import InvalidOptionError, whole_number
-from shared_core.recall.bm25 import K1, rarity
+from shared_core.recall.matches import K1, rarity
 from shared_core.text.index.words import index_words
 
 

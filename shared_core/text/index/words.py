@@ -8,7 +8,7 @@ import re
 import threading
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
@@ -17,6 +17,7 @@ import Stemmer
 
 from shared_core.messages import Message
 from shared_core.text.index.stopwords import BASE_FORMS, STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
+from shared_core.text.speech import said
 
 _LONGEST_WORD = 32
 _LONGEST_NAME = 200
@@ -49,11 +50,11 @@ _stemming = threading.Lock()  # A Snowball stemmer keeps the word in hand as its
 
 
 def searchable_text(message: Message) -> str:
-    """A message's text, with its tool calls."""
+    """A message's text without reasoning, with its tool calls."""
     if not message.tool_calls:
-        return message.text
+        return said(message)
     calls = (f"{call.name}({call.arguments})" for call in message.tool_calls)
-    return "\n".join(filter(None, (message.text, *calls)))
+    return "\n".join(filter(None, (said(message), *calls)))
 
 
 def index_words(text: str) -> list[str]:
@@ -70,6 +71,11 @@ def index_words(text: str) -> list[str]:
     for run in pieces[1::2]:
         words += _pairs(run)
     return words
+
+
+def words_by_passage(passages: Sequence[str]) -> list[list[str]]:
+    """`index_words` for each passage of one message."""
+    return list(map(index_words, passages))
 
 
 def _spaced(tokens: list[str]) -> list[str]:

@@ -92,7 +92,7 @@ class TaskFiller(StandardFiller):
         earlier = carried(latest, view.items, board, subject, "\n".join([*texts, *(i.text for i in items)]))
         view, block = with_steps(view, steps), None
         if question:
-            tokens = min(policy.recall_cap, max(for_recall, spare - for_summary))
+            tokens = min(policy.recall_cap(room), max(for_recall, spare - for_summary))
             block = self._recalled(view, board, question, earlier, tokens)
         tokens = max(0, min(policy.summary_tokens, spare - (block.tokens if block else 0)))
         protected = sum(item.tokens + 2 for item in items if item.kind == "protected")

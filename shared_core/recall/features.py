@@ -1,0 +1,60 @@
+"""The named features of a passage for a query. `weights.py` says what each is worth."""
+
+import numpy as np
+
+from shared_core.recall.candidates import Evidence
+from shared_core.recall.index import PLACE_SHIFT, START_MASK, Numbers, Postings
+from shared_core.recall.matches import Scores, stretches_of
+from shared_core.text.index import traits
+
+_NEAR = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
+
+
+def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
+    index, query, matched, speakers, days, meaning = evidence
+    places, own = passages.places, passages.traits
+    machine = (own & traits.MACHINE > 0).astype(np.float64)
+    person, sittings = 1 - machine, index.sittings(places)
+    words, follows = matched.passages.at(passages.keys), places > sittings
+    # What the user is like matters to a question about them, and not to one about a speaker that it names.
+    unnamed = float(not len(speakers))
+    advice = unnamed * (not query.looks_back)
+    personal, size = (own >> traits.PERSONAL_SHIFT) / 3, np.log(passages.tokens + 6) - 3.5
+    before = matched.people.at(places - 1) * follows
+    found = {
+        "bias": np.ones(len(places)),
+        "words": words,
+        "share_of_query": words * matched.coverage,
+        "words_of_machine": words * machine,
+        "message_words": matched.messages.at(places),
+        "person_message_words": matched.people.at(places),
+        "sitting_words": matched.stretches.at(stretches_of(index, places)),
+        "answers_question": matched.questions.at(places - 1) * follows * person,
+        "machine_answers": before * machine,
+        "nearby_words": matched.people.at(places[:, None] + _NEAR).max(axis=1, initial=0),
+        "other_speaker": np.zeros(len(places)) if unnamed else 1.0 - np.isin(places, speakers),
+        "dated": days.at(places),
+        "machine": machine,
+        "machine_asked_for": machine * query.about_replies,
+        "first_person": (own & traits.FIRST_PERSON > 0) * unnamed,
+        "personal": personal * unnamed,
+        "personal_for_advice": personal * advice,
+        "liking_for_advice": (own & traits.LIKING > 0) * advice,
+        "time_asked_for": (own & traits.TIME > 0) * float(query.about_time),
+        "first_passage": (passages.keys & START_MASK == 0) * unnamed,
+        "opens_sitting": (places - sittings < 2).astype(np.float64),
+        "size": size * unnamed,
+        "size_if_named": size * (1 - unnamed),
+        "speaker_named": np.full(len(places), 1 - unnamed),
+    }
+    if meaning is not None:
+        close = meaning.at(passages.keys)
+        found["meaning"], found["meaning_of_machine"] = close * person, close * machine
+        found["meaning_before"] = _by_message(meaning).at(places - 1) * follows
+    return found
+
+
+def _by_message(scores: Scores) -> Scores:
+    """Each message's best passage."""
+    places, first = np.unique(scores.numbers >> PLACE_SHIFT, return_index=True)
+    return Scores(places, np.maximum.reduceat(scores.values, first) if len(first) else scores.values)

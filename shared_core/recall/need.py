@@ -1,0 +1,32 @@
+"""How much a message is worth recalling for: the whole share, a little, or nothing."""
+
+from typing import NamedTuple
+
+from shared_core.recall.candidates import Evidence
+
+_BRIEF = 12
+"""Telling words. A request with more brings its own context."""
+_FOR_A_LONG_REQUEST, _FOR_A_REMARK = 400, 200
+"""Tokens."""
+_ANY, _LIKELY, _SURE = -9.0, -6.5, -4.0
+
+
+class Need(NamedTuple):
+    tokens: int
+    least: float
+    """The lowest score that is worth its tokens."""
+
+
+def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Need:
+    """For a question or a request. `ordinary` is the room that there is with nothing shortened for it."""
+    query = evidence.query
+    if asked or query.looks_back:
+        return Need(most, _ANY)
+    if query.telling <= _BRIEF:
+        return Need(ordinary, _ANY if len(evidence.speakers) else _LIKELY)
+    return Need(min(ordinary, max(_FOR_A_LONG_REQUEST, ordinary // 8)), _SURE)
+
+
+def need_of_remark(ordinary: int) -> Need:
+    """A message that asks for nothing gets only what it is clearly about."""
+    return Need(min(ordinary, _FOR_A_REMARK), _LIKELY)

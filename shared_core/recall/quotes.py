@@ -1,0 +1,97 @@
+"""Reads passages from their messages, with the other passages that they would mislead without."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from shared_core.messages import Message
+from shared_core.recall.index import PLACE_SHIFT, START_MASK, Index
+from shared_core.recall.reader import Reader
+from shared_core.text.index import traits
+from shared_core.text.index.marks import has_question_mark
+from shared_core.text.index.passages import end_of, source_of, spans
+from shared_core.text.index.words import searchable_text
+from shared_core.text.tool_names import READ, SEARCH
+
+_SHORT_REPLY = 60
+"""Characters of a message that means little without the one before."""
+_LONGEST_QUESTION = 6000
+_FRAME_REACH = 40
+"""Passages at the start of a message in which its frame is looked for."""
+
+
+class Quote(NamedTuple):
+    key: int
+    source: tuple[str, int]
+    """The session and the `seq`."""
+    message: Message
+    whole: str
+    """The message's searchable text."""
+    end: int
+
+    @property
+    def place(self) -> int:
+        return self.key >> PLACE_SHIFT
+
+    @property
+    def start(self) -> int:
+        return self.key & START_MASK
+
+    @property
+    def text(self) -> str:
+        return self.whole[self.start : self.end]
+
+
+class Quoter:
+    """Reads each message once."""
+
+    def __init__(self, reader: Reader, index: Index, barred: Callable[[Message], bool] | None) -> None:
+        self.reader, self.index, self._barred = reader, index, barred
+        self._read: dict[int, tuple[tuple[str, int], Message, str] | None] = {}
+        self._frames: dict[int, int] = {}
+
+    def read(self, places: Iterable[int]) -> None:
+        """Fetch these messages together."""
+        new = {place: None for place in places if place not in self._read and place > 0}
+        self._read.update(new)
+        for place, session, entry in self.reader.fetch(self.index, new):
+            message = entry.message
+            if not _is_own(message) and not (self._barred and self._barred(message)):
+                self._read[place] = ((session, entry.seq), message, searchable_text(message))
+
+    def quote(self, key: int) -> Quote | None:
+        """None if its message is gone, or may not be quoted."""
+        place = key >> PLACE_SHIFT
+        if place not in self._read:
+            self.read([place])
+        if (found := self._read.get(place)) is None:
+            return None
+        source, message, text = found
+        quote = Quote(key, source, message, text, end_of(text, key & START_MASK, message))
+        return quote if quote.text.strip() else None
+
+    def context(self, quote: Quote, own_traits: int) -> Iterator[Quote]:
+        """The words that say whose text it is, or the question that it is a short reply to."""
+        if own_traits & traits.FRAMED:
+            if quote.place not in self._frames:
+                places = list(islice(spans(quote.whole, quote.message), _FRAME_REACH))
+                self._frames[quote.place] = places[traits.frame_in([quote.whole[a:b] for a, b in places])][0]
+            yield from filter(None, [self.quote(quote.place << PLACE_SHIFT | self._frames[quote.place])])
+        if len(quote.whole) <= _SHORT_REPLY and quote.place - 1 in self.index.sitting(quote.place):
+            yield from self._question(quote)
+
+    def _question(self, reply: Quote) -> Iterator[Quote]:
+        before = self.quote(reply.place - 1 << PLACE_SHIFT)
+        if before is None or len(before.whole) > _LONGEST_QUESTION:
+            return
+        replies = source_of(reply.message) == "assistant" and before.message.role == "user"
+        if replies or has_question_mark(before.whole[-_SHORT_REPLY:]):
+            *_, (start, end) = spans(before.whole, before.message)
+            yield before._replace(key=before.key | start, end=end)
+
+
+def _is_own(message: Message) -> bool:
+    """Whether it only calls ctxwin's history tools or answers them, which would quote a quote."""
+    if message.tool_calls:
+        return not message.text and all(call.name in (SEARCH, READ) for call in message.tool_calls)
+    return message.role == "tool" and message.text.startswith("<history>\n")

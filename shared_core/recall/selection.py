@@ -1,0 +1,53 @@
+"""Offers ranked passages to a block, each with what must be quoted beside it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shared_core.recall.block import Block
+from shared_core.recall.corrections import corrections
+from shared_core.recall.index import Numbers, Postings
+from shared_core.recall.quotes import Quote, Quoter
+from shared_core.text.index import traits
+
+_BEST_STATEMENTS = 3
+"""So many of the best passages come with their corrections, whatever their traits."""
+_ROUNDS = 4
+
+
+def fill(
+    block: Block, quoter: Quoter, found: Postings, scores: Numbers, is_shown: Callable[[Quote], bool]
+) -> None:
+    """`found` is best first. Each round reads about as many passages as the block still has room for."""
+    start, sizes = 0, np.cumsum(found.tokens)
+    for _ in range(_ROUNDS):
+        if block.full or start == len(sizes):
+            return
+        stop = min(len(sizes), int(sizes.searchsorted(sizes[start] + block.room)) + 4)
+        batch, offers = found.where(np.arange(start, stop)), []
+        quoter.read(batch.places.tolist())
+        for key, own, score in zip(
+            batch.keys.tolist(), batch.traits.tolist(), scores[start:stop].tolist(), strict=True
+        ):
+            if (quote := quoter.quote(key)) and is_shown(quote):
+                block.leave_out(quote)
+            elif quote:
+                offers.append((quote, own, score))
+        statements = [
+            quote
+            for n, (quote, own, _) in enumerate(offers, start)
+            if not own & traits.MACHINE and (n < _BEST_STATEMENTS or own >> traits.PERSONAL_SHIFT)
+        ]
+        changes = corrections(quoter.reader, quoter.index, statements, found) if statements else {}
+        for quote, own, score in offers:
+            if not (block.full or block.repeats(quote)):
+                later = [
+                    q for q in map(quoter.quote, changes.get(quote.key, ())) if q and _same_writer(q, quote)
+                ]
+                beside = [other for other in (*quoter.context(quote, own), *later) if not is_shown(other)]
+                block.offer([quote, *beside], score)
+        start = stop
+
+
+def _same_writer(first: Quote, second: Quote) -> bool:
+    return (first.message.role, first.message.name) == (second.message.role, second.message.name)
