@@ -10,7 +10,7 @@ from openai.types.chat import ChatCompletionMessage
 from shared_core.messages import Message
 from shared_core.records import Entry, Head, SessionKey
 from shared_core.stores import Store
-from shared_core.text.index.postings import term
+from shared_core.text.index.postings import SEQ_SHIFT, term
 from shared_core.text.index.words import index_words
 from tests.stores.fixtures import KEY, START, chat, checkpoint, entry, store, texts  # noqa: F401
 
@@ -23,7 +23,7 @@ def term_of(word):
 
 def holding(store, word, key=KEY):
     matches = store.lookup(key, [term_of(word)]).get(key.session_id)
-    return [posting >> 8 for posting in matches.postings.get(term_of(word), ())] if matches else []
+    return [posting >> SEQ_SHIFT for posting in matches.postings.get(term_of(word), ())] if matches else []
 
 
 def cut(store, after, entries=(), checkpoint=0):

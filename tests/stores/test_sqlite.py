@@ -15,7 +15,7 @@ from shared_core.stores.sql import index, pages
 from shared_core.stores.sql.session import MESSAGES
 from shared_core.stores.sql.store import _find
 from shared_core.stores.sqlite import demand
-from shared_core.text.index.postings import field_term, terms_of
+from shared_core.text.index.postings import SEQ_SHIFT, field_term, terms_of
 from tests.stores.fixtures import KEY, chat, checkpoint
 
 posix = pytest.mark.skipif(os.name != "posix", reason="deletes a file that is open")
@@ -84,7 +84,9 @@ def test_the_format_can_lose_one_packed_message_with_its_postings(path):
     assert store.read(KEY) == chat(1, 98) + chat(100, 300)
     assert [each.seq for each in store.fetch(KEY, [98, 99, 100])] == [98, 100]
     postings = store.lookup(KEY, terms_of(chat(99, 99)[0].message))["trip"].postings
-    assert {posting >> 8 for found in postings.values() for posting in found} == set(range(1, 301)) - {99}
+    assert {posting >> SEQ_SHIFT for found in postings.values() for posting in found} == set(
+        range(1, 301)
+    ) - {99}
 
 
 def test_the_last_close_removes_the_journal_and_a_later_call_reopens(path):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from shared_core.stores.sql import pages
 from shared_core.stores.sql.blobs import unseal
 from shared_core.stores.sql.scope import MINE, Scope
+from shared_core.text.index.postings import SEQ_SHIFT
 
 _PAGE_BYTES = 1200
 _BUCKET_BITS = 24
@@ -62,7 +63,9 @@ def remove(scope: Scope, start: int, stop: int) -> None:
             kept = {}
             for term, postings in _take(scope, segment):
                 numbers = pages.numbers(postings)
-                low, high = (bisect_left(numbers, seq << 8) * pages.POSTING for seq in (start, stop + 1))
+                low, high = (
+                    bisect_left(numbers, seq << SEQ_SHIFT) * pages.POSTING for seq in (start, stop + 1)
+                )
                 if rest := postings[:low] + postings[high:]:
                     kept[term] = rest
             _write(scope, segment.first, segment.last if stop < segment.last else start - 1, kept)

@@ -1,4 +1,4 @@
-"""The bytes of the search index. A term is 6 bytes, big-endian, and a posting 4, little-endian."""
+"""The bytes of the search index. A term is 6 bytes, big-endian, and a posting 8, little-endian."""
 
 import struct
 import sys
@@ -7,10 +7,11 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from shared_core.stores.sql.blobs import seal, unseal
+from shared_core.text.index.postings import SEQ_SHIFT
 
 Postings = dict[bytes, bytes]
 """For each term, its postings in rising order."""
-TERM, POSTING = 6, 4
+TERM, POSTING = 6, 8
 _PAIR = struct.Struct(f"{TERM}s{POSTING}s")
 _HEADER = struct.Struct("<Ic")
 
@@ -24,7 +25,7 @@ def bucket_of(term: bytes, buckets: int) -> int:
 
 
 def numbers(postings: bytes) -> "array[int]":
-    found = array("I", postings)
+    found = array("Q", postings)
     if sys.byteorder == "big":
         found.byteswap()
     return found
@@ -32,14 +33,18 @@ def numbers(postings: bytes) -> "array[int]":
 
 def without(postings: bytes, seqs: Container[int]) -> bytes:
     """`postings`, less those of these messages."""
-    kept = [posting for posting in numbers(postings) if posting >> 8 not in seqs]
-    return struct.pack(f"<{len(kept)}I", *kept)
+    kept = [posting for posting in numbers(postings) if posting >> SEQ_SHIFT not in seqs]
+    return struct.pack(f"<{len(kept)}Q", *kept)
 
 
 def write_pairs(postings: Mapping[int, Sequence[int]]) -> bytes:
     """One message's postings, as a run of term and posting pairs. Runs can be joined."""
     return b"".join(
-        [(term.to_bytes(TERM, "big") + one.to_bytes(POSTING, "little")) for term, (one,) in postings.items()]
+        [
+            (term.to_bytes(TERM, "big") + one.to_bytes(POSTING, "little"))
+            for term, found in postings.items()
+            for one in found
+        ]
     )
 
 

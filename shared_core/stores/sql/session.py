@@ -14,7 +14,7 @@ from shared_core.stores.sql.blobs import dump, load, seal, unseal
 from shared_core.stores.sql.pages import write_pairs
 from shared_core.stores.sql.scope import MINE, Scope
 from shared_core.stores.sql.shelf import BLOCK_RECORDS, Record, Shelf
-from shared_core.text.index.postings import MAX_SEQ, postings_of, terms_of
+from shared_core.text.index.postings import MAX_SEQ, Terms, postings_of, terms_of
 
 MESSAGES = Shelf("messages", "message_blocks", block_bytes=32 << 10)
 CHECKPOINTS = Shelf("checkpoints", "checkpoint_blocks", block_bytes=512 << 10)
@@ -30,7 +30,7 @@ class Draft(NamedTuple):
 
     entry: Entry
     data: bytes
-    terms: dict[int, int]
+    terms: Terms
     mark: bytes | None
 
     @classmethod
