@@ -1,5 +1,6 @@
 """The public data sets, read from the user's folder as OpenAI-format messages."""
 
+import gzip
 import json
 import re
 from collections.abc import Callable
@@ -10,10 +11,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from benchmarks.errors import BenchmarkError
+from shared_core.text.index.words import index_words
+from shared_core.text.sentences import sentences
 
 Message = dict[str, Any]
 T = TypeVar("T")
 
+_GZIP = b"\x1f\x8b"
+_SHORT = 200  # characters of a message that is evidence as a whole
 _UNANSWERABLE = 5  # LoCoMo's category of questions that the chat does not answer
 
 
@@ -36,14 +41,21 @@ TAU = Source(
     "gpt-4o airline runs of τ-bench (Sierra; github.com/sierra-research/tau-bench), "
     "as a list of objects with the key traj",
 )
-SOURCES = (LOCOMO, TAU)
+ASSISTANT_CHATS = Source(
+    "chats/*.json.gz",
+    "chats with an assistant from LongMemEval (Wu et al., ICLR 2025), BEAM (ICLR 2026) and PrefEval (Amazon), "
+    "one set a file, as a list of objects with messages and questions (question, answer, evidence)",
+)
+SOURCES = (LOCOMO, TAU, ASSISTANT_CHATS)
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
     evidence: list[str]
-    """The text of each message that the answer rests on."""
+    """The text that the answer rests on: each short message, or a long one's closest sentence."""
+    time: str | None = None
+    """When it is asked."""
 
 
 @dataclass(frozen=True)
@@ -64,13 +76,18 @@ class Data:
     def chats(self) -> list[Chat]:
         return [_read(path, LOCOMO, _chat) for path in self.files(LOCOMO)]
 
+    def assistant_chats(self) -> dict[str, list[Chat]]:
+        """By the name of the set."""
+        paths = self.files(ASSISTANT_CHATS)
+        return {path.name.partition(".")[0]: _read(path, ASSISTANT_CHATS, _assistant_chats) for path in paths}
+
     def agent_runs(self) -> list[list[Message]]:
         return [run for path in self.files(TAU) for run in _read(path, TAU, _runs)]
 
 
 def _read(path: Path, source: Source, parse: Callable[[Any], T]) -> T:
     try:
-        return parse(json.loads(path.read_bytes()))
+        return parse(json.loads(gzip.decompress(data) if (data := path.read_bytes())[:2] == _GZIP else data))
     except (OSError, ValueError, LookupError, TypeError) as error:
         cause = f"{type(error).__name__}: {error}"
         raise BenchmarkError(f"cannot read {path} ({cause}). Expected {source}.") from error
@@ -78,6 +95,43 @@ def _read(path: Path, source: Source, parse: Callable[[Any], T]) -> T:
 
 def _runs(document: Any) -> list[list[Message]]:
     return [run["traj"] for run in document]
+
+
+def _assistant_chats(document: Any) -> list[Chat]:
+    chats = []
+    for chat in document:
+        questions = []
+        for item in chat["questions"]:
+            texts = [chat["messages"][n]["content"] for n in item["evidence"]]
+            if evidence := [_closest(text, item["question"], item["answer"]) for text in texts]:
+                questions.append(Question(item["question"], evidence, item.get("asked_at")))
+        chats.append(Chat(chat["messages"], questions))
+    return chats
+
+
+def _closest(text: str, question: str, answer: str) -> str:
+    """The sentence that shares the most with the answer, and then with the question."""
+    asked, answered = set(index_words(question)), set(index_words(answer))
+
+    def shared(sentence: str) -> int:
+        return sum(2 * (word in answered) + (word in asked) for word in set(index_words(sentence)))
+
+    return text if len(text) <= _SHORT else max(sentences(text), key=shared)
+
+
+def with_buried(hosts: list[Chat], sources: list[Chat]) -> list[Chat]:
+    """`hosts`, with the evidence of `sources` said in passing inside their users' long messages."""
+    chats = []
+    for host, source in zip(hosts, sources, strict=False):
+        messages = [dict(message) for message in host.messages]
+        early = messages[: len(messages) * 3 // 4]
+        long = [m for m in early if m["role"] == "user" and len(m["content"]) > _SHORT and ". " in m["content"]]
+        spread = long[:: max(1, len(long) // max(1, len(source.questions)))]
+        for message, question in zip(spread, source.questions, strict=False):
+            start, _, rest = message["content"].partition(". ")
+            message["content"] = f"{start}. {' '.join(question.evidence)} {rest}"
+        chats.append(Chat(messages, source.questions[: len(spread)]))
+    return chats
 
 
 def _chat(document: Any) -> Chat:
