@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.util import find_spec
 from numbers import Real
 from typing import Any, Protocol, runtime_checkable
 
@@ -30,7 +29,6 @@ def embedder_for(option: object) -> Embedder | None:
     """The embedder for a function or a framework's embedding model. The model is not called."""
     if option is None:
         return None
-    require("embeddings=", "numpy")
     if isinstance(option, _Methods | _Function):
         return option
     if not isinstance(option, type):
@@ -44,14 +42,6 @@ def embedder_for(option: object) -> Embedder | None:
         "embeddings must be a function from texts to vectors, a LangChain Embeddings or a LlamaIndex"
         f" embedding model, not {given}. For a model's name or folder, give LocalEmbeddings(name)."
     )
-
-
-def require(feature: str, *packages: str) -> None:
-    if missing := [package for package in packages if find_spec(package) is None]:
-        raise ImportError(
-            f"{feature} needs {', '.join(missing)}, of the extra ctxwin[semantic]. "
-            f"Run: pip install {' '.join(missing)}"
-        )
 
 
 class _Methods:

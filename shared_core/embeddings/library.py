@@ -2,30 +2,27 @@
 
 import threading
 from collections.abc import Mapping
+from itertools import islice
 from weakref import WeakKeyDictionary
 
-import numpy as np
-from numpy.typing import NDArray
-
 from shared_core.embeddings.embedder import Embedder
-from shared_core.embeddings.matrix import Matrix
-from shared_core.embeddings.space import Floats, Space
+from shared_core.embeddings.matrix import Cosines, Matrix
+from shared_core.embeddings.space import BATCH, Floats, Passages, Space
 from shared_core.messages import SYSTEM_ROLES, Message, aware
 from shared_core.records import SessionKey
 from shared_core.runtime.cache import BoundedCache
 from shared_core.stores.base import Store
+from shared_core.text.index.passages import source_of, spans
+from shared_core.text.index.postings import MOST_LISTED
 from shared_core.text.index.words import searchable_text
 
 REACH = 50_000
 """The newest messages that a query is compared with."""
 MOST_NEW = 1024
 """Messages embedded for one query. The rest wait for the next ones."""
-BATCH = 64
 LONGEST_TEXT = 2000  # characters
 _HELD_BYTES = 128 << 20
 _HELD_QUERIES = 64
-
-Cosines = dict[SessionKey, tuple[NDArray[np.int64], Floats]]
 
 
 class Library:
@@ -39,8 +36,8 @@ class Library:
 
     def cosines(
         self, embedder: Embedder, store: Store, lasts: Mapping[SessionKey, int], query: str, turn: object
-    ) -> Cosines:
-        """How close `query` is to each session's messages, up to the one given.
+    ) -> dict[SessionKey, Cosines]:
+        """How close `query` is to each session's passages, up to the message given.
 
         Calls with an equal `turn` embed no more messages, and so give the same answer.
         """
@@ -60,6 +57,7 @@ class Library:
                 for start in range(0, len(waiting), BATCH):
                     self._embed(embedder, store, key, matrix, waiting[start : start + BATCH])
                 matrix.turn = turn
+                self._matrices.put((id(store), key), matrix, matrix.size)  # It has grown.
             found[key] = matrix.cosines(vector, seqs)
         return found
 
@@ -80,28 +78,35 @@ class Library:
             matrix.cover(seqs)
             self._matrices.put(name, matrix, matrix.size)
         if matrix.read < seqs[-1]:
-            matrix.put(*self.space.own(store.vectors(key, self.space.name, max(matrix.read, seqs[0] - 1))))
+            matrix.put(self.space.own(store.vectors(key, self.space.name, max(matrix.read, seqs[0] - 1))))
             matrix.read = seqs[-1]
         return matrix
 
     def _embed(
         self, embedder: Embedder, store: Store, key: SessionKey, matrix: Matrix, seqs: list[int]
     ) -> None:
-        texts = {entry.seq: text for entry in store.fetch(key, seqs) if (text := _text(entry.message))}
-        if texts:
-            vectors = dict(zip(texts, self.space.documents(embedder, list(texts.values())), strict=True))
+        read = {entry.seq: _passages(entry.message) for entry in store.fetch(key, seqs)}
+        if messages := {seq: passages for seq, passages in read.items() if passages.texts}:
+            vectors = self.space.documents(embedder, messages)
             store.put_vectors(key, self.space.name, vectors, epoch=matrix.epoch)
-            matrix.put(*self.space.own(vectors))
-        matrix.pass_over([seq for seq in seqs if seq not in texts])
+            matrix.put(self.space.own(vectors))
+        matrix.pass_over([seq for seq in seqs if seq not in messages])
 
 
 libraries: WeakKeyDictionary[Embedder, Library] = WeakKeyDictionary()
 """A library is handed its embedder at each call: keeping it would keep both alive for ever."""
 
 
-def _text(message: Message) -> str:
-    text = "" if message.role in SYSTEM_ROLES else searchable_text(message).strip()
-    return _encodable((f"{message.name}: {text}" if message.name and text else text)[:LONGEST_TEXT])
+def _passages(message: Message) -> Passages:
+    """Those that the index lists, since recall can reach no other without a word of the query."""
+    text = "" if message.role in SYSTEM_ROLES else searchable_text(message)
+    of_person, speaker = source_of(message) == "person", f"{message.name}: " if message.name else ""
+    texts = {
+        start: _encodable((speaker + passage)[:LONGEST_TEXT])
+        for start, end in islice(spans(text, message), MOST_LISTED if of_person else 1)
+        if (passage := text[start:end].strip())
+    }
+    return Passages(texts, of_person)
 
 
 def _encodable(text: str) -> str:

@@ -1,18 +1,13 @@
 """A sentence encoder that runs in this process."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from shared_core.embeddings.embedder import require
+from shared_core.embeddings.encoder import Encoder, downloaded
 from shared_core.errors import InvalidOptionError
-
-if TYPE_CHECKING:
-    from shared_core.embeddings.encoder import Encoder
 
 _loading = threading.Lock()
 
@@ -23,7 +18,7 @@ class LocalEmbeddings:
     Args:
         name_or_folder: A Hugging Face model, or a folder with `tokenizer.json` and an `.onnx` file.
         query_prefix: Put before each query, for a model that was trained so: E5 wants `"query: "`.
-        document_prefix: Put before each message: E5 wants `"passage: "`.
+        document_prefix: Put before each passage: E5 wants `"passage: "`.
     """
 
     def __init__(
@@ -37,7 +32,7 @@ class LocalEmbeddings:
             raise InvalidOptionError(f"LocalEmbeddings takes a name or a folder, not {name_or_folder!r}.")
         if not (isinstance(query_prefix, str) and isinstance(document_prefix, str)):
             raise InvalidOptionError("query_prefix and document_prefix must be strings.")
-        require("LocalEmbeddings", "numpy", "onnxruntime", "tokenizers")
+        _require("onnxruntime", "tokenizers")
         given = os.fspath(name_or_folder)
         folder = Path(given).expanduser()
         self._source: Path | str = given
@@ -46,7 +41,7 @@ class LocalEmbeddings:
         elif given is not name_or_folder or folder.is_absolute() or given[0] == "." or given.count("/") > 1:
             raise InvalidOptionError(f"{given!r} is not a folder. Give a model's folder, or its hub name.")
         else:
-            require("LocalEmbeddings", "huggingface_hub")
+            _require("huggingface_hub")
         self.model_name = self._source.name if isinstance(self._source, Path) else given
         self._query_prefix, self._document_prefix = query_prefix, document_prefix
         self._encoder: Encoder | None = None
@@ -64,8 +59,6 @@ class LocalEmbeddings:
     def _loaded(self) -> Encoder:
         if self._encoder is not None:
             return self._encoder
-        from shared_core.embeddings.encoder import Encoder, downloaded
-
         with _loading:
             if self._encoder is None:
                 source = self._source
@@ -74,3 +67,11 @@ class LocalEmbeddings:
 
     def __repr__(self) -> str:
         return f"LocalEmbeddings({str(self._source)!r})"
+
+
+def _require(*packages: str) -> None:
+    if missing := [package for package in packages if find_spec(package) is None]:
+        raise ImportError(
+            f"LocalEmbeddings needs {', '.join(missing)}, of the extra ctxwin[semantic]. "
+            f"Run: pip install {' '.join(missing)}"
+        )

@@ -1,8 +1,8 @@
 """A model's vectors: checked, made compact, and marked as that model's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from hashlib import shake_128
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from shared_core.runtime.threads import call
 Floats = NDArray[np.float32]
 
 TIMEOUT = 60.0  # seconds, for one call
+BATCH = 64  # texts, for one call
 PROBES = (
     "My sister adopted a dog last spring.",
     "The build fails when the cache folder is missing.",
@@ -31,17 +32,39 @@ class EmbeddingError(CtxwinError):
     """The model gave no usable vectors. The text holds nothing of a message."""
 
 
+class Passages(NamedTuple):
+    """What is embedded of one message."""
+
+    texts: dict[int, str]
+    """By where each starts in the message."""
+    of_person: bool
+
+
+class Vectors(NamedTuple):
+    """A row for each of some passages. Those of one message lie together."""
+
+    seqs: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    of_person: NDArray[np.bool_]
+    rows: NDArray[np.int8]
+
+
 class Space:
     """What a model's answers to the probes say of it.
 
-    A stored vector is a mark and then one signed byte a dimension. The mark is a small projection of the
-    probes' vectors: unlike a hash, it can be compared with a tolerance.
+    A message's stored value is a record for each passage: a mark, where the passage starts, whether a person
+    wrote it, and one signed byte a dimension. The mark is a small projection of the probes' vectors: unlike
+    a hash, it can be compared with a tolerance.
     """
 
     def __init__(self, embedder: Embedder) -> None:
         probes = _unit(_answer(embedder.documents, list(PROBES)), len(PROBES), None)
         self.dimension: int = probes.shape[1]
-        self.name = f"{embedder.name[:200]}/{self.dimension}"
+        # Vectors of whole messages, in another layout, may be stored under the name without "/passages".
+        self.name = f"{embedder.name[:200]}/{self.dimension}/passages"
+        self._record = np.dtype(
+            [("mark", "i1", (_MARK,)), ("start", "<u4"), ("of_person", "?"), ("row", "i1", (self.dimension,))]
+        )
         bits = np.frombuffer(shake_128(b"ctxwin").digest(_MARK * probes.size), np.uint8) & 1
         projected = (bits.reshape(_MARK, -1) * 2.0 - 1) @ probes.ravel() / len(PROBES) ** 0.5
         self._mark = np.clip(np.rint(projected * _MARK_SCALE), -127, 127).astype(np.int8)
@@ -58,20 +81,29 @@ class Space:
         vector: Floats = _unit([_answer(embedder.query, text)], 1, self.dimension)[0]
         return vector
 
-    def documents(self, embedder: Embedder, texts: list[str]) -> list[bytes]:
-        """The vectors of `texts`, as they are stored."""
-        vectors = _unit(_answer(embedder.documents, texts), len(texts), self.dimension)
+    def documents(self, embedder: Embedder, messages: Mapping[int, Passages]) -> dict[int, bytes]:
+        """The value to store for each message."""
+        texts = [text for passages in messages.values() for text in passages.texts.values()]
+        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+        vectors = np.concatenate(
+            [_unit(_answer(embedder.documents, batch), len(batch), self.dimension) for batch in batches]
+        )
         peaks = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
-        mark = self._mark.tobytes()
-        return [mark + row.tobytes() for row in np.rint(vectors / peaks * 127).astype(np.int8)]
+        rows = iter(np.rint(vectors / peaks * 127).astype(np.int8))
+        return {
+            seq: np.array([(self._mark, at, of_person, next(rows)) for at in starts], self._record).tobytes()
+            for seq, (starts, of_person) in messages.items()
+        }
 
-    def own(self, stored: dict[int, bytes]) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
-        """The numbers and the rows of those `stored` vectors that this model made."""
-        width = _MARK + self.dimension
-        whole = {seq: data for seq, data in stored.items() if len(data) == width}
-        rows = np.frombuffer(b"".join(whole.values()), np.int8).reshape(-1, width)
-        same = self._is_own(rows[:, :_MARK])
-        return np.array(list(whole), np.int64)[same], rows[same, _MARK:]
+    def own(self, stored: Mapping[int, bytes]) -> Vectors:
+        """Those of the `stored` vectors that this model made, in the same order."""
+        width = self._record.itemsize
+        whole = {seq: data for seq, data in stored.items() if len(data) % width == 0}
+        records = np.frombuffer(b"".join(whole.values()), self._record)
+        counts = np.array([len(data) // width for data in whole.values()], np.int64)
+        same = self._is_own(records["mark"])
+        seqs, own = np.repeat(np.array(list(whole), np.int64), counts)[same], records[same]
+        return Vectors(seqs, own["start"].astype(np.int64), own["of_person"], own["row"])
 
     def _is_own(self, marks: NDArray[np.int8]) -> Any:
         apart = marks.astype(np.float32) - self._mark

@@ -12,6 +12,7 @@ from shared_core.recall.last_time import last_sitting
 from shared_core.recall.matches import Scores, match
 from shared_core.recall.query import Query, without_names
 from shared_core.recall.reader import Reader
+from shared_core.recall.similarity import Meaning
 from shared_core.recall.weights import WEIGHTS
 from shared_core.records import SessionKey
 from shared_core.stores.base import Store
@@ -19,11 +20,8 @@ from shared_core.stores.base import Store
 
 class Ranker:
     def __init__(self, store: Store, key: SessionKey, reader: Reader, embedder: Embedder | None) -> None:
-        self._key, self._reader, self._meaning = key, reader, None
-        if embedder is not None:
-            from shared_core.recall.similarity import Meaning
-
-            self._meaning = Meaning(store, key, embedder)
+        self._key, self._reader = key, reader
+        self._meaning = None if embedder is None else Meaning(store, key, embedder)
 
     def evidence(
         self, query: Query, before: int | None, now: datetime | None, *, embed: bool = True

@@ -1,11 +1,12 @@
-"""How well each message's meaning matches a query. Only a window with embeddings imports this."""
+"""How well each passage's meaning matches a query."""
 
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from shared_core.embeddings.embedder import Embedder
-from shared_core.embeddings.library import Cosines, Library, libraries
+from shared_core.embeddings.library import Library, libraries
+from shared_core.embeddings.matrix import Cosines
 from shared_core.embeddings.space import EmbeddingError
 from shared_core.errors import StoreError, warn
 from shared_core.recall.index import PLACE_SHIFT, Index
@@ -15,7 +16,7 @@ from shared_core.stores.base import Store
 
 RELATED = 0.15
 """A match is at least this far along the way from an unrelated text's cosine to 1."""
-_FEW = 8  # messages, whose median says nothing
+_FEW = 8  # passages, whose median says nothing
 _LONGEST_REST = 15  # queries
 
 _failures: WeakKeyDictionary[Embedder, tuple[int, int]] = WeakKeyDictionary()
@@ -27,26 +28,30 @@ class Meaning:
         self._store, self._key, self._embedder = store, key, embedder
 
     def scores(self, index: Index, query: str, before: int | None) -> Scores | None:
-        """From 0 to 1, by key, for the passages that are closer than most. None if the model fails."""
+        """From 0 to 1, by key, for passages closer than most of people's. None if the model fails."""
         spans = {SessionKey(self._key.user_id, name): span for name, span in index.spans().items() if span}
         turn = object() if before is None else hash((self._key, before, query))
         found, unrelated = self._cosines({key: len(span) for key, span in spans.items()}, query, turn)
-        if not any(len(seqs) for seqs, _ in found.values()):
+        if not any(len(part.seqs) for part in found.values()):
             return None
-        places = np.concatenate([seqs + spans[key].start - 1 for key, (seqs, _) in found.items()])
-        cosines = np.concatenate([values for _, values in found.values()])
-        top, usual = float(cosines.max()), float(np.median(cosines))
+        keys = np.concatenate(
+            [(part.seqs + spans[key].start - 1) << PLACE_SHIFT | part.starts for key, part in found.items()]
+        )
+        cosines = np.concatenate([part.values for part in found.values()])
+        of_people = cosines[np.concatenate([part.of_person for part in found.values()])]
+        among = of_people if len(of_people) >= _FEW else cosines
+        top, usual = float(cosines.max()), float(np.median(among))
         unrelated = min(unrelated, usual)
         if len(cosines) < _FEW or top - usual < 1e-3:
             usual = unrelated
         least = max(usual, unrelated + RELATED * (1 - unrelated))
         close = np.flatnonzero(cosines > least + 1e-4)
-        close = close[np.argsort(places[close])]
-        return Scores(
-            places[close] << PLACE_SHIFT, (cosines[close].astype(np.float64) - usual) / (top - usual)
-        )
+        close = close[np.argsort(keys[close])]
+        return Scores(keys[close], (cosines[close].astype(np.float64) - usual) / (top - usual))
 
-    def _cosines(self, lasts: dict[SessionKey, int], query: str, turn: object) -> tuple[Cosines, float]:
+    def _cosines(
+        self, lasts: dict[SessionKey, int], query: str, turn: object
+    ) -> tuple[dict[SessionKey, Cosines], float]:
         embedder = self._embedder
         failures, rest = _failures.get(embedder, (0, 0))
         if rest:

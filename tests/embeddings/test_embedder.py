@@ -72,7 +72,7 @@ def test_what_is_not_a_model_is_refused(option):
         embedder_for(option)
 
 
-@pytest.mark.parametrize("package", ["numpy", "onnxruntime", "tokenizers", "huggingface_hub"])
+@pytest.mark.parametrize("package", ["onnxruntime", "tokenizers", "huggingface_hub"])
 def test_a_missing_package_is_named_with_its_extra(monkeypatch, package):
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(ImportError, match=rf"{package}.*ctxwin\[semantic\]"):
@@ -82,6 +82,6 @@ def test_a_missing_package_is_named_with_its_extra(monkeypatch, package):
 def test_nothing_heavy_is_imported_before_it_is_used():
     code = (
         "import sys, shared_core.embeddings as e; e.LocalEmbeddings();"
-        "print({'numpy', 'onnxruntime', 'tokenizers', 'huggingface_hub'} & set(sys.modules))"
+        "print({'onnxruntime', 'tokenizers', 'huggingface_hub'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

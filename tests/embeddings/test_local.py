@@ -42,7 +42,7 @@ def test_minilm_recalls_paraphrases_and_leaves_the_unrelated(minilm):
     assert BEAGLE in quoted(finder, PET)
     assert found(finder, "what car is mine")[0] == HATCHBACK
     assert "Peanuts" in found(finder, "food allergies")[0]
-    assert quoted(finder, "who painted Guernica?") == ""
+    assert found(finder, "who painted Guernica?") == []
 
 
 @pytest.mark.slow

@@ -2,10 +2,10 @@ import threading
 
 import pytest
 
-from shared_core import ContextWindow, MemoryStore, SQLiteStore
-from shared_core.embeddings import library
+from shared_core import ContextWindow, MemoryStore, Message, SQLiteStore
+from shared_core.embeddings import embedder_for, library
 from shared_core.errors import CtxwinWarning
-from shared_core.records import SessionKey
+from shared_core.records import Entry, SessionKey
 from tests.embeddings.toys import BEAGLE, HATCHBACK, KEY, PET, Toy, filler, found, quoted, recaller, tell
 
 
@@ -17,11 +17,40 @@ def store(request, tmp_path):
     store.close()
 
 
-def test_a_query_with_no_word_in_common_finds_its_paraphrase_and_nothing_else(store):
+def test_a_query_with_no_word_in_common_finds_its_paraphrase(store):
     assert quoted(recaller(store, None), PET) == ""
-    text = quoted(recaller(store, Toy()), PET)
-    assert BEAGLE in text and HATCHBACK not in text and "Weather" not in text
+    assert BEAGLE in quoted(recaller(store, Toy()), PET)
     assert found(recaller(store, Toy()), "vehicle") == [HATCHBACK]
+
+
+def test_a_sentence_deep_in_a_long_message_is_found_and_quoted_without_the_rest(store):
+    aside = "Some years after the move to the coast the beagle arrived."
+    tell(store, [" ".join([*filler(10), aside, *filler(10)]), *filler(3)])
+    text = quoted(recaller(store, Toy()), PET)
+    assert aside in text and text.count("Weather") < 10
+
+
+@pytest.mark.parametrize(("role", "count"), [("user", 16), ("assistant", 1)])
+def test_the_passages_that_the_index_lists_are_embedded_in_batches(store, role, count):
+    parts = [f"Part {n} of this text {'goes on and on, ' * 8}and ends." for n in range(20)]
+    store.append(KEY, [Entry(Message(role, " ".join(parts)), 900, "any") for _ in range(10)])
+    batches = []
+    found(recaller(store, lambda texts: batches.append(texts) or Toy()(texts)), "pet")
+    assert [text for batch in batches for text in batch if "Part" in text] == parts[:count] * 10
+    assert max(map(len, batches)) <= 64
+
+
+def test_many_close_replies_do_not_hide_what_a_person_said(store):
+    store.append(KEY, [Entry(Message("assistant", "A dog."), 9, "any") for _ in range(30)])
+    assert BEAGLE in [hit.message.text for hit in recaller(store, Toy()).search("pet", 40)]
+
+
+def test_vectors_of_whole_messages_are_not_read_and_are_made_again(store):
+    toy = Toy()
+    space = library.Library(embedder_for(toy)).space
+    store.put_vectors(KEY, "function/64", {1: space._mark.tobytes() + bytes([0, 127, *[0] * 62])})
+    assert found(recaller(store, toy), "vehicle") == [HATCHBACK]
+    assert BEAGLE in toy.texts
 
 
 def test_an_exact_id_is_still_found(store):

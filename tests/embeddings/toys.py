@@ -13,7 +13,8 @@ from shared_core.records import Entry, SessionKey
 COUNTER = counter_for("gpt-4o")
 KEY = SessionKey("ann", "now")
 TOPICS = ({"pet", "dog", "beagle"}, {"vehicle", "car", "hatchback"}, {"weather", "mild"})
-BEAGLE, HATCHBACK = "We adopted a beagle.", "I drive a hatchback."
+# Not in the first person: what users say of themselves is recalled with no model at all.
+BEAGLE, HATCHBACK = "The beagle was adopted.", "The hatchback is parked."
 PET = "which pet do I have?"
 
 

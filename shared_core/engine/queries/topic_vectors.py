@@ -1,8 +1,9 @@
-"""Topic vectors, from the vectors that recall keeps. Only a window with embeddings imports this."""
+"""Topic vectors, from the vectors that recall keeps."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shared_core.embeddings import Embedder
 from shared_core.embeddings.library import LONGEST_TEXT, MOST_NEW, REACH, Library, libraries
@@ -26,15 +27,21 @@ def topic_vectors(log: Log, embedder: Embedder, spans: Sequence[range], query: s
     except EmbeddingError as error:
         warn(f"Embedding failed: {error}. The topics have no vectors, and match by words alone.")
         return [(None, None)] * len(spans)
-    seqs, rows = library.space.own(log.store.vectors(log.key, library.space.name))
-    parts = (rows[np.searchsorted(seqs, span.start) : np.searchsorted(seqs, span.stop)] for span in spans)
-    return [_found(part.astype(np.float32), asked) for part in parts]
+    seqs, _, _, rows = library.space.own(log.store.vectors(log.key, library.space.name))
+    parts = (slice(*seqs.searchsorted([span.start, span.stop])) for span in spans)
+    return [_found(seqs[part], rows[part].astype(np.float32), asked) for part in parts]
 
 
-def _found(rows: Floats, asked: Floats | None) -> Found:
-    # A stored vector is scaled to its largest byte, and every message must weigh the same.
-    total = (rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)).sum(axis=0)
+def _found(seqs: NDArray[np.int64], rows: Floats, asked: Floats | None) -> Found:
+    # A stored vector is scaled to its largest byte, and a message of many passages must weigh as any other.
+    messages = np.add.reduceat(_units(rows), np.unique(seqs, return_index=True)[1])
+    total = _units(messages).sum(axis=0)
     if not (length := np.linalg.norm(total)):
         return None, None
     unit = total / length
     return tuple(unit.tolist()), None if asked is None else float(unit @ asked)
+
+
+def _units(rows: Floats) -> Floats:
+    units: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
+    return units

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from shared_core.engine.log import Log
 from shared_core.engine.queries.keywords import MOST_KEYWORDS, keyword_counts
+from shared_core.engine.queries.topic_vectors import topic_vectors
 from shared_core.engine.queries.turn_record import spoken
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.recall.matches import K1, rarity
@@ -37,8 +38,6 @@ def find_topics(log: Log, query: str | None, limit: int | None) -> list[Topic]:
     texts = [[spoken(e.message) for e in log.store.read(log.key, t.first, t.last)] for t in topics]
     topics = [replace(t, keywords=words) for t, words in zip(topics, _telling(texts), strict=True)]
     if topics and (embedder := log.settings.embedder):
-        from shared_core.engine.queries.topic_vectors import topic_vectors
-
         with log.monitor.listening():
             found = topic_vectors(log, embedder, [range(t.first, t.last + 1) for t in topics], query)
         topics = [replace(t, vector=v, score=score) for t, (v, score) in zip(topics, found, strict=True)]

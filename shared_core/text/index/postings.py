@@ -27,7 +27,7 @@ LENGTH_STEPS = 3
 """Length codes for each doubling of a passage's bytes."""
 LISTED_TOGETHER = 64
 """Messages whose passages share one `passages` term."""
-_MOST_LISTED = 16
+MOST_LISTED = 16
 """Of a person's message. Of any other, only the first passage is listed."""
 
 _PERSONAL = 2 << PERSONAL_SHIFT
@@ -64,7 +64,7 @@ def terms_of(message: Message) -> Terms:
         for word, count in Counter(words).items():
             terms.setdefault(term(word), []).append(code | min(count - 1, 3))
     fields = {
-        field_term("passages"): codes[: _MOST_LISTED if person else 1],
+        field_term("passages"): codes[: MOST_LISTED if person else 1],
         field_term("personal"): [c for c, own in zip(codes, traits, strict=True) if own & _PERSONAL],
         field_term("liking"): [c for c, own in zip(codes, traits, strict=True) if own & LIKING],
     }
