@@ -96,25 +96,27 @@ def test_an_open_window_stops_once_another_process_upgrades_the_file(path):
         sql(path, "PRAGMA user_version = 99")
         with pytest.raises(StoreError, match="format 99"):
             window.add(user())
-    sql(path, "PRAGMA user_version = 1")
+    sql(path, "PRAGMA user_version = 2")
     assert texts(path) == TEXTS
 
 
 def test_a_failed_migration_leaves_the_old_format(path, original, monkeypatch):
-    def broken(connection):
-        connection.execute("SELECT nonsense")
+    def broken(db):
+        db.run("SELECT nonsense", ())
 
-    steps = [*schema.MIGRATIONS, lambda connection: connection.execute("DROP TABLE messages"), broken]
+    steps = [*schema.MIGRATIONS, lambda db: db.run("DROP TABLE messages", ()), broken]
     monkeypatch.setattr(schema, "MIGRATIONS", steps)
-    with pytest.raises(StoreError, match="nonsense"):
-        opened(path)
+    with pytest.raises(StoreError, match="nonsense"), closing(SQLiteStore(path)) as store:
+        store.upgrade()
     assert path.read_bytes() == original
 
 
 def test_a_migration_runs_once(path, monkeypatch):
-    steps = [*schema.MIGRATIONS, lambda connection: connection.execute("CREATE TABLE notes (id)")]
+    steps = [*schema.MIGRATIONS, lambda db: db.run("CREATE TABLE notes (id)", ())]
     monkeypatch.setattr(schema, "MIGRATIONS", steps)
-    assert texts(path) == texts(path) == TEXTS
+    for _ in range(2):
+        SQLiteStore(path).upgrade()
+    assert texts(path) == TEXTS
     assert sql(path, "PRAGMA user_version") == [(len(steps),)]
 
 

@@ -174,15 +174,16 @@ def test_tables_partitioned_by_owner_serve_the_store(postgres, store, name):
 def test_a_migration_is_applied_whole_or_not_at_all(postgres, store, url, name, monkeypatch):
     store.append(KEY, [entry("kept")])
     store.disconnect()
-    second = ["CREATE TABLE notes (n bigint)", "ALTER TABLE absent ADD n bigint"]
-    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, second])
+    statements = ["CREATE TABLE notes (n bigint)", "ALTER TABLE absent ADD n bigint"]
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, lambda db: list(map(db.run, statements))])
     with pytest.raises(StoreError, match="absent"):
-        PostgresStore(url, schema=name)
+        PostgresStore(url, schema=name).upgrade()
     state = f"SELECT version, to_regclass('{name}.notes') IS NOT NULL FROM {name}.ctxwin_format"
-    assert postgres.run(state) == [(1, False)]
-    second.pop()
+    assert postgres.run(state) == [(2, False)]
+    statements.pop()
+    PostgresStore(url, schema=name).upgrade()
     assert texts(PostgresStore(url, schema=name).read(KEY)) == ["kept"]
-    assert postgres.run(state) == [(2, True)]
+    assert postgres.run(state) == [(3, True)]
 
 
 def test_a_deep_copy_keeps_the_password_and_a_pickle_does_not(postgres, name, monkeypatch, tmp_path):

@@ -46,7 +46,7 @@ def test_a_reopened_file_has_everything(path):
     head = filled(path)
     store = SQLiteStore(path, durable=True)
     assert (store.head(KEY), store.read(KEY), store.checkpoint(KEY, 1)) == (head, chat(1, 300), checkpoint(1))
-    assert sql(path, "PRAGMA user_version") == [(1,)]
+    assert sql(path, "PRAGMA user_version") == [(2,)]
     assert sql(path, "PRAGMA journal_mode") == [("wal",)]
 
 

@@ -21,14 +21,16 @@ class Database:
     def location(self) -> str:
         return f"{self.address}#{self.settings.schema}"
 
-    def prepare(self) -> None:
-        """Create or migrate the tables, unless this process has seen that they are current."""
+    def prepare(self, *, write: bool = False) -> None:
+        """Create the tables, or for a `write` migrate them, unless this process has seen them current."""
         name, ready = self.settings.schema, pool_at(self.address).ready
         if name in ready:
             return
         with self._pipeline() as db:
             version = schema.format_of(db, name)
         if version < len(schema.MIGRATIONS):
+            if version and not write:
+                return
             with self._pipeline("format") as db:
                 schema.migrate(db, name)
         ready.add(name)
@@ -36,9 +38,9 @@ class Database:
     @contextmanager
     def transaction(self, *locks: str) -> Iterator[Pipeline]:
         """One that writes under the named `locks`, as `Pipeline` takes them, or with none one that reads."""
-        self.prepare()
+        self.prepare(write=bool(locks))
         with self._pipeline(*locks) as db:
-            schema.require_current(db)
+            schema.require_known(db, write=bool(locks))
             yield db
 
     def disconnect(self) -> None:

@@ -1,7 +1,10 @@
 """The tables, their format version, and the numbered migrations that build them."""
 
+from collections.abc import Callable
+
 from shared_core.stores.postgres.failures import Failure
 from shared_core.stores.postgres.transaction import Pipeline
+from shared_core.stores.sql import reindex
 
 # The columns are those of the SQLite file, where they are explained. Every unique key has `owner`, a hash
 # of the user, so each table can be partitioned by it.
@@ -36,7 +39,13 @@ _FORMAT_1 = [
     "ALTER TABLE checkpoint_blocks ALTER data SET STORAGE EXTERNAL",
 ]
 
-MIGRATIONS = [_FORMAT_1]
+
+def _create_tables(db: Pipeline) -> None:
+    for statement in _FORMAT_1:
+        db.run(statement)
+
+
+MIGRATIONS: list[Callable[[Pipeline], None]] = [_create_tables, reindex.rebuild]
 """The nth takes a schema from format n - 1 to format n. One that has been released never changes."""
 
 _VERSION = "SELECT version FROM ctxwin_format"
@@ -71,13 +80,12 @@ def migrate(db: Pipeline, schema: str) -> None:
     version = format_of(db, schema)
     if 0 < version < len(MIGRATIONS):
         db.run("LOCK TABLE ctxwin_format")  # Waits for running transactions, which have all read it.
-    for number, statements in enumerate(MIGRATIONS[version:], version + 1):
-        for statement in statements:
-            db.run(statement)
+    for number, migration in enumerate(MIGRATIONS[version:], version + 1):
+        migration(db)
         db.run("UPDATE ctxwin_format SET version = ?", (number,))
 
 
-def require_current(db: Pipeline) -> None:
+def require_known(db: Pipeline, *, write: bool) -> None:
     """Stop `db` if a later release has migrated the schema while this process was running."""
     changed = Failure(f"is no longer in format {len(MIGRATIONS)}, which this ctxwin reads. Upgrade ctxwin")
-    db.require(_VERSION, [(len(MIGRATIONS),)], changed)
+    db.require(_VERSION, range(len(MIGRATIONS) if write else 1, len(MIGRATIONS) + 1), changed)

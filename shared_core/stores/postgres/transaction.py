@@ -1,6 +1,6 @@
 """A transaction that holds statements back until it needs an answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -44,7 +44,8 @@ class Pipeline:
         self._pool, self._settings, self._writes = pool, settings, bool(locks)
         self._patience = settings.timeout + _GRACE
         self._connection: Connection | None = None
-        self._expected: tuple[list[Row], Failure] | None = None
+        self._expected: tuple[Container[int], Failure] | None = None
+        self.format = 0
         mode = "READ COMMITTED" if self._writes else "REPEATABLE READ READ ONLY"
         self._held: list[Statement] = [
             (f"BEGIN ISOLATION LEVEL {mode}", ()),
@@ -55,10 +56,10 @@ class Pipeline:
         self._opening = len(self._held) - 1
         """How many queries come before the caller's."""
 
-    def require(self, sql: str, rows: list[Row], otherwise: Failure) -> None:
-        """Make the first round trip fail unless `sql` gives `rows`. It goes before any other statement."""
+    def require(self, sql: str, formats: Container[int], otherwise: Failure) -> None:
+        """Make the first round trip fail unless `sql`, which goes first, gives one of `formats`."""
         self._held.append((translate(sql, self._settings.schema), ()))
-        self._expected = rows, otherwise
+        self._expected = formats, otherwise
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         self._held.append((translate(sql, self._settings.schema), parameters))
@@ -110,8 +111,11 @@ class Pipeline:
             self.abandon()
             self._pool.close_idle()
             found = self._begin(statements)
-        if self._expected and found[self._opening] != self._expected[0]:
-            raise self._expected[1]
+        if self._expected:
+            rows = found[self._opening]
+            self.format = rows[0][0] if len(rows) == 1 else 0
+            if self.format not in self._expected[0]:
+                raise self._expected[1]
         return found
 
     def _begin(self, statements: Sequence[Statement]) -> list[list[Row]]:

@@ -6,16 +6,18 @@ merge into larger ones: a session has a dozen or so, and a look-up reads one pag
 """
 
 from array import array
-from bisect import bisect_left
-from collections.abc import Collection, Iterator
-from itertools import chain
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from shared_core.stores.sql import pages
-from shared_core.stores.sql.blobs import unseal
+from shared_core.stores.sql.blobs import seal, unseal
 from shared_core.stores.sql.scope import MINE, Scope
 from shared_core.text.index.postings import SEQ_SHIFT
 
+FORMAT = 2
+"""The first format of a database whose index this code reads."""
 _PAGE_BYTES = 1200
 _BUCKET_BITS = 24
 _MERGE_RATIO = 4
@@ -71,15 +73,33 @@ def remove(scope: Scope, start: int, stop: int) -> None:
             _write(scope, segment.first, segment.last if stop < segment.last else start - 1, kept)
 
 
-def discard(scope: Scope, seqs: Collection[int]) -> None:
-    """Take the postings of these messages out of the segments."""
-    for segment in _segments(scope):
-        if gone := {seq for seq in seqs if segment.first <= seq <= segment.last}:
-            kept = {}
-            for term, postings in _take(scope, segment):
-                if rest := pages.without(postings, gone):
-                    kept[term] = rest
-            _write(scope, segment.first, segment.last, kept)
+def revise(scope: Scope, pairs: Mapping[int, bytes]) -> None:
+    """Give each of these packed or deleted messages the postings in its `pairs`, in place of its own."""
+    segments = _segments(scope)
+    firsts = [segment.first for segment in segments]
+    for place, group in groupby(sorted(pairs), lambda seq: bisect_right(firsts, seq) - 1):
+        seqs = list(group)
+        first, last, kept = seqs[0], 0, {}
+        added = pages.joined(pages.read_pairs(b"".join([pairs[seq] for seq in seqs])))
+        if place >= 0:
+            first, last = segments[place].first, segments[place].last
+            if last < seqs[0] and not added:
+                continue
+            kept = {term: pages.without(found, pairs) for term, found in _take(scope, segments[place])}
+        kept |= {term: pages.in_order(kept.get(term, b"") + found) for term, found in added.items()}
+        last = max([last, *(seq for seq in seqs if pairs[seq])])
+        _write(scope, first, last, {term: found for term, found in kept.items() if found})
+
+
+def set_recent(scope: Scope, seq: int, pairs: bytes) -> None:
+    """Replace the postings of a message that is not packed."""
+    scope.db.run(f"UPDATE messages SET postings = ? WHERE {MINE} AND seq = ?", (seal(pairs), *scope.key, seq))
+
+
+def clear(scope: Scope) -> None:
+    """Delete every segment, unread."""
+    for table in ("segments", "postings"):
+        scope.run(f"DELETE FROM {table} WHERE {MINE}")
 
 
 def lookup(scope: Scope, terms: Collection[int]) -> dict[int, "array[int]"]:
@@ -89,8 +109,9 @@ def lookup(scope: Scope, terms: Collection[int]) -> dict[int, "array[int]"]:
         return {}
     wanted: dict[int, list[bytes]] = {}
     for segment in _segments(scope):
-        for name in names:
-            wanted.setdefault(segment.page(pages.bucket_of(name, segment.buckets)), []).append(name)
+        start, buckets = segment.page(0), segment.buckets
+        for name, term in names.items():
+            wanted.setdefault(start + term % buckets, []).append(name)
     parts: list[tuple[bytes, bytes]] = []
     if wanted:
         sql = f"SELECT page, data FROM postings WHERE {MINE} AND page IN (SELECT n FROM wanted) ORDER BY page"
@@ -98,8 +119,8 @@ def lookup(scope: Scope, terms: Collection[int]) -> dict[int, "array[int]"]:
             parts += pages.find_in_page(data, wanted[page])
     recent = scope.run(f"SELECT postings FROM messages WHERE {MINE} ORDER BY seq")
     pairs = b"".join([unseal(blob) for (blob,) in recent])
-    parts += [(name, pages.find_in_pairs(pairs, name)) for name in names]
-    return {names[name]: pages.numbers(found) for name, found in pages.joined(parts).items() if found}
+    parts += pages.find_in_pairs(pairs, names)
+    return {names[name]: pages.numbers(found) for name, found in pages.joined(parts).items()}
 
 
 def _segments(scope: Scope) -> list[_Segment]:

@@ -3,7 +3,7 @@
 import struct
 import sys
 from array import array
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from shared_core.stores.sql.blobs import seal, unseal
@@ -14,6 +14,8 @@ Postings = dict[bytes, bytes]
 TERM, POSTING = 6, 8
 _PAIR = struct.Struct(f"{TERM}s{POSTING}s")
 _HEADER = struct.Struct("<Ic")
+_FEW_TERMS = 24
+"""For more, one pass over all the pairs is quicker than a search for each term."""
 
 
 def term_bytes(term: int) -> bytes:
@@ -37,6 +39,11 @@ def without(postings: bytes, seqs: Container[int]) -> bytes:
     return struct.pack(f"<{len(kept)}Q", *kept)
 
 
+def in_order(postings: bytes) -> bytes:
+    found = sorted(numbers(postings))
+    return struct.pack(f"<{len(found)}Q", *found)
+
+
 def write_pairs(postings: Mapping[int, Sequence[int]]) -> bytes:
     """One message's postings, as a run of term and posting pairs. Runs can be joined."""
     return b"".join(
@@ -52,13 +59,18 @@ def read_pairs(pairs: bytes) -> Iterator[tuple[bytes, bytes]]:
     return _PAIR.iter_unpack(pairs)
 
 
-def find_in_pairs(pairs: bytes, term: bytes) -> bytes:
-    found, at = [], pairs.find(term)
-    while at >= 0:
-        if at % _PAIR.size == 0:
-            found.append(pairs[at + TERM : at + _PAIR.size])
-        at = pairs.find(term, at + 1)
-    return b"".join(found)
+def find_in_pairs(pairs: bytes, terms: Collection[bytes]) -> list[tuple[bytes, bytes]]:
+    """The pairs of `terms`, each term's in order."""
+    if len(terms) > _FEW_TERMS:
+        return [pair for pair in read_pairs(pairs) if pair[0] in terms]
+    found = []
+    for term in terms:
+        at = pairs.find(term)
+        while at >= 0:
+            if at % _PAIR.size == 0:
+                found.append((term, pairs[at + TERM : at + _PAIR.size]))
+            at = pairs.find(term, at + 1)
+    return found
 
 
 def joined(parts: Iterable[tuple[bytes, bytes]]) -> Postings:

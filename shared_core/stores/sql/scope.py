@@ -11,6 +11,9 @@ MINE = "owner = ? AND session = ?"
 class Transaction(Protocol):
     """Runs SQL that SQLite and PostgreSQL both take, with `?` for each parameter."""
 
+    format: int
+    """The database's format version, once a query has run. Only a reader can meet an older one."""
+
     def run(self, sql: str, parameters: Sequence[Any]) -> list[Row]: ...
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...

@@ -115,7 +115,7 @@ class SessionRow:
         if removed:
             gone = [entry.seq for entry in removed]
             MESSAGES.rewrite(scope, dict.fromkeys(gone, b""))
-            index.discard(scope, gone)
+            self._unindex(set(gone))
             marks = [(mark, entry.seq) for entry in removed if (mark := _mark(entry.message))]
             scope.run_many(f"DELETE FROM ids WHERE {MINE} AND mark = ? AND seq = ?", marks)
             scope.run_many(f"DELETE FROM vectors WHERE {MINE} AND seq = ?", [(seq,) for seq in gone])
@@ -178,11 +178,24 @@ class SessionRow:
         self.plain_rows, self.plain_bytes = len(rows), sum(len(data) for _, _, data in rows)
 
     def _newest(self, upto: int) -> Entry | None:
-        """The newest entry, once none is above `upto`."""
-        for column, table in (("seq", MESSAGES.rows), ("last_seq", MESSAGES.blocks)):
-            if seq := self.scope.run(f"SELECT MAX({column}) FROM {table} WHERE {MINE}")[0][0]:
-                return self.read(seq, upto)[-1]
-        return None
+        return next(iter(_entries(MESSAGES.before(self.scope, upto + 1))), None)
+
+    def _unindex(self, gone: set[int]) -> None:
+        """Take deleted messages out of the index.
+
+        Whether a message starts a sitting depends on the one before it, so the next ones are indexed again.
+        """
+        scope, packed, fresh = self.scope, MESSAGES.last_packed(self.scope), {}
+        ends = [seq for seq in gone if seq + 1 not in gone]
+        for entry in _entries(list({record for seq in ends for record in MESSAGES.after(scope, seq)})):
+            message, previous = entry.message, self._newest(entry.seq - 1)
+            before = previous.message.created_at if previous else None
+            pairs = write_pairs(postings_of([message], [terms_of(message)], before))
+            if entry.seq > packed:
+                index.set_recent(scope, entry.seq, pairs)
+            else:
+                fresh[entry.seq] = pairs
+        index.revise(scope, dict.fromkeys(gone, b"") | fresh)
 
 
 def _record(entry: Entry) -> bytes:

@@ -2,8 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from shared_core.errors import StoreError
 from shared_core.stores.sql.blobs import pack, seal, unpack, unseal
 from shared_core.stores.sql.scope import MINE, Scope
 
@@ -45,6 +47,36 @@ class Shelf:
                 if inside := rest[bisect_left(rest, first) : bisect_right(rest, last)]:
                     found += _records(first, last, block, inside)
         return sorted(found)
+
+    def before(self, scope: Scope, seq: int) -> list[Record]:
+        """The nearest record below `seq`, if there is one."""
+        for column, table in (("seq", self.rows), ("last_seq", self.blocks)):
+            sql = f"SELECT MAX({column}) FROM {table} WHERE {MINE} AND {column} < ?"
+            if start := scope.run(sql, seq)[0][0]:
+                break
+        return self.read(scope, start or 1, seq - 1)[-1:] if seq > 1 else []
+
+    def after(self, scope: Scope, seq: int) -> list[Record]:
+        """The nearest record above `seq`, if there is one."""
+        for column, table in (("last_seq", self.blocks), ("seq", self.rows)):
+            sql = f"SELECT MIN({column}) FROM {table} WHERE {MINE} AND {column} > ?"
+            if stop := scope.run(sql, seq)[0][0]:
+                return self.read(scope, seq + 1, stop)[:1]
+        return []
+
+    def last_packed(self, scope: Scope) -> int:
+        return scope.run(f"SELECT MAX(last_seq) FROM {self.blocks} WHERE {MINE}")[0][0] or 0
+
+    def intact(self, scope: Scope) -> Iterator[Record]:
+        """Every record that is not damaged, in order. It holds one block at a time."""
+        last = 0
+        while blocks := self._blocks_at(scope, [last + 1]):
+            first, last, block = blocks[0]
+            with suppress(StoreError):
+                yield from _records(first, last, block, range(first, last + 1))
+        for seq, data in scope.run(f"SELECT seq, data FROM {self.rows} WHERE {MINE} ORDER BY seq"):
+            with suppress(StoreError):
+                yield seq, unseal(data)
 
     def pack(self, scope: Scope, records: Sequence[Record]) -> None:
         """Put `records`, which follow all that is packed, in blocks in place of their plain rows."""

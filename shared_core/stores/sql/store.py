@@ -10,7 +10,7 @@ from types import EllipsisType
 from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
 from shared_core.stores import codec
 from shared_core.stores.base import Contents, Matches, SessionInfo, listing, new_epoch, unbroken
-from shared_core.stores.sql import index
+from shared_core.stores.sql import index, reindex
 from shared_core.stores.sql.blobs import dump, load, unseal
 from shared_core.stores.sql.scope import MINE, Row, Scope, Transaction
 from shared_core.stores.sql.session import CHECKPOINTS, Draft, SessionRow
@@ -50,6 +50,11 @@ class SQLStore(ABC):
 
     def _erased(self) -> None:  # noqa: B027
         """Called once a deletion is committed, for a backend that can scrub what it left behind."""
+
+    def upgrade(self) -> None:
+        """Migrate a database of an older format now. Otherwise the first write does."""
+        with self._writing(SessionKey(None, "")):
+            pass
 
     def head(self, key: SessionKey) -> Head:
         with self._reading() as db:
@@ -197,7 +202,8 @@ class SQLStore(ABC):
             for row in db.run(f"SELECT session_id, {_COLUMNS} FROM sessions WHERE {where}", names):
                 session = _session(db, row[1:])
                 if session.head.messages:
-                    postings = index.lookup(session.scope, terms)
+                    lookup = index.lookup if db.format >= index.FORMAT else reindex.lookup
+                    postings = lookup(session.scope, terms)
                     found[_text(row[0])] = Matches(session.head.seq, postings, session.head.time)
         return found
 

@@ -5,13 +5,14 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from shared_core.errors import StoreError, warn
-from shared_core.stores.sql.scope import Row, Transaction
+from shared_core.stores.sql.scope import Transaction
 from shared_core.stores.sqlite import demand, schema, upkeep
+from shared_core.stores.sqlite.transaction import SQLiteTransaction
 
 _PAUSE = 0.002
 _CAUSES = {
@@ -30,22 +31,6 @@ class ConnectionOptions(NamedTuple):
     timeout: float
     durable: bool
     scrub: bool
-
-
-class _Transaction:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-
-    def run(self, sql: str, parameters: Sequence[Any]) -> list[Row]:
-        return self._connection.execute(sql, parameters).fetchall()
-
-    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self._connection.executemany(sql, rows)
-
-    def run_among(self, numbers: Iterable[int], sql: str, parameters: Sequence[Any]) -> list[Row]:
-        # One parameter for any count of numbers, so the statement is prepared once.
-        listed = f"[{','.join(map(str, numbers))}]"
-        return self.run(f"WITH wanted(n) AS (SELECT value FROM json_each(?)) {sql}", (listed, *parameters))
 
 
 class Database:
@@ -97,8 +82,10 @@ class Database:
             connection = self._acquire(user, settings, _begin_writing if write else _begin_reading)
             try:
                 # Another process may have upgraded the file since this one connected.
-                schema.check_format(connection, self.path)
-                yield _Transaction(connection)
+                db = SQLiteTransaction(connection, schema.check_format(connection, self.path))
+                if write:
+                    schema.migrate(db)
+                yield db
                 connection.execute("COMMIT")
                 if write and self._stale_journal:
                     self._stale_journal = not upkeep.empty_journal_if_free(connection)

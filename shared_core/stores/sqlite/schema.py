@@ -4,6 +4,8 @@ import sqlite3
 from collections.abc import Callable
 
 from shared_core.errors import StoreError
+from shared_core.stores.sql import reindex
+from shared_core.stores.sql.scope import Transaction
 
 APPLICATION_ID = int.from_bytes(b"ctxw", "big")
 
@@ -70,14 +72,13 @@ CREATE TABLE vectors (
 """
 
 
-def _create_tables(connection: sqlite3.Connection) -> None:
-    # `executescript` would commit the transaction.
+def _create_tables(db: Transaction) -> None:
     for statement in _FORMAT_1.split(";"):
-        connection.execute(statement)
-    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.run(statement, ())
+    db.run(f"PRAGMA application_id = {APPLICATION_ID}", ())
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables]
+MIGRATIONS: list[Callable[[Transaction], None]] = [_create_tables, reindex.rebuild]
 """The nth takes a file from format n - 1 to format n. One that has been released never changes."""
 
 
@@ -93,8 +94,8 @@ def format_of(connection: sqlite3.Connection, path: str) -> int:
     return _readable(version, path)
 
 
-def check_format(connection: sqlite3.Connection, path: str) -> None:
-    _readable(connection.execute("PRAGMA user_version").fetchall()[0][0], path)
+def check_format(connection: sqlite3.Connection, path: str) -> int:
+    return _readable(connection.execute("PRAGMA user_version").fetchall()[0][0], path)
 
 
 def _readable(version: int, path: str) -> int:
@@ -106,10 +107,9 @@ def _readable(version: int, path: str) -> int:
     return version
 
 
-def migrate(connection: sqlite3.Connection, path: str) -> None:
-    """Bring the file to the newest format, or leave it as it was."""
-    with connection:
-        connection.execute("BEGIN IMMEDIATE")
-        for version in range(format_of(connection, path), len(MIGRATIONS)):
-            MIGRATIONS[version](connection)
-            connection.execute(f"PRAGMA user_version = {version + 1}")
+def migrate(db: Transaction) -> None:
+    """Bring the file to the newest format, as part of a transaction that writes."""
+    for migration in MIGRATIONS[db.format :]:
+        migration(db)
+        db.format += 1
+        db.run(f"PRAGMA user_version = {db.format}", ())

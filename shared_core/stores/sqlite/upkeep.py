@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import suppress
 
 from shared_core.stores.sqlite import schema
+from shared_core.stores.sqlite.transaction import SQLiteTransaction
 
 _JOURNAL_BYTES = 8 << 20
 _DRAIN_MILLISECONDS = 20
@@ -21,8 +22,10 @@ def prepare(connection: sqlite3.Connection, path: str) -> None:
     except sqlite3.OperationalError as error:
         if "readonly" not in str(error):
             raise
-    if version < len(schema.MIGRATIONS):
-        schema.migrate(connection, path)
+    if version == 0:
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            schema.migrate(SQLiteTransaction(connection, schema.format_of(connection, path)))
 
 
 def rewrite(connection: sqlite3.Connection) -> None:
