@@ -44,7 +44,7 @@ def test_the_prompts_are_the_same_before_and_after_forgetting(stores):
         for n in range(120):
             window.add_many(long_turn(n))
         prompts = [text_of(window.build([user(question)])) for question in QUESTIONS]
-        window.forget([7, 21, 22, 221])  # The locker code, and the starts of an old and a recent sitting.
+        window.forget(7, 21, 22, 221)  # The locker code, and the starts of an old and a recent sitting.
         seen.append(prompts + [text_of(window.build([user(question)])) for question in QUESTIONS])
     assert seen[0] == seen[1] == seen[2]
     assert "4417" in seen[0][0] and "4417" not in seen[0][3] and "Otto" in seen[0][4]

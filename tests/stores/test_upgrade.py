@@ -97,7 +97,9 @@ def test_reading_and_searching_change_nothing(old):
     assert (old.format(), old.rows()) == (1, before)
 
 
-@pytest.mark.parametrize("command", [["status"], ["compact", "--dry-run", "--policy", "hybrid"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "command", [["status"], ["compact", "--dry-run", "--policy", "hybrid"]], ids=" ".join
+)
 def test_a_command_that_writes_nothing_does_not_migrate(old, command, tmp_path):
     before = old.rows()
     where = ["--store", old.address, "--session", LONG.session_id, "--user", LONG.user_id]
