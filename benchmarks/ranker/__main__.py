@@ -16,7 +16,6 @@ from shared_core.recall.index import Numbers
 
 _PENALTY = 1e-3
 _ROUNDS = 12
-_LINE_TOKENS = 6
 
 
 def fit(sets: Mapping[str, Sequence[Example]]) -> Numbers:
@@ -32,7 +31,8 @@ def fit(sets: Mapping[str, Sequence[Example]]) -> Numbers:
         slope = x.T @ (worth * (p - y)) + penalty * weights
         step = np.linalg.solve((x.T * (worth * p * (1 - p))) @ x + np.diag(penalty), slope)
         weights -= step / max(1, np.abs(step).max() / 2)
-    return weights
+    # A block holds the most evidence if passages are taken by their odds for each token.
+    return weights - [name.startswith("size") for name in all_[0][0].names]
 
 
 def evidence_kept(own: Sequence[Example], weights: Numbers) -> float:
@@ -40,7 +40,7 @@ def evidence_kept(own: Sequence[Example], weights: Numbers) -> float:
     kept = []
     for example in own:
         order = np.argsort(-example.features @ weights)
-        kept.append(example.needed[order][np.cumsum(example.tokens[order] + _LINE_TOKENS) <= SHARE].sum())
+        kept.append(example.needed[order][np.cumsum(example.tokens[order]) <= SHARE].sum())
     return float(np.mean(kept))
 
 

@@ -7,7 +7,7 @@ from shared_core.recall.index import PLACE_SHIFT, START_MASK, Numbers, Postings
 from shared_core.recall.matches import Scores, stretches_of
 from shared_core.text.index import traits
 
-_NEAR = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
+_NEAR = np.array([-2, 1, 2])
 
 
 def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
@@ -21,9 +21,13 @@ def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
     advice = unnamed * (not query.looks_back)
     personal, size = (own >> traits.PERSONAL_SHIFT) / 3, np.log(passages.tokens + 6) - 3.5
     before = matched.people.at(places - 1) * follows
+    around = places[:, None] + _NEAR
+    near = matched.people.at(around) * (index.sittings(np.maximum(around, 1)) == sittings[:, None])
     found = {
         "bias": np.ones(len(places)),
         "words": words,
+        "some_words": np.sqrt(words),
+        "words_if_named": words * (1 - unnamed),
         "share_of_query": words * matched.coverage,
         "words_of_machine": words * machine,
         "message_words": matched.messages.at(places),
@@ -31,12 +35,17 @@ def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
         "sitting_words": matched.stretches.at(stretches_of(index, places)),
         "answers_question": matched.questions.at(places - 1) * follows * person,
         "machine_answers": before * machine,
-        "nearby_words": matched.people.at(places[:, None] + _NEAR).max(axis=1, initial=0),
+        "words_before": before * person,
+        "words_two_before": near[:, 0],
+        "words_after": near[:, 1],
+        "words_two_after": near[:, 2],
         "other_speaker": np.zeros(len(places)) if unnamed else 1.0 - np.isin(places, speakers),
         "dated": days.at(places),
         "machine": machine,
         "machine_asked_for": machine * query.about_replies,
         "first_person": (own & traits.FIRST_PERSON > 0) * unnamed,
+        "first_person_if_named": (own & traits.FIRST_PERSON > 0) * (1 - unnamed),
+        "tells_time": (own & traits.TIME > 0).astype(np.float64),
         "personal": personal * unnamed,
         "personal_for_advice": personal * advice,
         "liking_for_advice": (own & traits.LIKING > 0) * advice,

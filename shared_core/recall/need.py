@@ -1,5 +1,6 @@
 """How much a message is worth recalling for: the whole share, a little, or nothing."""
 
+import math
 from typing import NamedTuple
 
 from shared_core.recall.candidates import Evidence
@@ -8,7 +9,7 @@ _BRIEF = 12
 """Telling words. A request with more brings its own context."""
 _FOR_A_LONG_REQUEST, _FOR_A_REMARK = 400, 200
 """Tokens."""
-_ANY, _LIKELY, _SURE = -9.0, -6.5, -4.0
+_ANY, _LIKELY, _SURE = -math.inf, -7.5, -4.5
 
 
 class Need(NamedTuple):

@@ -73,6 +73,7 @@ _POINTS_BACK = re.compile(
     r"|\b(?:that|this)(?: one)?\W*$|[这那]个|它",
     re.IGNORECASE,
 )
+_NAME = re.compile(r"[\w,] [A-Z][a-z]")
 _FOLLOW_UP_WORDS = 3
 _RELATED_WEIGHT = 0.4
 
@@ -105,7 +106,9 @@ class Query:
         """Whether it is about the last exchange, as "and its price?" and "tell me more" are."""
         if self.looks_back or self.days:
             return False
-        return not self.telling or (self.telling <= _FOLLOW_UP_WORDS and bool(_POINTS_BACK.search(self.text)))
+        # A name gives a pronoun something else to stand for.
+        points_back = _POINTS_BACK.search(self.text) and not _NAME.search(self.text)
+        return not self.telling or (self.telling <= _FOLLOW_UP_WORDS and bool(points_back))
 
     @property
     def about_time(self) -> bool:

@@ -18,7 +18,8 @@ _UNBOUNDED = 2**62
 _LEDGER_RATIO = 6
 _EXCHANGE = 3
 """Messages: a question, its reply and the next question."""
-_THREAD_TOKENS = 600
+_BRIEF = 200
+"""Tokens of a message in a quick back and forth, which is hard to follow from one exchange."""
 
 
 def plan(view: View, limits: Limits, settings: Settings) -> View:
@@ -36,8 +37,9 @@ def plan(view: View, limits: Limits, settings: Settings) -> View:
     choice.add_newest(counts.wanted, ceiling)
     if counts.thread and not view.tool_work:
         # The last exchange may borrow from the recall share. The ones before it must not crowd recall out.
-        choice.add_newest(_EXCHANGE, max(ceiling, limits.room * 5 // 8))
-        choice.add_newest(counts.thread, min(ceiling, max(limits.trigger - limits.summary, _THREAD_TOKENS)))
+        choice.add_newest(_EXCHANGE, max(ceiling, limits.room * 3 // 4))
+        brief = all(step.tokens <= _BRIEF for step in steps[-counts.thread :])
+        choice.add_newest(counts.thread, ceiling if brief else min(ceiling, limits.trigger - limits.summary))
     choice.add(choice_of(strategy, steps, round(target / (target_of(strategy) or 1))), target)
     choice.top_up(ceiling)
     choice.anchor(target, ceiling)
