@@ -15,6 +15,7 @@ from langchain_ctxwin.chain import Overhead, check_history_place
 from langchain_ctxwin.keywords import RunnableOptions
 from langchain_ctxwin.models import billed_name, core_options
 from langchain_ctxwin.one_system import with_one_system
+from langchain_ctxwin.rewording import with_plain_rewording
 from langchain_ctxwin.sessions import Sessions
 from langchain_ctxwin.shapes import Keys, joined
 from langchain_ctxwin.turn import Turn
@@ -46,7 +47,7 @@ def with_memory(
     keys = Keys(input_messages_key, history_messages_key, output_messages_key)
     chain = coerce_to_runnable(runnable)
     check_history_place(chain, keys.messages_key)
-    return MemoryRunnable(with_one_system(chain), keys, options)
+    return MemoryRunnable(with_plain_rewording(with_one_system(chain)), keys, options)
 
 
 class MemoryRunnable(Runnable[Any, Any]):

@@ -1,5 +1,6 @@
 """All that rests on the internals of LlamaIndex and pydantic."""
 
+import inspect
 from typing import Any, TypeVar
 
 from llama_index.core.instrumentation.span import active_span_id
@@ -8,6 +9,8 @@ from pydantic import BaseModel
 Model = TypeVar("Model", bound=BaseModel)
 
 _STEP = ".parse_agent_output-"
+_CONDENSERS = ("_condense_question", "_acondense_question")
+_CALLS_AWAY = 5
 _set_dict, _set_fields_set, _set_extra, _set_private = (
     vars(BaseModel)[slot].__set__
     for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
@@ -17,6 +20,16 @@ _set_dict, _set_fields_set, _set_extra, _set_private = (
 def after_model_call() -> bool:
     """Whether the caller is the step in which an agent takes its model's output."""
     return _STEP in (active_span_id.get() or "")
+
+
+def condensing() -> bool:
+    """Whether the caller is the step in which a chat engine rewords the question. No hook marks it."""
+    frame = inspect.currentframe()
+    for _ in range(_CALLS_AWAY):
+        frame = frame.f_back if frame else None
+        if frame and frame.f_code.co_name in _CONDENSERS:
+            return True
+    return False
 
 
 def unvalidated(kind: type[Model], fields: dict[str, Any]) -> Model:

@@ -16,6 +16,7 @@ from llamaindex_ctxwin.chat_store import SessionChatStore
 from llamaindex_ctxwin.keywords import MemoryOptions
 from llamaindex_ctxwin.llm import unfitted
 from llamaindex_ctxwin.options import billed_names, window_options
+from llamaindex_ctxwin.rewording import for_engine
 from llamaindex_ctxwin.saved_session import load, open_session, save
 from llamaindex_ctxwin.session import ChatSession
 from llamaindex_ctxwin.usage import note_read
@@ -128,7 +129,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
         if reporter:
             reporter.serve(chats, question)
         note_read(reporter)
-        return chats
+        return for_engine(chats) if question else chats
 
     def get_all(self) -> list[ChatMessage]:
         """The whole log."""

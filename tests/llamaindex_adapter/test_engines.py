@@ -46,7 +46,7 @@ async def ask(engine, how, question):
 
 
 @pytest.mark.parametrize("how", ["chat", "achat", "stream_chat", "astream_chat"])
-@pytest.mark.parametrize("mode", ["simple", "context", "condense_question", "condense_plus_context"])
+@pytest.mark.parametrize("mode", ["simple", "context", "condense_plus_context"])
 async def test_the_model_gets_the_first_turns_fact_within_the_limit(mode, how, llm, server):
     reserved = 0 if mode == "simple" else 150
     memory = ContextWindowMemory.from_defaults(
@@ -54,9 +54,25 @@ async def test_the_model_gets_the_first_turns_fact_within_the_limit(mode, how, l
     )
     engine = engine_for(mode, llm, memory)
     assert await ask(engine, how, QUESTION) == REPLY
-    assert FACT in str(server.requests[0]["messages"])
+    assert FACT in str(server.sent)
     assert max(billed(request["messages"]) for request in server.requests) <= 800
     assert texts(engine.chat_history) == [*texts(long_chat()), QUESTION, REPLY]
+
+
+@pytest.mark.parametrize("how", ["chat", "achat", "stream_chat", "astream_chat"])
+@pytest.mark.parametrize("mode", ["condense_question", "condense_plus_context"])
+@pytest.mark.parametrize("alternate", [False, True])
+async def test_the_step_that_rewords_the_question_sees_no_recalled_text(alternate, mode, how, llm, server):
+    memory = ContextWindowMemory.from_defaults(
+        long_chat(), token_limit=800, reserved_tokens=150, model=MODEL, alternate=alternate
+    )
+    assert "<recalled>" in str(texts(memory.get(input=QUESTION)))
+    assert await ask(engine_for(mode, llm, memory), how, QUESTION) == REPLY
+    rewording = server.requests[0]["messages"][-1]["content"]
+    assert "<recalled>" not in rewording
+    assert rewording.rpartition("assistant: ")[2].startswith(long_chat()[-1].content)
+    assert ("<recalled>" in str(server.sent)) == (mode == "condense_plus_context")
+    assert max(billed(request["messages"]) for request in server.requests) <= 800
 
 
 @pytest.mark.parametrize("mode", ["simple", "context"])

@@ -8,16 +8,18 @@ often the term occurs in it (2). Speakers, days, pauses and lists of passages ar
 import hashlib
 import math
 from array import array
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import chain
 
 from shared_core.messages import SYSTEM_ROLES, Message, aware
+from shared_core.text.index.chunks import ChunkCache, chunks_of
+from shared_core.text.index.language import language_of
 from shared_core.text.index.marks import has_question_mark, introduces
 from shared_core.text.index.passages import source_of, spans
 from shared_core.text.index.traits import ASKS, LIKING, MACHINE, PERSONAL_SHIFT, traits_of
-from shared_core.text.index.words import index_words, searchable_text, words_by_passage
+from shared_core.text.index.words import index_words, searchable_text, words_of_chunk
 
 MAX_SEQ = 2**24 - 1
 PAUSE = timedelta(minutes=30)
@@ -30,6 +32,8 @@ LISTED_TOGETHER = 64
 MOST_LISTED = 16
 """Of a person's message. Of any other, only the first passage is listed."""
 
+_MOST_REPEATS = 3
+_NO_POSTINGS = array("Q")
 _PERSONAL = 2 << PERSONAL_SHIFT
 
 Terms = dict[int, list[int]]
@@ -59,10 +63,7 @@ def terms_of(message: Message) -> Terms:
         start << START_SHIFT | (own | asks) << TRAITS_SHIFT | _length_code(passage) << LENGTH_SHIFT
         for (start, _), passage, own in zip(places, passages, traits, strict=True)
     ]
-    terms: Terms = {}
-    for code, words in zip(codes, words_by_passage(passages), strict=True):
-        for word, count in Counter(words).items():
-            terms.setdefault(term(word), []).append(code | min(count - 1, 3))
+    terms = _word_terms(text, passages, codes)
     fields = {
         field_term("passages"): codes[: MOST_LISTED if person else 1],
         field_term("personal"): [c for c, own in zip(codes, traits, strict=True) if own & _PERSONAL],
@@ -74,7 +75,23 @@ def terms_of(message: Message) -> Terms:
         fields[field_term("day", message.created_at.date().isoformat())] = codes[:1]
     if message.role == "user" and introduces(text):
         fields[field_term("introduces")] = codes[:1]
-    return terms | {key: found for key, found in fields.items() if found}
+    terms.update((key, found) for key, found in fields.items() if found)
+    return terms
+
+
+def _word_terms(text: str, passages: Sequence[str], codes: Sequence[int]) -> Terms:
+    chunks = list(map(chunks_of, passages))
+    language = language_of(text, chain.from_iterable(chunks))
+    terms: Terms = {}
+    for code, own in zip(codes, chunks, strict=True):
+        for key in _TERMS.of(own, language):
+            if key not in terms:
+                terms[key] = [code]
+            elif (found := terms[key])[-1] < code:
+                found.append(code)
+            elif found[-1] < code + _MOST_REPEATS:
+                found[-1] += 1
+    return terms
 
 
 def postings_of(
@@ -92,8 +109,10 @@ def postings_of(
             if key == listed:
                 key = passages_term(seq)
             if key not in found:
-                found[key] = array("Q")
-            found[key].extend([base | code for code in codes])
+                found[key] = _NO_POSTINGS[:]  # A copy is quicker than the constructor.
+            postings = found[key]
+            for code in codes:
+                postings.append(base | code)
     return found
 
 
@@ -112,4 +131,5 @@ def _hash(word: str) -> int:
     )
 
 
-_cached_hash = lru_cache(maxsize=50_000)(_hash)
+_cached_hash = lru_cache(maxsize=20_000)(_hash)
+_TERMS = ChunkCache(lambda chunk, language: tuple(map(term, words_of_chunk(chunk, language))))

@@ -51,6 +51,15 @@ _LISTS = {
         что это я""",
     "greek": """από αυτό για δεν είμαι είναι ένα η θα και με μια μου να ο οι ποιο ποιος πότε που πού πώς σε
         σου στη στην στο τα τη την της τι το τον του των""",
+    "turkish": """acaba ama bana ben beni benim bir biz bizim bu bunu çok da daha de değil diye evet gibi
+        hangi hangisi hayır için icin ile kaç kadar ki kim lütfen mi mı mu mü mıydı miydi nasıl nasil ne neden
+        nedir nerede nerde nereden nereye neredeydi neydi niye o onu onun sen senin siz şey şu tamam
+        teşekkürler ve veya ya""",
+    "hebrew": """אבל או אז איזה איזו איך איפה אין אל אם אנחנו אני את אתה בבקשה גם האם הוא היא היה היכן הייתה
+        הם הן ואני ומה זאת זה זו יש כי כל כמה כן לא לו לי לך למה לנו מאוד מדוע מה מהו מהי מי מתי עוד על עם רק
+        של שלה שלו שלי שלך שלנו תודה""",
+    "arabic": """أن أنا أنت أو أي أين إلى التي الذي ذلك شكرا على عن عند عندي في قد كان كانت كل كم كيف لا لقد
+        لك لم لماذا لي ما ماذا متى مع من نحن نعم هذا هذه هل هم هو هي و وما وين يا""",
 }
 
 STOP_WORDS = {language: frozenset(words.casefold().split()) for language, words in _LISTS.items()}

@@ -7,8 +7,7 @@ sign of its language. A text that is recognised as another language gets that la
 import re
 import threading
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
@@ -16,6 +15,10 @@ from typing import Any
 import Stemmer
 
 from shared_core.messages import Message
+from shared_core.text.attachments import attached
+from shared_core.text.index.affixes import AFFIXES, LOOKS_TURKISH, turkish_stems
+from shared_core.text.index.chunks import ChunkCache, chunks_of
+from shared_core.text.index.language import UNKNOWN, language_of
 from shared_core.text.index.stopwords import BASE_FORMS, STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
 from shared_core.text.speech import said
 
@@ -29,10 +32,12 @@ _SOUTH_EAST_ASIAN = "\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3"
 _UNSPACED = re.compile(f"([{_HAN}{_HANGUL}{_KANA}{_SOUTH_EAST_ASIAN}]+)")
 _STANDS_ALONE = re.compile(f"[{_HAN}]|^[{_HANGUL}]")
 
-_LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"  # \w leaves out marks.
+_MARKS = r"\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670\u0900-\u0963\u0966-\u0dff"
+_LETTER = rf"[\w{_MARKS}]"  # \w leaves out marks.
 _TOKEN = re.compile(rf"{_LETTER}+(?:[-./:@\\]{{1,3}}{_LETTER}+)*")
 _ASCII_TOKEN = re.compile(r"\w+(?:[-./:@\\]{1,3}\w+)*", re.ASCII)
 _NEGATION = re.compile(r"\b[a-z]{2,6}n['’]t\b", re.IGNORECASE)
+_AFTER_NAME = re.compile(r"(?<=\w)['’][^\W\d]+")  # Turkish sets a name's suffixes off: İzmir'de.
 _SEPARATOR = re.compile(r"[/:@\\]+")
 _JOINER = re.compile(r"[-.]+")
 _HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)")
@@ -40,21 +45,27 @@ _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("ø"): "o", ord("ł"): "l",
 _SCRIPTS = (
     ("\u0370", "\u03ff", "greek"),
     ("\u0400", "\u04ff", "russian"),
+    ("\u0590", "\u05ff", "hebrew"),
     ("\u0600", "\u06ff", "arabic"),
     ("\u0900", "\u097f", "hindi"),
 )
 
-_ENGLISH = STOP_WORDS["english"]
-_FOREIGN = frozenset().union(*STOP_WORDS.values()) - _ENGLISH
+_STOP_WORDS = {
+    **STOP_WORDS,
+    **{
+        name: {word.translate(rules.spelling) for word in STOP_WORDS[name]} for name, rules in AFFIXES.items()
+    },
+    UNKNOWN: STOP_WORDS["english"],
+}
 _stemming = threading.Lock()  # A Snowball stemmer keeps the word in hand as its own state.
 
 
 def searchable_text(message: Message) -> str:
-    """A message's text without reasoning, with its tool calls."""
-    if not message.tool_calls:
+    """A message's text without reasoning, with its attachments and its tool calls."""
+    if not message.tool_calls and isinstance(message.content, str):
         return said(message)
     calls = (f"{call.name}({call.arguments})" for call in message.tool_calls)
-    return "\n".join(filter(None, (said(message), *calls)))
+    return "\n".join(filter(None, (said(message), *attached(message), *calls)))
 
 
 def index_words(text: str) -> list[str]:
@@ -62,85 +73,86 @@ def index_words(text: str) -> list[str]:
 
     Ids, paths and code names come whole and in parts; scripts without spaces, as pairs of characters.
     """
-    if "n't" in text or "n’t" in text:
-        text = _NEGATION.sub(" ", text)
-    if text.isascii():
-        return _spaced(_ASCII_TOKEN.findall(text))
-    pieces = _UNSPACED.split(unicodedata.normalize("NFKC", text))
-    words = _spaced(_TOKEN.findall(" ".join(pieces[::2])))
-    for run in pieces[1::2]:
-        words += _pairs(run)
-    return words
+    chunks = chunks_of(text)
+    return list(_WORDS.of(chunks, language_of(text, chunks)))
 
 
-def words_by_passage(passages: Sequence[str]) -> list[list[str]]:
-    """`index_words` for each passage of one message."""
-    return list(map(index_words, passages))
+def words_of_chunk(chunk: str, language: str) -> tuple[str, ...]:
+    """`index_words` for one chunk of a text in `language`."""
+    chunk = chunk.strip("-./:@\\'")
+    if chunk.isascii() and chunk.isalnum():
+        return _forms(chunk, language)
+    if "'" in chunk or "’" in chunk:
+        chunk = _AFTER_NAME.sub("", chunk) if language == "turkish" else _NEGATION.sub(" ", chunk)
+    if chunk.isascii():
+        tokens, runs = _ASCII_TOKEN.findall(chunk), []
+    else:
+        pieces = _UNSPACED.split(unicodedata.normalize("NFKC", chunk))
+        tokens, runs = _TOKEN.findall(" ".join(pieces[::2])), pieces[1::2]
+    return tuple(chain(*[_forms(token, language) for token in tokens], *map(_pairs, runs)))
 
 
-def _spaced(tokens: list[str]) -> list[str]:
-    language = _language(tokens)
-    words: list[str] = []
-    for token in tokens:
-        # Numbers and ids rarely come again, and would only push words out of the cache.
-        plain = token.isalpha() and len(token) <= _LONGEST_WORD
-        words += _cached_forms(token, language) if plain else _forms(token, language)
-    return words
-
-
-def _language(tokens: list[str]) -> str:
-    seen = set(" ".join(tokens).casefold().split())
-    if seen.isdisjoint(_FOREIGN):
-        return "english"
-    votes = Counter({language: len(seen & words) for language, words in STOP_WORDS.items()})
-    language, count = votes.most_common(1)[0]
-    # One short word proves nothing: "son", "war" and "die" are English too.
-    return language if count > 1 else "english"
+_WORDS = ChunkCache(words_of_chunk)
 
 
 def _forms(token: str, language: str) -> tuple[str, ...]:
     if token.isdigit():
         return (token[:_LONGEST_NAME],)
-    parts = _HUMP.split(token) if token.isalnum() else None
-    if parts and len(parts) == 1:
+    if token.isalpha() and token[1:].islower():
         return _stems(token, language)
-    wholes = dict.fromkeys(_wholes(token))
-    parts = parts or [part for name in _names(token) for part in _HUMP.split(name) if part]
-    stems = chain.from_iterable(_stems(part, language) for part in parts)
+    segments = _SEPARATOR.split(token)
+    names = [name for segment in segments for name in _JOINER.split(segment)]
+    parts = [part for name in names for part in _parts(name)]
+    if parts == [token] and not any(map(str.isdigit, token)):
+        return _stems(token, language)
+    # The token is kept whole, and so are those of its segments and names that have parts of their own.
+    words = [
+        _unaccented(whole.casefold())
+        for whole in dict.fromkeys([token, *segments, *names])
+        if _has_parts(whole)
+    ]
     # A name with humps also gets the stem that it has when it is typed in lower case.
-    flat = _stems(token, language) if token.isalpha() else ()
-    return tuple(filter(None, dict.fromkeys(chain(wholes, flat, stems))))
+    for part in [token, *parts] if token.isalpha() else parts:
+        words += _stems(part, language)
+    return tuple(filter(None, dict.fromkeys(words)))
 
 
-_cached_forms = lru_cache(maxsize=50_000)(_forms)
+def _parts(name: str) -> Iterable[str]:
+    return (name,) if name.isalpha() and name.islower() else filter(None, _HUMP.split(name))
 
 
-def _names(token: str) -> list[str]:
-    return [name for segment in _SEPARATOR.split(token) for name in _JOINER.split(segment)]
-
-
-def _wholes(token: str) -> Iterator[str]:
-    """The token, and those of its segments and names that have parts of their own."""
-    for whole in (token, *_SEPARATOR.split(token), *_names(token)):
-        if len(whole) <= _LONGEST_NAME and whole.strip("_") and (not whole.isalpha() or _HUMP.search(whole)):
-            yield _unaccented(whole.casefold())
+def _has_parts(name: str) -> bool:
+    if len(name) > _LONGEST_NAME or not name.strip("_"):
+        return False
+    return not name.isalpha() or (not name.islower() and _HUMP.search(name) is not None)
 
 
 def _stems(word: str, language: str) -> tuple[str, ...]:
-    word = word.casefold()
-    if len(word) > _LONGEST_WORD or any(map(str.isdigit, word)):
-        return (word[:_LONGEST_NAME],)
+    if len(word) > _LONGEST_WORD or (not word.isalpha() and any(map(str.isdigit, word))):
+        return (word.casefold()[:_LONGEST_NAME],)
+    return _word_stems(word.casefold(), language)
+
+
+@lru_cache(maxsize=20_000)
+def _word_stems(word: str, language: str) -> tuple[str, ...]:
     script = (
         None if word.isascii() else next((s for low, high, s in _SCRIPTS if low <= word[0] <= high), None)
     )
-    if word in STOP_WORDS.get(script or language, ()):
+    if rules := AFFIXES.get(script or ""):
+        word = word.translate(rules.spelling)
+    if word in _STOP_WORDS.get(script or language, ()):
         return ()
     if script:
-        return (_unaccented(_stem(word, script)) or word,)
-    plain = _unaccented(word)
-    stems = [_stem(BASE_FORMS.get(plain, plain), "english")]
-    if language != "english":
-        stems.append(_unaccented(_stem(word, language)))
+        stems = rules.stems(word) if rules else [_unaccented(_stem(word, script)) or word]
+    elif plain := _unaccented(word):
+        stems = [_stem(BASE_FORMS.get(plain, plain), "english")]
+        if language == "turkish" or (language == UNKNOWN and LOOKS_TURKISH.search(word)):
+            # Each in the form that it has as a word of its own.
+            stems += [_stem(stem, "english") for stem in turkish_stems(plain)]
+        elif language not in ("english", UNKNOWN):
+            stems.append(_unaccented(_stem(word, language)))
+    else:
+        return ()
     return tuple(filter(None, dict.fromkeys(stems)))
 
 

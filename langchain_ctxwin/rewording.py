@@ -1,0 +1,103 @@
+"""Keeps recalled text from the steps of a chain that only reword the question for a retriever."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+from langchain_core.prompts import BasePromptTemplate
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import (
+    Runnable,
+    RunnableAssign,
+    RunnableBranch,
+    RunnableLambda,
+    RunnableParallel,
+    RunnableSequence,
+    RunnableWithFallbacks,
+)
+from langchain_core.runnables.base import RunnableBindingBase
+
+from langchain_ctxwin.chain import parts_of
+from shared_core.hosts.rewording import text_without_recalled, without_recalled
+
+Step = Runnable[Any, Any]
+
+_HISTORY_AWARE = "chat_retriever_chain"
+"""The name that `create_history_aware_retriever` gives its chain, whose retriever may be any function."""
+
+
+def with_plain_rewording(step: Step, retrieves: bool = False, answers: bool = False) -> Step:
+    """`step`, or a copy in which no template that has a retriever and then another template after it gets
+    recalled text. `retrieves` says that both come after `step`, and `answers` that a template does.
+    """
+    if isinstance(step, RunnableBindingBase) and step.config.get("run_name") == _HISTORY_AWARE:
+        return _FILTER | step
+    if isinstance(step, BasePromptTemplate):
+        return _FILTER | step if retrieves else step
+    if isinstance(step, RunnableSequence):
+        steps: list[Step] = []
+        for inner in reversed(step.steps):
+            steps.insert(0, with_plain_rewording(inner, retrieves, answers))
+            for part in reversed(list(parts_of(inner))):
+                retrieves |= answers and isinstance(part, BaseRetriever)
+                answers |= isinstance(part, BasePromptTemplate)
+        return step if _same(steps, step.steps) else RunnableSequence(*steps, name=step.name)
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, Runnable):
+            return with_plain_rewording(value, retrieves, answers)
+        if isinstance(value, Mapping):
+            items = changed(list(value.values()))
+            return value if _same(items, value.values()) else dict(zip(value, items, strict=True))
+        items = type(value)(map(changed, value))
+        return value if _same(items, value) else items
+
+    names = next((names for kind, names in _INNER if isinstance(step, kind)), ())
+    update = {name: new for name in names if (new := changed(getattr(step, name))) is not getattr(step, name)}
+    return step.model_copy(update=update) if update else step  # type: ignore[attr-defined]
+
+
+_INNER: tuple[tuple[type, tuple[str, ...]], ...] = (
+    (RunnableBindingBase, ("bound",)),
+    (RunnableWithFallbacks, ("runnable", "fallbacks")),
+    (RunnableAssign, ("mapper",)),
+    (RunnableParallel, ("steps__",)),
+    (RunnableBranch, ("branches", "default")),
+)
+
+
+def _same(new: Any, old: Any) -> bool:
+    return all(a is b for a, b in zip(new, old, strict=True))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str):
+        return text_without_recalled(value)
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, BaseMessage):
+        return _edited(value) or value
+    if isinstance(value, list) and all(isinstance(item, BaseMessage) for item in value):
+        return without_recalled(value, _text, _edited)
+    return value
+
+
+async def _aplain(value: Any) -> Any:
+    return _plain(value)
+
+
+def _text(message: BaseMessage) -> str:
+    parts = [message.content] if isinstance(message.content, str) else message.content
+    return "".join(part if isinstance(part, str) else str(part.get("text", "")) for part in parts)
+
+
+def _edited(message: BaseMessage) -> BaseMessage | None:
+    content = message.content
+    if isinstance(content, str):
+        content = _plain(content)
+    else:
+        content = [p for p in map(_plain, content) if p and not (isinstance(p, dict) and p.get("text") == "")]
+    return message.model_copy(update={"content": content}) if content else None
+
+
+_FILTER: Step = RunnableLambda(_plain, _aplain, name="without_recalled")

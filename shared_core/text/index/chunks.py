@@ -1,0 +1,48 @@
+"""Text as chunks: the runs of bytes between blanks and punctuation. Each is worked out once, then looked up.
+
+Splitting bytes is several times quicker than finding words with a pattern.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+_BREAKS = bytes(n for n in range(128) if not chr(n).isalnum() and chr(n) not in "_-./:@\\'")
+_BLANKED = bytes.maketrans(_BREAKS, b" " * len(_BREAKS))
+# Numbers, ids and whole clauses of Chinese or Japanese rarely come again.
+_RARE = re.compile(rb"[0-9\xe3-\xe9]|.{65}")
+_MOST_IN_ENGLISH, _MOST_IN_OTHERS = 40_000, 8_000
+
+
+def chunks_of(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_BLANKED).split()
+
+
+class ChunkCache(Generic[T]):
+    """What `read` makes of each chunk in each language, up to a bounded number."""
+
+    def __init__(self, read: Callable[[str, str], tuple[T, ...]]) -> None:
+        self._read = read
+        self._known: dict[str, _Known[T]] = {}
+
+    def of(self, chunks: Iterable[bytes], language: str) -> Iterator[T]:
+        if language not in self._known:
+            self._known[language] = _Known(self._read, language)
+        return chain.from_iterable(map(self._known[language].__getitem__, chunks))
+
+
+class _Known(dict[bytes, tuple[T, ...]]):
+    def __init__(self, read: Callable[[str, str], tuple[T, ...]], language: str) -> None:
+        self._read, self._language = read, language
+        self._most = _MOST_IN_ENGLISH if language == "english" else _MOST_IN_OTHERS
+
+    def __missing__(self, chunk: bytes) -> tuple[T, ...]:
+        found = self._read(chunk.decode(), self._language)
+        if not _RARE.search(chunk):
+            if len(self) >= self._most:
+                self.clear()
+            self[chunk] = found
+        return found
