@@ -22,15 +22,15 @@ from shared_core.hosts.rewording import text_without_recalled, without_recalled
 
 Step = Runnable[Any, Any]
 
-_HISTORY_AWARE = "chat_retriever_chain"
-"""The name that `create_history_aware_retriever` gives its chain, whose retriever may be any function."""
+_RETRIEVAL = ("chat_retriever_chain", "retrieve_documents")
+"""The names that LangChain's own chains give their retrieval step, whose retriever may be any function."""
 
 
 def with_plain_rewording(step: Step, retrieves: bool = False, answers: bool = False) -> Step:
     """`step`, or a copy in which no template that has a retriever and then another template after it gets
     recalled text. `retrieves` says that both come after `step`, and `answers` that a template does.
     """
-    if isinstance(step, RunnableBindingBase) and step.config.get("run_name") == _HISTORY_AWARE:
+    if isinstance(step, RunnableBindingBase) and step.config.get("run_name") in _RETRIEVAL:
         return _FILTER | step
     if isinstance(step, BasePromptTemplate):
         return _FILTER | step if retrieves else step

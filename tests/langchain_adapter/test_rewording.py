@@ -12,7 +12,11 @@ from langchain_ctxwin import with_memory
 from tests.langchain_adapter.support import REPLY, fill, session
 from tests.versions import has
 
-FACT, QUESTION, LAST = "The kettle's price is $30.", "What was the price of the kettle?", "It has four slots."
+FACT, QUESTION, LAST = (
+    "The price of the kettle is $30.",
+    "What was the price of the kettle?",
+    "It has four slots.",
+)
 KEYS = {
     "input_messages_key": "input",
     "history_messages_key": "chat_history",

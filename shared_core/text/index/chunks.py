@@ -5,6 +5,7 @@ Splitting bytes is several times quicker than finding words with a pattern.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import Generic, TypeVar
 
@@ -12,8 +13,9 @@ T = TypeVar("T")
 
 _BREAKS = bytes(n for n in range(128) if not chr(n).isalnum() and chr(n) not in "_-./:@\\'")
 _BLANKED = bytes.maketrans(_BREAKS, b" " * len(_BREAKS))
-# Numbers, ids and whole clauses of Chinese or Japanese rarely come again.
-_RARE = re.compile(rb"[0-9\xe3-\xe9]|.{65}")
+# Numbers, ids and whole clauses of Chinese or Japanese come again soon or never, so few are kept.
+_RARE = re.compile(rb"[0-9\xe3-\xe9]")
+_LONGEST, _MOST_RARE = 100, 2048
 _MOST_IN_ENGLISH, _MOST_IN_OTHERS = 40_000, 8_000
 
 
@@ -37,12 +39,15 @@ class ChunkCache(Generic[T]):
 class _Known(dict[bytes, tuple[T, ...]]):
     def __init__(self, read: Callable[[str, str], tuple[T, ...]], language: str) -> None:
         self._read, self._language = read, language
+        self._read_rare = lru_cache(_MOST_RARE)(read)
         self._most = _MOST_IN_ENGLISH if language == "english" else _MOST_IN_OTHERS
 
     def __missing__(self, chunk: bytes) -> tuple[T, ...]:
-        found = self._read(chunk.decode(), self._language)
-        if not _RARE.search(chunk):
-            if len(self) >= self._most:
-                self.clear()
-            self[chunk] = found
+        if len(chunk) > _LONGEST:
+            return self._read(chunk.decode(), self._language)
+        if _RARE.search(chunk):
+            return self._read_rare(chunk.decode(), self._language)
+        if len(self) >= self._most:
+            self.clear()
+        found = self[chunk] = self._read(chunk.decode(), self._language)
         return found
