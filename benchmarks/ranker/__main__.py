@@ -14,7 +14,9 @@ from shared_core.embeddings import LocalEmbeddings, embedder_for
 from shared_core.recall import weights as table
 from shared_core.recall.index import Numbers
 
-_PENALTY = 1e-3
+_EMPHASIS = 60
+"""On needed passages. A block takes dozens, so the order far down counts as much as the first place."""
+_PENALTY = 1e-3 * _EMPHASIS
 _ROUNDS = 12
 
 
@@ -23,7 +25,7 @@ def fit(sets: Mapping[str, Sequence[Example]]) -> Numbers:
     all_ = [(example, 1 / len(own) / len(sets)) for own in sets.values() for example in own]
     x = np.concatenate([example.features for example, _ in all_])
     y = np.concatenate([example.needed > 0 for example, _ in all_])
-    worth = np.concatenate([share * np.where(example.needed > 0, example.needed, 1) for example, share in all_])
+    worth = np.concatenate([share * np.where(example.needed > 0, _EMPHASIS * example.needed, 1) for example, share in all_])
     penalty = _PENALTY * np.array([name != "bias" for name in all_[0][0].names]) + 1e-9
     weights = np.where(penalty < _PENALTY, np.log(worth[y].sum() / worth.sum()), 0.0)
     for _ in range(_ROUNDS):
@@ -31,6 +33,7 @@ def fit(sets: Mapping[str, Sequence[Example]]) -> Numbers:
         slope = x.T @ (worth * (p - y)) + penalty * weights
         step = np.linalg.solve((x.T * (worth * p * (1 - p))) @ x + np.diag(penalty), slope)
         weights -= step / max(1, np.abs(step).max() / 2)
+    weights[penalty < _PENALTY] -= np.log(_EMPHASIS)
     # A block holds the most evidence if passages are taken by their odds for each token.
     return weights - [name.startswith("size") for name in all_[0][0].names]
 

@@ -7,7 +7,7 @@ from shared_core.recall.index import PLACE_SHIFT, START_MASK, Numbers, Postings
 from shared_core.recall.matches import Scores, stretches_of
 from shared_core.text.index import traits
 
-_NEAR = np.array([-2, 1, 2])
+_NEAR = np.array([-2, 1])
 
 
 def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
@@ -23,6 +23,7 @@ def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
     before = matched.people.at(places - 1) * follows
     around = places[:, None] + _NEAR
     near = matched.people.at(around) * (index.sittings(np.maximum(around, 1)) == sittings[:, None])
+    sitting = matched.stretches.at(stretches_of(index, places))
     found = {
         "bias": np.ones(len(places)),
         "words": words,
@@ -32,13 +33,14 @@ def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
         "words_of_machine": words * machine,
         "message_words": matched.messages.at(places),
         "person_message_words": matched.people.at(places),
-        "sitting_words": matched.stretches.at(stretches_of(index, places)),
+        "sitting_words": sitting,
+        "sitting_words_if_named": sitting * (1 - unnamed),
         "answers_question": matched.questions.at(places - 1) * follows * person,
         "machine_answers": before * machine,
         "words_before": before * person,
         "words_two_before": near[:, 0],
+        "words_two_before_if_named": near[:, 0] * (1 - unnamed),
         "words_after": near[:, 1],
-        "words_two_after": near[:, 2],
         "other_speaker": np.zeros(len(places)) if unnamed else 1.0 - np.isin(places, speakers),
         "dated": days.at(places),
         "machine": machine,
