@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 _BREAKS = bytes(n for n in range(128) if not chr(n).isalnum() and chr(n) not in "_-./:@\\'")
 _BLANKED = bytes.maketrans(_BREAKS, b" " * len(_BREAKS))
-# Numbers, ids and whole clauses of Chinese or Japanese come again soon or never, so few are kept.
+# Ids and whole clauses of Chinese or Japanese come again soon or never, so few are kept, and no numbers.
 _RARE = re.compile(rb"[0-9\xe3-\xe9]")
 _LONGEST, _MOST_RARE = 100, 2048
 _MOST_IN_ENGLISH, _MOST_IN_OTHERS = 40_000, 8_000
@@ -43,7 +43,7 @@ class _Known(dict[bytes, tuple[T, ...]]):
         self._most = _MOST_IN_ENGLISH if language == "english" else _MOST_IN_OTHERS
 
     def __missing__(self, chunk: bytes) -> tuple[T, ...]:
-        if len(chunk) > _LONGEST:
+        if len(chunk) > _LONGEST or chunk.isdigit():
             return self._read(chunk.decode(), self._language)
         if _RARE.search(chunk):
             return self._read_rare(chunk.decode(), self._language)
