@@ -25,7 +25,9 @@ def fit(sets: Mapping[str, Sequence[Example]]) -> Numbers:
     all_ = [(example, 1 / len(own) / len(sets)) for own in sets.values() for example in own]
     x = np.concatenate([example.features for example, _ in all_])
     y = np.concatenate([example.needed > 0 for example, _ in all_])
-    worth = np.concatenate([share * np.where(example.needed > 0, _EMPHASIS * example.needed, 1) for example, share in all_])
+    worth = np.concatenate(
+        [share * np.where(example.needed > 0, _EMPHASIS * example.needed, 1) for example, share in all_]
+    )
     penalty = _PENALTY * np.array([name != "bias" for name in all_[0][0].names]) + 1e-9
     weights = np.where(penalty < _PENALTY, np.log(worth[y].sum() / worth.sum()), 0.0)
     for _ in range(_ROUNDS):
@@ -54,14 +56,18 @@ def write(fitted: Mapping[str, float], column: int) -> None:
         pair[column] = round(fitted.get(name, 0.0), 2)
         rows.append(f'    "{name}": ({pair[0]}, {pair[1]}),\n')
     path = Path(table.__file__)
-    path.write_text(re.sub(r"(?s)(?<=WEIGHTS = \{\n).*(?=\})", "".join(rows), path.read_text("utf-8")), "utf-8")
+    path.write_text(
+        re.sub(r"(?s)(?<=WEIGHTS = \{\n).*(?=\})", "".join(rows), path.read_text("utf-8")), "utf-8"
+    )
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.ranker", description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that the benchmarks read")
     parser.add_argument("--embeddings", action="store_true", help="fit the weights for MiniLM")
-    parser.add_argument("--write", action="store_true", help="put the weights in shared_core/recall/weights.py")
+    parser.add_argument(
+        "--write", action="store_true", help="put the weights in shared_core/recall/weights.py"
+    )
     options = parser.parse_args(arguments)
     try:
         data = Data(options.data)
@@ -80,9 +86,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         twins = {"buried", "prefeval"} if name in ("buried", "prefeval") else {name}
         unseen = fit({other: rest for other, rest in sets.items() if other not in twins})
         reach = np.mean([example.needed.sum() for example in own])
-        print(f"{name:<14}{reach:>12.3f}{evidence_kept(own, weights):>8.3f}{evidence_kept(own, unseen):>10.3f}")
+        print(
+            f"{name:<14}{reach:>12.3f}{evidence_kept(own, weights):>8.3f}{evidence_kept(own, unseen):>10.3f}"
+        )
     if options.write:
-        write(dict(zip(next(iter(sets.values()))[0].names, weights.tolist(), strict=True)), int(options.embeddings))
+        write(
+            dict(zip(next(iter(sets.values()))[0].names, weights.tolist(), strict=True)),
+            int(options.embeddings),
+        )
 
 
 if __name__ == "__main__":

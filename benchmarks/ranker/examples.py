@@ -47,7 +47,10 @@ def examples(chat: Chat, embedder: Embedder | None) -> Iterator[Example]:
         today = datetime.fromisoformat(question.time[:10]).date() if question.time else None
         evidence = ranker.evidence(parse(question.text, lambda today=today: today), end, None)  # type: ignore[misc]
         found = candidates(reader, evidence, SHARE)
-        quoter, probes = Quoter(reader, evidence.found, None), [text.strip()[:_PROBE] for text in question.evidence]
+        quoter, probes = (
+            Quoter(reader, evidence.found, None),
+            [text.strip()[:_PROBE] for text in question.evidence],
+        )
         quoter.read(found.places.tolist())
         texts = [quote.text if (quote := quoter.quote(key)) else "" for key in found.keys.tolist()]
         needed = np.zeros(len(texts))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shared_core.recall.candidates import Evidence
 
-_BRIEF = 12
+_BRIEF = 14
 """Telling words. A request with more brings its own context."""
 _FOR_A_LONG_REQUEST, _FOR_A_REMARK = 400, 200
 """Tokens."""
@@ -22,7 +22,8 @@ def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Nee
     """For a question or a request. `ordinary` is the room that there is with nothing shortened for it."""
     query = evidence.query
     if asked or query.looks_back:
-        return Need(most, _ANY)
+        # A question about what the assistant said may be about its last reply, which must then stay whole.
+        return Need(ordinary if query.about_replies and not asked else most, _ANY)
     if query.telling <= _BRIEF:
         return Need(ordinary, _ANY if len(evidence.speakers) else _LIKELY)
     return Need(min(ordinary, max(_FOR_A_LONG_REQUEST, ordinary // 8)), _SURE)

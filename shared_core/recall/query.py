@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 
 from shared_core.recall.index import SITTING
+from shared_core.recall.looking_back import looks_back
 from shared_core.recall.related_words import related
 from shared_core.text.cues import ends
 from shared_core.text.dates import named_days
@@ -42,17 +43,6 @@ _LAST_TIME = re.compile(
     re.IGNORECASE,
 )
 
-
-_LOOKS_BACK = re.compile(
-    r"\b(?:(?:did|have|had|was|were)(?:n['’]?t)? (?:i|we|my|our)|did you"
-    r"|(?:i|we|you)(?:['’]ve| have| had)? (?:\w+ )?"
-    r"(?:said|told|mentioned|discussed|talked|asked|brought up|agreed|decided|gave|suggested|recommended)"
-    r"|(?:how (?:many|much|long|often)|when|wh(?:at|ich|ere|o))\b[^.?!]{0,80}"
-    r"\b(?:(?:do|am) i(?! need| have to)|(?:is|are|s) my)"
-    r"|remind me|remember|recall|earlier|previous(?:ly)?|so far|our (?:\w+ )?(?:conversations?|chats?)"
-    r"|summar(?:y|i[sz]e)|recap|ago|habe ich|ai-je)\b|之前|以前|刚才|记得|[说提]过|覚えて|기억",
-    re.IGNORECASE,
-)
 _ABOUT_REPLIES = re.compile(
     r"\b(?:did you|you(?:['’]ve| have| had)? (?:\w+ )?"
     r"(?:said|told|mentioned|gave|suggested|recommended|wrote|provided|listed)"
@@ -99,7 +89,7 @@ class Query:
     @cached_property
     def looks_back(self) -> bool:
         """Whether its wording asks about something that was said or done before."""
-        return self.last_time or _INTRODUCES in self.words or _LOOKS_BACK.search(self.text) is not None
+        return self.last_time or _INTRODUCES in self.words or looks_back(self.text)
 
     @property
     def follows_up(self) -> bool:
