@@ -38,6 +38,8 @@ class Recalled:
     """The session id and `seq` of each quoted message, in the order printed."""
     scores: tuple[float, ...]
     """For each of `sources`, the score of the passage for which it was quoted."""
+    early: bool = False
+    """Whether it goes before the last exchange, since the question may follow on from that."""
 
 
 class Block:
@@ -76,7 +78,7 @@ class Block:
             self._places |= places
             self._days |= days
 
-    def finish(self) -> Recalled | None:
+    def finish(self, *, early: bool = False) -> Recalled | None:
         groups = list(self._groups)
         while groups:
             quotes = _in_time_order([quote for group, _, _ in groups for quote in group])
@@ -87,7 +89,7 @@ class Block:
             if excess <= 0:
                 scores = {quote.source: score for group, score, _ in reversed(groups) for quote in group}
                 sources = tuple(dict.fromkeys(quote.source for quote in quotes))
-                return Recalled(message, tokens, sources, tuple(scores[source] for source in sources))
+                return Recalled(message, tokens, sources, tuple(scores[source] for source in sources), early)
             while groups and excess > 0:
                 excess -= max(1, groups.pop()[2])
         return None

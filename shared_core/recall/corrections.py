@@ -7,15 +7,17 @@ import numpy as np
 
 from shared_core.recall.index import PLACE_SHIFT, Index, Postings
 from shared_core.recall.matches import rarity
-from shared_core.recall.quotes import Quote
+from shared_core.recall.quotes import Quote, Quoter
 from shared_core.recall.reader import Reader
 from shared_core.recall.related_words import related
 from shared_core.text.index import traits
+from shared_core.text.index.marks import corrects
 from shared_core.text.index.postings import term
 from shared_core.text.index.words import index_words
 
 _MOST = 2
 """For one statement."""
+_LONGEST_CHAIN = 3
 _SHORT = 7
 """Words of a statement that has one subject."""
 _ENOUGH_IF_SHORT, _ENOUGH = 0.5, 2.0
@@ -35,10 +37,42 @@ class _Later(NamedTuple):
     """Of the word by which it was found."""
 
 
-def corrections(
+def corrections(quoter: Quoter, statements: Sequence[Quote], near: Postings) -> dict[int, list[Quote]]:
+    """By the key of each statement, its writer's changes to it, and the corrections of those in turn.
+
+    `near` are passages whose traits are known.
+    """
+    direct: dict[int, list[Quote]] = {}
+    waiting = statements
+    for _ in range(_LONGEST_CHAIN):
+        if not waiting:
+            break
+        keys = _changes(quoter.reader, quoter.index, waiting, near)
+        quoter.read(key >> PLACE_SHIFT for own in keys.values() for key in own)
+        for quote in waiting:
+            direct[quote.key] = [
+                q for q in map(quoter.quote, keys[quote.key]) if q and _same_writer(q, quote)
+            ]
+        found = {later.key: later for quote in waiting for later in direct[quote.key]}
+        waiting = [quote for key, quote in found.items() if key not in direct and corrects(quote.text)]
+    return {quote.key: _chain(direct, quote) for quote in statements}
+
+
+def _chain(direct: Mapping[int, list[Quote]], statement: Quote) -> list[Quote]:
+    chain = {quote.key: quote for quote in direct[statement.key]}
+    for _ in range(_LONGEST_CHAIN - 1):
+        chain |= {q.key: q for key, last in chain.items() if corrects(last.text) for q in direct.get(key, ())}
+    return list(chain.values())
+
+
+def _same_writer(first: Quote, second: Quote) -> bool:
+    return (first.message.role, first.message.name) == (second.message.role, second.message.name)
+
+
+def _changes(
     reader: Reader, index: Index, statements: Sequence[Quote], near: Postings
 ) -> dict[int, list[int]]:
-    """By the key of each statement, the keys of what changes it. `near` are passages whose traits are known.
+    """By the key of each statement, the keys of what changes it.
 
     That is a passage which is worded as a change, and follows at once or shares enough words; or any that
     shares a rare word with a short statement.

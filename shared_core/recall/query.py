@@ -59,12 +59,19 @@ _ABOUT_NAME = re.compile(
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(
-    r"^\W*(?:and|but|und|et|y)\b|\b(?:its|their|his|her|them|they|these|those|(?<!was )(?<!is )it)\b"
+    r"\b(?:its|their|his|her|them|they|these|those|(?<!was )(?<!is )it)\b"
     r"|\b(?:that|this)(?: one)?\W*$|[这那]个|它",
+    re.IGNORECASE,
+)
+_GOES_ON = re.compile(
+    r"^\W*(?:and|but|also|so|then|(?:what|how) about|und|et|y|e|а|и)\b"
+    r"|\b(?:that|this|there|it|s?he|him)\b|呢",
     re.IGNORECASE,
 )
 _NAME = re.compile(r"[\w,] [A-Z][a-z]")
 _FOLLOW_UP_WORDS = 3
+_FRAGMENT = 12
+"""Characters. A script without spaces has more terms than words."""
 _RELATED_WEIGHT = 0.4
 
 
@@ -99,6 +106,15 @@ class Query:
         # A name gives a pronoun something else to stand for.
         points_back = _POINTS_BACK.search(self.text) and not _NAME.search(self.text)
         return not self.telling or (self.telling <= _FOLLOW_UP_WORDS and bool(points_back))
+
+    @property
+    def may_follow_up(self) -> bool:
+        """Whether it may lean on the last exchange or name an older thing, as "what about the key?" may."""
+        if self.looks_back or self.days:
+            return False
+        if self.telling <= 1 or len(self.text) <= _FRAGMENT:
+            return True
+        return self.telling <= _FOLLOW_UP_WORDS and any(p.search(self.text) for p in (_GOES_ON, _POINTS_BACK))
 
     @property
     def about_time(self) -> bool:

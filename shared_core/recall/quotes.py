@@ -80,6 +80,14 @@ class Quoter:
         if len(quote.whole) <= _SHORT_REPLY and quote.place - 1 in self.index.sitting(quote.place):
             yield from self._question(quote)
 
+    def answer(self, question: Quote, own_traits: int) -> Iterator[Quote]:
+        """The short reply to it, if it is the question with which its message ends."""
+        ends = own_traits & traits.ASKS and question.end == len(question.whole)
+        if ends and question.place + 1 in self.index.sitting(question.place):
+            reply = self.quote(question.place + 1 << PLACE_SHIFT)
+            if reply and len(reply.whole) <= _SHORT_REPLY:
+                yield reply
+
     def _question(self, reply: Quote) -> Iterator[Quote]:
         before = self.quote(reply.place - 1 << PLACE_SHIFT)
         if before is None or len(before.whole) > _LONGEST_QUESTION:

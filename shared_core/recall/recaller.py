@@ -13,7 +13,8 @@ from shared_core.messages import Message
 from shared_core.recall.block import SHORTEST_LINE, Block, Recalled
 from shared_core.recall.candidates import candidates, passages_at
 from shared_core.recall.features import features
-from shared_core.recall.index import PLACE_SHIFT, joined
+from shared_core.recall.index import PLACE_SHIFT, Integers, Numbers, Postings, joined
+from shared_core.recall.matches import Matched
 from shared_core.recall.need import need_of, need_of_remark
 from shared_core.recall.query import parse
 from shared_core.recall.quotes import Quoter
@@ -28,6 +29,8 @@ _OWN_MATCH = ("words", "message_words", "other_speaker", "dated", "meaning", "me
 """The features by which a search ranks: how well a message itself matches."""
 _STRONG = 0.55
 """Of a remark's words, by their worth, the share that a passage must have."""
+_DECISIVE, _RIVAL, _MOST_DECISIVE = 0.35, 0.6, 3
+"""The share of the query that the best passage needs; of its score, a rival's; and their number."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,7 @@ class Recaller:
         if need.tokens < SHORTEST_LINE or not len(found.keys):
             return None
         scores = scored(features(evidence, found), with_meaning=evidence.meaning is not None)
+        scores = _lifted(scores, _decisive(evidence.matched, found), need.least)
         block, here = Block(self._counter, need.tokens, evidence.found), self._key.session_id
         fill(
             block,
@@ -115,10 +119,26 @@ class Recaller:
             *best_first(found, scores, need.least),
             lambda quote: quote.source[0] == here and quote.source[1] in shown,
         )
-        return block.finish()
+        return block.finish(early=parsed.may_follow_up and not asked)
 
     def _today(self, before: int | None, now: datetime | None) -> date | None:
         if now is None:
             last = self._store.head(self._key).seq if before is None else before - 1
             now = next((entry.message.created_at for entry in self._store.fetch(self._key, [last])), None)
         return now.date() if now else None
+
+
+def _decisive(matched: Matched, found: Postings) -> Integers:
+    """The positions in `found` of the few passages that match the query far better than all others.
+
+    They come first whoever wrote them, or the line of a tool's result that answers would lose to small talk.
+    """
+    best = np.flatnonzero(matched.passages.at(found.keys) >= _RIVAL)
+    return best if matched.coverage >= _DECISIVE and len(best) <= _MOST_DECISIVE else best[:0]
+
+
+def _lifted(scores: Numbers, chosen: Integers, least: float) -> Numbers:
+    """`scores` with the `chosen` ones raised together, until none is below the others or below `least`."""
+    if len(chosen):
+        scores[chosen] += max(0.0, np.delete(scores, chosen).max(initial=least) - scores[chosen].min()) + 0.01
+    return scores.round(6)

@@ -11,7 +11,7 @@ from shared_core.recall.quotes import Quote, Quoter
 from shared_core.text.index import traits
 
 _BEST_STATEMENTS = 3
-"""So many of the best passages come with their corrections, whatever their traits."""
+"""So many of the best passages come with their corrections, whatever their traits, and with their answers."""
 _ROUNDS = 4
 
 
@@ -38,16 +38,11 @@ def fill(
             for n, (quote, own, _) in enumerate(offers, start)
             if not own & traits.MACHINE and (n < _BEST_STATEMENTS or own >> traits.PERSONAL_SHIFT)
         ]
-        changes = corrections(quoter.reader, quoter.index, statements, found) if statements else {}
-        for quote, own, score in offers:
+        changes = corrections(quoter, statements, found)
+        for n, (quote, own, score) in enumerate(offers, start):
             if not (block.full or block.repeats(quote)):
-                later = [
-                    q for q in map(quoter.quote, changes.get(quote.key, ())) if q and _same_writer(q, quote)
-                ]
+                answer = quoter.answer(quote, own) if n < _BEST_STATEMENTS else ()
+                later = [*answer, *changes.get(quote.key, ())]
                 beside = [other for other in (*quoter.context(quote, own), *later) if not is_shown(other)]
                 block.offer([quote, *beside], score)
         start = stop
-
-
-def _same_writer(first: Quote, second: Quote) -> bool:
-    return (first.message.role, first.message.name) == (second.message.role, second.message.name)

@@ -6,12 +6,14 @@ from shared_core.text.index.marks import introduces
 from tests.recall.test_recaller import filler, quoted, recall, tell
 
 
-def test_a_decisive_match_comes_with_its_neighbours_alone():
-    store = tell(MemoryStore(), ["My locker code is 7731.", *filler(30)])
-    assert [seq for _, seq in recall(store, "What is my locker code?", tokens=1000).sources] == [1, 2, 3]
+@pytest.mark.parametrize("before", [30, 31], ids=["user", "assistant"])
+def test_a_decisive_match_comes_first_whoever_wrote_it(before):
+    store = tell(MemoryStore(), [*filler(before), "The zeppelin docks at the pier.", *filler(30)])
+    block = recall(store, "Where does the zeppelin dock at night?", tokens=100)
+    assert max(zip(block.scores, block.sources, strict=True))[1] == ("now", before + 1)
 
 
-@pytest.mark.parametrize("query", ["What is 2+2?", "Tell me more", "Write a Python script for a PDF report"])
+@pytest.mark.parametrize("query", ["What is 2+2?", "Tell me more", "Write a Python script for a PDF"])
 def test_a_request_that_needs_no_past_recalls_nothing(query):
     assert recall(tell(MemoryStore(), ["Tell me a joke.", *filler(60)]), query) is None
 

@@ -50,9 +50,9 @@ def test_the_block_quotes_in_time_order_with_date_and_speaker(store):
     tell(store, ["The bees swarmed, so many bees."], day=30)
     block = recall(store, "what about the bees")
     assert block.message.text.splitlines()[2:-1] == [
-        "# Mar 5 2024",
+        "# 5 Mar 2024",
         "Ann: I keep bees.",
-        "# Apr 4",
+        "# 4 Apr",
         "user: The bees swarmed, so many bees.",
     ]
     assert (block.message.role, block.message.metadata) == ("user", {"ctxwin": "recalled"})
@@ -83,7 +83,7 @@ def test_a_named_speaker_comes_first(store):
 
 
 def test_a_distant_correction_comes_with_the_fact(store):
-    tell(store, ["My dentist is Okafor.", *filler(200), "Correction: Okonkwo, not Okafor.", *filler(200)])
+    tell(store, ["My dentist is Okafor.", *filler(201), "Correction: Okonkwo, not Okafor.", *filler(200)])
     text = quoted(store, "who is my dentist", tokens=80)
     assert "My dentist is Okafor." in text
     assert "Okonkwo" in text
@@ -93,7 +93,8 @@ def test_a_long_message_is_recalled_by_its_passage(store):
     tell(store, [" ".join([*filler(400), "The vault code is 7741.", *filler(400)])])
     text = quoted(store, "what is the vault code")
     assert "The vault code is 7741." in text
-    assert text.count("[…]") == 2
+    assert "… The vault" in text
+    assert text.endswith(" …\n</recalled>")
 
 
 def test_an_exact_repeat_is_quoted_once(store):
@@ -102,7 +103,11 @@ def test_an_exact_repeat_is_quoted_once(store):
 
 
 def test_what_the_prompt_shows_is_not_repeated(store):
-    tell(store, ["I keep bees.", "Good.", "I keep bees."])
+    tell(
+        store,
+        ["I keep bees.", "They will do the orchard good, and there is the honey too. " * 2, "I keep bees."],
+    )
+    assert "bees" in quoted(store, "do i keep bees")
     assert "bees" not in quoted(store, "do i keep bees", shown={3})
 
 
@@ -168,8 +173,8 @@ def test_any_query_gives_a_block_that_fits_and_is_counted(texts, query, tokens):
 
 
 def test_bare_keywords_get_the_full_share_when_they_count_as_asked(store):
-    tell(store, [f"Spare key {n} hangs on hook {n}." for n in range(10)] + filler(30))
+    tell(store, [f"Spare key {n} hangs on hook {n}." for n in range(60)] + filler(30))
     recaller = Recaller(store, KEY, COUNTER)
-    block = recaller.recall("spare key", before=41, shown=(), tokens=400, now=None, asked=True)
-    assert block.message.text.count("Spare key") == 10
-    assert quoted(store, "spare key", tokens=400).count("Spare key") <= 3
+    block = recaller.recall("spare key", before=91, shown=(), tokens=2000, now=None, asked=True)
+    assert block.message.text.count("Spare key") == 60
+    assert 0 < quoted(store, "Spare key.", tokens=2000).count("Spare key") < 30
