@@ -56,6 +56,10 @@ def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
         "opens_sitting": (places - sittings < 2).astype(np.float64),
         "size": size * unnamed,
         "size_if_named": size * (1 - unnamed),
+        "asks": (own & traits.ASKS > 0) * (1 - unnamed),
+        "answers_question_if_named": matched.questions.at(places - 1) * follows * (1 - unnamed),
+        "words_after_if_named": near[:, 1] * (1 - unnamed),
+        "dated_if_named": days.at(places) * (1 - unnamed),
         "speaker_named": np.full(len(places), 1 - unnamed),
     }
     if meaning is not None:

@@ -21,11 +21,12 @@ class Need(NamedTuple):
 def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Need:
     """For a question or a request. `ordinary` is the room that there is with nothing shortened for it."""
     query = evidence.query
-    if asked or query.looks_back:
+    about_a_speaker = len(evidence.speakers) > 0 and not query.addresses_someone
+    if asked or query.looks_back or about_a_speaker:
         # A question about what the assistant said may be about its last reply, which must then stay whole.
         return Need(ordinary if query.about_replies and not asked else most, _ANY)
     if query.telling <= _BRIEF:
-        return Need(ordinary, _ANY if len(evidence.speakers) else _LIKELY)
+        return Need(ordinary, _LIKELY)
     return Need(min(ordinary, max(_FOR_A_LONG_REQUEST, ordinary // 8)), _SURE)
 
 

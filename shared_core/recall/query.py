@@ -69,6 +69,7 @@ _GOES_ON = re.compile(
     re.IGNORECASE,
 )
 _NAME = re.compile(r"[\w,] [A-Z][a-z]")
+_YOU = re.compile(r"(?i:\b(?:your?|hey|hi|hello|thanks)\b)|, [A-Z]\w+[.!?]")
 _FOLLOW_UP_WORDS = 3
 _FRAGMENT = 12
 """Characters. A script without spaces has more terms than words."""
@@ -115,6 +116,11 @@ class Query:
         if self.telling <= 1 or len(self.text) <= _FRAGMENT:
             return True
         return self.telling <= _FOLLOW_UP_WORDS and any(p.search(self.text) for p in (_GOES_ON, _POINTS_BACK))
+
+    @property
+    def addresses_someone(self) -> bool:
+        """Whether a name in it is likely that of the person spoken to."""
+        return _YOU.search(self.text) is not None
 
     @property
     def about_time(self) -> bool:
