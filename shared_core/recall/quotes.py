@@ -16,6 +16,8 @@ from shared_core.text.tool_names import READ, SEARCH
 _SHORT_REPLY = 60
 """Characters of a message that means little without the one before."""
 _LONGEST_QUESTION = 6000
+_QUESTION_REACH = 8
+"""Messages before a reply in which its question is looked for, since tool calls may lie between."""
 _FRAME_REACH = 40
 """Passages at the start of a message in which its frame is looked for."""
 
@@ -77,25 +79,40 @@ class Quoter:
                 places = list(islice(spans(quote.whole, quote.message), _FRAME_REACH))
                 self._frames[quote.place] = places[traits.frame_in([quote.whole[a:b] for a, b in places])][0]
             yield from filter(None, [self.quote(quote.place << PLACE_SHIFT | self._frames[quote.place])])
-        if len(quote.whole) <= _SHORT_REPLY and quote.place - 1 in self.index.sitting(quote.place):
+        if len(quote.whole) <= _SHORT_REPLY:
             yield from self._question(quote)
 
     def answer(self, question: Quote, own_traits: int) -> Iterator[Quote]:
         """The short reply to it, if it is the question with which its message ends."""
         ends = own_traits & traits.ASKS and question.end == len(question.whole)
-        if ends and question.place + 1 in self.index.sitting(question.place):
+        if ends and question.place + 1 in self._session(question):
             reply = self.quote(question.place + 1 << PLACE_SHIFT)
             if reply and len(reply.whole) <= _SHORT_REPLY:
                 yield reply
 
     def _question(self, reply: Quote) -> Iterator[Quote]:
-        before = self.quote(reply.place - 1 << PLACE_SHIFT)
+        before = self._spoken_before(reply)
         if before is None or len(before.whole) > _LONGEST_QUESTION:
             return
+        *_, (start, end) = spans(before.whole, before.message)
         replies = source_of(reply.message) == "assistant" and before.message.role == "user"
-        if replies or has_question_mark(before.whole[-_SHORT_REPLY:]):
-            *_, (start, end) = spans(before.whole, before.message)
+        asks = has_question_mark(before.whole[-_SHORT_REPLY:]) or (
+            source_of(before.message) == "assistant" and has_question_mark(before.whole[start:])
+        )
+        if replies or asks:
             yield before._replace(key=before.key | start, end=end)
+
+    def _spoken_before(self, reply: Quote) -> Quote | None:
+        """The message before it. An assistant's reply may come after tool calls and system messages."""
+        reach = _QUESTION_REACH if source_of(reply.message) == "assistant" else 1
+        for place in range(reply.place - 1, max(reply.place - reach, self._session(reply).start) - 1, -1):
+            before = self.quote(place << PLACE_SHIFT)
+            if before and source_of(before.message) != "tool":
+                return before
+        return None
+
+    def _session(self, quote: Quote) -> range:
+        return self.index.spans()[quote.source[0]]
 
 
 def _is_own(message: Message) -> bool:

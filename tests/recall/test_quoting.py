@@ -4,7 +4,12 @@ from itertools import pairwise
 
 import pytest
 
-from tests.chats import assistant, text_of, user
+from shared_core import MemoryStore
+from shared_core.recall.index import PLACE_SHIFT, SITTING
+from shared_core.recall.quotes import Quoter
+from shared_core.recall.reader import Reader
+from shared_core.records import SessionKey
+from tests.chats import assistant, calls, result, system, text_of, user
 from tests.recall.chats import at, filler, holding, lines, recalled
 
 
@@ -34,6 +39,45 @@ def test_lines_that_follow_each_other_did_so_in_the_chat(max_tokens, dated):
 def test_a_short_reply_comes_with_its_own_question(asked, answered, query):
     block = lines(holding(*filler(5), asked, answered, *filler(), max_tokens=400), query)
     assert (asked["content"], answered["content"]) in pairwise(line.partition(": ")[2] for line in block)
+
+
+def quoted_with(told, text):
+    """What must be printed beside the first passage of the message that says `text`."""
+    store = MemoryStore()
+    seq = next(m.seq for m in holding(*told, store=store).history() if m.text == text)
+    reader = Reader(store, SessionKey(None, "default"), long_term=False)
+    quoter = Quoter(reader, reader.index([SITTING], None), None)
+    return [quote.text for quote in quoter.context(quoter.quote(seq << PLACE_SHIFT), 0)]
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        [
+            user("Which glue holds cork?"),
+            calls("a"),
+            result("a"),
+            calls("b"),
+            result("b"),
+            assistant("Epoxy."),
+        ],
+        [user("Which glue holds cork?"), system(), assistant("Epoxy.")],
+        [*at([assistant("Which glue did you use?")]), *at([user("Epoxy.")], hours=3)],
+        [
+            assistant(
+                "Which glue did you use? It decides how long the clamps have to stay on the frame tonight."
+            ),
+            user("Epoxy."),
+        ],
+    ],
+    ids=["tool calls", "system message", "pause", "more words"],
+)
+def test_a_short_reply_finds_its_question_across(told):
+    assert quoted_with(told, "Epoxy.") == [told[0]["content"]]
+
+
+def test_a_short_message_that_answers_nothing_comes_alone():
+    assert quoted_with([user("Hello."), assistant("Good morning."), user("Epoxy.")], "Epoxy.") == []
 
 
 def test_a_short_reply_comes_with_the_end_of_a_long_question():
