@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from shared_core.counters.base import Tool
 from shared_core.counters.catalog import Model
-from shared_core.counters.lines import LineCounts
+from shared_core.counters.lines import count_by_lines, count_once
 from shared_core.counters.parts import UNSEEN_AUDIO, PartPricer, is_signed
 from shared_core.counters.tools import definitions, is_schema, serialized
 from shared_core.errors import InvalidOptionError
@@ -26,7 +26,7 @@ class ChatCounter:
         self.name = f"{label}/{model.family.name}/{rules}"
         self.margin = margin
         self._text = text
-        self._summary = LineCounts(text) if label in ("o200k_base", "cl100k_base") else text
+        self._is_openai = label in ("o200k_base", "cl100k_base")
         self._family = model.family
         self._parts = PartPricer(text, model.images)
         self._tools = lru_cache(maxsize=_CACHED_TOOL_LISTS)(self._count_tools)
@@ -35,14 +35,14 @@ class ChatCounter:
         return f"<TokenCounter {self.name}>"
 
     def text(self, text: str) -> int:
-        return self._text(text)
+        return count_once(text, self._text) if self._is_openai else self._text(text)
 
     def message(self, message: Message) -> int:
         content = message.content
         if type(content) is not str:
             tokens = self._content(message)
-        elif message.metadata and message.metadata.get(ORIGIN) == "summary":
-            tokens = self._summary(content)
+        elif message.metadata and self._is_openai and message.metadata.get(ORIGIN) in ("summary", "recalled"):
+            tokens = count_by_lines(content, self._text)
         else:
             tokens = self._text(content)
         if message.tool_calls:

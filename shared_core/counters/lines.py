@@ -1,25 +1,19 @@
-"""Counting a text most of whose lines were counted before, as a summary's are at each compaction."""
+"""Counting text that was likely counted before, as the lines of a summary or of a recalled block were."""
 
 import re
 from collections.abc import Callable
 
-# In OpenAI's encodings no token spans a line break that is followed by a letter or a digit.
-_SEAM = re.compile(r"\n(?=[A-Za-z0-9])")
-_REMEMBERED = 512
+from shared_core.runtime.memo import memo
+
+# In OpenAI's encodings no token spans a line break that is followed by a letter, a digit, `#` or `- `.
+_SEAM = re.compile(r"\n(?=[A-Za-z0-9#]|- )")
 
 
-class LineCounts:
-    """It remembers hashes, never text."""
+@memo(1024)
+def count_once(text: str, count: Callable[[str], int]) -> int:
+    return count(text)
 
-    def __init__(self, count: Callable[[str], int]) -> None:
-        self._count = count
-        self._known: dict[int, int] = {}
 
-    def __call__(self, text: str) -> int:
-        *lines, last = _SEAM.split(text)
-        known, tokens = self._known, self._count(last)
-        if len(known) > _REMEMBERED:
-            known = self._known = {}
-        for line in lines:
-            tokens += known.get(hash(line)) or known.setdefault(hash(line), self._count(line + "\n"))
-        return tokens
+def count_by_lines(text: str, count: Callable[[str], int]) -> int:
+    *lines, last = _SEAM.split(text)
+    return sum([count_once(f"{line}\n", count) for line in lines]) + count_once(last, count)

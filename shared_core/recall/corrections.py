@@ -4,16 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from shared_core.recall.index import PLACE_SHIFT, Index, Postings
+from shared_core.recall.index import PLACE_SHIFT, Index, Integers, Numbers, Postings
 from shared_core.recall.matches import rarity
 from shared_core.recall.quotes import Quote, Quoter
 from shared_core.recall.reader import Reader
 from shared_core.recall.related_words import related
+from shared_core.runtime.memo import memo
 from shared_core.text.index import traits
 from shared_core.text.index.marks import corrects
-from shared_core.text.index.postings import term
-from shared_core.text.index.words import index_words
+from shared_core.text.index.postings import terms_in
 
 _MOST = 2
 """For one statement."""
@@ -30,11 +31,15 @@ _NEWEST = 6
 
 
 class _Later(NamedTuple):
-    key: int
-    changes: bool
+    """People's passages that could change another, once for each word by which they were found."""
+
+    words: Integers
+    """The word's position, in rising order."""
+    keys: Integers
+    changes: NDArray[np.bool_]
     """Whether it is worded as a change. If not, it is a statement with a rare word."""
-    worth: float
-    """Of the word by which it was found."""
+    worth: Numbers
+    """Of the word."""
 
 
 def corrections(quoter: Quoter, statements: Sequence[Quote], near: Postings) -> dict[int, list[Quote]]:
@@ -51,7 +56,7 @@ def corrections(quoter: Quoter, statements: Sequence[Quote], near: Postings) -> 
         quoter.read(key >> PLACE_SHIFT for own in keys.values() for key in own)
         for quote in waiting:
             direct[quote.key] = [
-                q for q in map(quoter.quote, keys[quote.key]) if q and _same_writer(q, quote)
+                q for q in map(quoter.quote, keys.get(quote.key, ())) if q and _same_writer(q, quote)
             ]
         found = {later.key: later for quote in waiting for later in direct[quote.key]}
         waiting = [quote for key, quote in found.items() if key not in direct and corrects(quote.text)]
@@ -72,42 +77,63 @@ def _same_writer(first: Quote, second: Quote) -> bool:
 def _changes(
     reader: Reader, index: Index, statements: Sequence[Quote], near: Postings
 ) -> dict[int, list[int]]:
-    """By the key of each statement, the keys of what changes it.
+    """By a statement's key, the keys of what changes it, if any.
 
     That is a passage which is worded as a change, and follows at once or shares enough words; or any that
     shares a rare word with a short statement.
     """
-    words = {quote.key: {term(word) for word in index_words(quote.text)} for quote in statements}
-    wider = {key: own | related(own) if len(own) <= _SHORT else own for key, own in words.items()}
-    terms = sorted(set().union(*wider.values()))
-    later = _later(reader.widened(index, terms), terms)
-    replies = near.keys[near.traits & traits.CHANGE > 0].tolist()
-    found = {}
-    for key, own in words.items():
-        place, short = key >> PLACE_SHIFT, len(own) <= _SHORT
-        strengths = {reply: 1.0 for reply in replies if 0 < (reply >> PLACE_SHIFT) - place <= _REPLY_REACH}
-        for word in sorted(later.keys() & wider[key]):
-            for other, changes, worth in later[word]:
-                if other >> PLACE_SHIFT > place and (changes or short):
-                    strengths[other] = strengths.get(other, 0.0) + worth * (1 + changes * short)
-        enough = _ENOUGH_IF_SHORT if short else _ENOUGH
-        best = sorted((k for k in strengths if strengths[k] >= enough), key=lambda k: (-strengths[k], -k))
-        found[key] = best[:_MOST]
-    return found
+    words, are_short = zip(*[_words(quote.text) for quote in statements], strict=True)
+    terms, positions = np.unique(np.concatenate(words), return_inverse=True)
+    later = _later(reader, index, terms.tolist())
+    places, short = np.array([quote.place for quote in statements]), np.array(are_short)
+
+    # A tie is a statement and a later passage, with what one sign adds to their strength.
+    replies = near.keys[near.traits & traits.CHANGE > 0]
+    gaps = (replies >> PLACE_SHIFT) - places[:, None]
+    replied, reply = np.nonzero((gaps > 0) & (gaps <= _REPLY_REACH))
+    word, row = _pairs(positions, later.words)
+    owner = np.arange(len(words)).repeat(list(map(len, words)))[word]
+    worth = later.worth[row] * (1 + (later.changes[row] & short[owner]))
+    tied = (later.keys[row] >> PLACE_SHIFT > places[owner]) & (later.changes[row] | short[owner])
+
+    owners = np.concatenate([replied, owner[tied]])
+    others, other = np.unique(np.concatenate([replies[reply], later.keys[row[tied]]]), return_inverse=True)
+    ties, tie = np.unique(owners * len(others) + other, return_inverse=True)
+    strengths = np.bincount(tie, np.concatenate([np.ones(len(reply)), worth[tied]]), len(ties))
+    owners, other = np.divmod(ties, max(1, len(others)))
+    order = np.lexsort((other, strengths))[::-1]
+    order = order[strengths[order] >= np.where(short[owners[order]], _ENOUGH_IF_SHORT, _ENOUGH)]
+    found: dict[int, list[int]] = {}
+    for n, key in zip(owners[order].tolist(), others[other[order]].tolist(), strict=True):
+        found.setdefault(statements[n].key, []).append(key)
+    return {key: best[:_MOST] for key, best in found.items()}
 
 
-def _later(index: Index, terms: Sequence[int]) -> Mapping[int, list[_Later]]:
-    """By term, people's passages that could change another."""
-    found, positions = index.postings(terms)
+@memo(512)
+def _words(statement: str) -> tuple[Integers, bool]:
+    """The terms by which a change to it is found, in order; and whether it is short."""
+    own = terms_in(statement)
+    short = len(own) <= _SHORT
+    return np.array(sorted(own | related(own) if short else own), np.int64), short
+
+
+def _pairs(left: Integers, right: Integers) -> tuple[Integers, Integers]:
+    """The positions in each at which they are equal. `right` is sorted."""
+    starts = right.searchsorted(left)
+    counts = right.searchsorted(left, "right") - starts
+    firsts = np.arange(len(left)).repeat(counts)
+    return firsts, np.arange(len(firsts)) + (starts + counts - counts.cumsum())[firsts]
+
+
+def _later(reader: Reader, index: Index, terms: Sequence[int]) -> _Later:
+    found, words = reader.widened(index, terms).postings(terms)
     people = found.traits & (traits.MACHINE | traits.FRAMED) == 0
-    found, positions = found.where(people), positions[people]
-    spread = np.bincount(positions, minlength=len(terms))[positions]
+    found, words = found.where(people), words[people]
+    spread = np.bincount(words)[words]
     changes = found.traits & traits.CHANGE > 0
     chosen = np.flatnonzero(changes | (found.traits & traits.ASKS == 0) & (spread <= _RARE))
-    later: dict[int, list[_Later]] = {}
+    chosen = chosen[words[chosen].searchsorted(words[chosen], "right") - np.arange(len(chosen)) <= _NEWEST]
     size = max(index.size, 2)
-    rows = zip(*(column[chosen].tolist() for column in (positions, found.keys, changes, spread)), strict=True)
-    for position, key, change, count in rows:
-        worth = rarity(min(count, size), size) / rarity(1, size)
-        later.setdefault(terms[position], []).append(_Later(key, change, worth))
-    return {key: passages[-_NEWEST:] for key, passages in later.items()}
+    spreads = spread[chosen].tolist()
+    worth = {count: rarity(min(count, size), size) / rarity(1, size) for count in set(spreads)}
+    return _Later(words[chosen], found.keys[chosen], changes[chosen], np.array([*map(worth.get, spreads)]))

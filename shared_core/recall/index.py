@@ -98,20 +98,24 @@ class Index:
 
     def postings(self, terms: Iterable[int]) -> tuple[Postings, Integers]:
         """The postings of `terms`, term by term and in rising order; and for each, its term's position."""
-        parts, rows = array("Q"), []
         sessions = [
-            (self._found[name].postings, span) for name, span in self._spans.items() if name in self._found
+            (self._found[name].postings, len(span) + 1 << SEQ_SHIFT, span.start - 1 << PLACE_SHIFT)
+            for name, span in self._spans.items()
+            if name in self._found
         ]
+        parts, rows = array("Q"), list[int]()
         for position, key in enumerate(terms):
-            for postings, span in sessions:
+            for postings, end, offset in sessions:
                 if own := postings.get(key):
-                    stop = bisect_left(own, len(span) + 1 << SEQ_SHIFT)
-                    parts.extend(own[max(0, stop - _MOST_POSTINGS) : stop])
-                    rows.append((position, span.start - 1, min(stop, _MOST_POSTINGS)))
+                    if own[-1] >= end or len(own) > _MOST_POSTINGS:
+                        stop = bisect_left(own, end)
+                        own = own[max(0, stop - _MOST_POSTINGS) : stop]
+                    parts.extend(own)
+                    rows += position, offset, len(own)
         raw = np.asarray(parts, np.uint64)
         positions, offsets, lengths = np.array(rows, np.int64).reshape(-1, 3).T
-        keys = (raw >> np.uint64(START_SHIFT)).astype(np.int64) + (np.repeat(offsets, lengths) << PLACE_SHIFT)
-        return Postings(keys, (raw & np.uint64(0xFFFF)).astype(np.int64)), np.repeat(positions, lengths)
+        keys = (raw >> np.uint64(START_SHIFT)).astype(np.int64) + offsets.repeat(lengths)
+        return Postings(keys, (raw & np.uint64(0xFFFF)).astype(np.int64)), positions.repeat(lengths)
 
     def has(self, term: int) -> bool:
         return any(term in session.postings for session in self._found.values())

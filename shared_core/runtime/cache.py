@@ -43,13 +43,12 @@ class BoundedCache(Generic[K, V]):
 
     def put(self, key: K, value: V, weight: int = 0) -> None:
         with self._lock:
-            self.pop(key)
+            self._weight += weight - self._entries.pop(key, (None, 0))[1]
             self._entries[key] = (value, weight)
-            self._weight += weight
             while len(self._entries) > self._size or (
                 self._weight > self._most_weight and len(self._entries) > 1
             ):
-                self.pop(next(iter(self._entries)))
+                self._weight -= self._entries.popitem(last=False)[1][1]
 
     def use(self, key: K, make: Callable[[], V]) -> V:
         """The value, which becomes the newest. If it is missing, `make` runs, under the lock."""

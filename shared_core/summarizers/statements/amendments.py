@@ -11,6 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from shared_core.records import SummaryItem
+from shared_core.runtime.memo import memo
 from shared_core.summarizers import ranks
 from shared_core.summarizers.statements.sentences import LIKELY
 from shared_core.text.cues import Cues, cues_of
@@ -72,7 +73,7 @@ def amended(
     return [*(item for item in items if item.kind != "sentence"), *held.values()]
 
 
-def _tie(held: dict[str, SummaryItem], old: SummaryItem, new: list[_Tie], spread: Counter[str]) -> None:
+def _tie(held: dict[str, SummaryItem], old: SummaryItem, new: list[_Tie], spread: Counter[int]) -> None:
     """Leave `old` in `held` with the strongest of the ties that it has and the `new` ones."""
     ties = [tie for tie in new if tie.strength >= 2 * _ENOUGH or not old.amends]
     if not ties:
@@ -106,7 +107,7 @@ def _weight(cues: Cues) -> float:
 
 
 def _strength(
-    old: SummaryItem, new: SummaryItem, cues: Cues, shared: set[str], spread: Counter[str]
+    old: SummaryItem, new: SummaryItem, cues: Cues, shared: frozenset[int], spread: Counter[int]
 ) -> float:
     # Sorted, since a sum of floats depends on its order, and a set's order on the process.
     overlap = sum(sorted(1 / max(1, spread[stem] - 1) for stem in shared))
@@ -127,9 +128,11 @@ def _withdraws(old: SummaryItem, new: SummaryItem, cues: Cues) -> bool:
     )
 
 
-def _stems(text: str) -> set[str]:
-    """What a sentence is about. A script without spaces counts by pairs of characters."""
+@memo(128)
+def _stems(text: str) -> frozenset[int]:
+    """What a sentence is about, as hashes. A script without spaces counts by pairs of characters."""
     text = text.lower()
     found = _ASCII_WORD.findall(text) if text.isascii() else map("".join, _WORD.findall(text))
     words = set(found) - FUNCTION_WORDS
-    return {word.removesuffix("ing").removesuffix("ed").rstrip("esy")[:_STEM] or word for word in words}
+    stems = [word.removesuffix("ing").removesuffix("ed").rstrip("esy")[:_STEM] or word for word in words]
+    return frozenset(map(hash, stems))

@@ -8,6 +8,7 @@ from pathlib import Path
 from struct import Struct
 from typing import NamedTuple
 
+from shared_core.runtime.memo import memo
 from shared_core.text.cues.features import features
 
 WEIGHTS = Path(__file__).with_name("weights.tsv.gz")
@@ -44,6 +45,7 @@ _ZERO = 1 << 31
 _ZEROS = int.from_bytes(_LANES.pack(*[_ZERO] * len(Cues._fields)), "little")
 
 
+@memo(512)
 def cues_of(sentence: str) -> Cues:
     """The sort of one sentence, from its wording alone."""
     seen = features(sentence)

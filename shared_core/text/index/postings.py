@@ -79,6 +79,12 @@ def terms_of(message: Message) -> Terms:
     return terms
 
 
+def terms_in(text: str) -> set[int]:
+    """The terms of the words of `text`."""
+    chunks = chunks_of(text)
+    return set(_TERMS.of(chunks, language_of(text, chunks)))
+
+
 def _word_terms(text: str, passages: Sequence[str], codes: Sequence[int]) -> Terms:
     chunks = list(map(chunks_of, passages))
     language = language_of(text, chain.from_iterable(chunks))
