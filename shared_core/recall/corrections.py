@@ -28,6 +28,7 @@ _RARE = 3
 _REPLY_REACH = 2
 _NEWEST = 6
 """Of a word's passages that could change another."""
+_corrects = memo(256)(corrects)
 
 
 class _Later(NamedTuple):
@@ -43,7 +44,7 @@ class _Later(NamedTuple):
 
 
 def corrections(quoter: Quoter, statements: Sequence[Quote], near: Postings) -> dict[int, list[Quote]]:
-    """By the key of each statement, its writer's changes to it, and the corrections of those in turn.
+    """By a statement's key, its writer's changes to it, if any, and the corrections of those in turn.
 
     `near` are passages whose traits are known.
     """
@@ -54,19 +55,23 @@ def corrections(quoter: Quoter, statements: Sequence[Quote], near: Postings) -> 
             break
         keys = _changes(quoter.reader, quoter.index, waiting, near)
         quoter.read(key >> PLACE_SHIFT for own in keys.values() for key in own)
+        found: dict[int, Quote] = {}
         for quote in waiting:
-            direct[quote.key] = [
-                q for q in map(quoter.quote, keys.get(quote.key, ())) if q and _same_writer(q, quote)
-            ]
-        found = {later.key: later for quote in waiting for later in direct[quote.key]}
-        waiting = [quote for key, quote in found.items() if key not in direct and corrects(quote.text)]
-    return {quote.key: _chain(direct, quote) for quote in statements}
+            own = direct[quote.key] = []
+            for later in map(quoter.quote, keys.get(quote.key, ())):
+                if later and _same_writer(later, quote):
+                    own.append(later)
+                    found[later.key] = later
+        waiting = [quote for key, quote in found.items() if key not in direct and _corrects(quote.text)]
+    return {quote.key: _chain(direct, quote) for quote in statements if direct[quote.key]}
 
 
 def _chain(direct: Mapping[int, list[Quote]], statement: Quote) -> list[Quote]:
     chain = {quote.key: quote for quote in direct[statement.key]}
     for _ in range(_LONGEST_CHAIN - 1):
-        chain |= {q.key: q for key, last in chain.items() if corrects(last.text) for q in direct.get(key, ())}
+        for key, last in list(chain.items()):
+            if direct.get(key) and _corrects(last.text):
+                chain.update((quote.key, quote) for quote in direct[key])
     return list(chain.values())
 
 

@@ -11,6 +11,7 @@ from shared_core.text.index import traits
 from shared_core.text.index.marks import has_question_mark
 from shared_core.text.index.passages import end_of, source_of, spans
 from shared_core.text.index.words import searchable_text
+from shared_core.text.speech import speaker
 from shared_core.text.tool_names import READ, SEARCH
 
 _SHORT_REPLY = 60
@@ -22,54 +23,59 @@ _FRAME_REACH = 40
 """Passages at the start of a message in which its frame is looked for."""
 
 
-class Quote(NamedTuple):
-    key: int
-    source: tuple[str, int]
+class Source(NamedTuple):
+    """A message that may be quoted."""
+
+    id: tuple[str, int]
     """The session and the `seq`."""
     message: Message
-    whole: str
-    """The message's searchable text."""
-    end: int
+    text: str
+    """Its searchable text."""
 
-    @property
-    def place(self) -> int:
-        return self.key >> PLACE_SHIFT
 
-    @property
-    def start(self) -> int:
-        return self.key & START_MASK
+class Quote:
+    """The passage with this `key`, which ends at `end`."""
 
-    @property
-    def text(self) -> str:
-        return self.whole[self.start : self.end]
+    __slots__ = ("day", "end", "key", "message", "place", "source", "speaker", "start", "text", "whole")
+
+    def __init__(self, source: Source, key: int, end: int) -> None:
+        self.source, self.message, self.whole = source
+        self.key, self.place, self.start, self.end = key, key >> PLACE_SHIFT, key & START_MASK, end
+        self.text = self.whole[self.start : end]
+        self.speaker = speaker(self.message)
+        self.day = self.message.created_at.date() if self.message.created_at else None
 
 
 class Quoter:
-    """Reads each message once."""
+    """Reads each message, and each passage, once."""
 
     def __init__(self, reader: Reader, index: Index, barred: Callable[[Message], bool] | None) -> None:
         self.reader, self.index, self._barred = reader, index, barred
-        self._read: dict[int, tuple[tuple[str, int], Message, str] | None] = {}
+        self._read: dict[int, Source | None] = {}
+        self._quotes: dict[int, Quote] = {}
         self._frames: dict[int, int] = {}
 
     def read(self, places: Iterable[int]) -> None:
         """Fetch these messages together."""
         new = {place: None for place in places if place not in self._read and place > 0}
+        if not new:
+            return
         self._read.update(new)
         for place, session, entry in self.reader.fetch(self.index, new):
             message = entry.message
             if not _is_own(message) and not (self._barred and self._barred(message)):
-                self._read[place] = ((session, entry.seq), message, searchable_text(message))
+                self._read[place] = Source((session, entry.seq), message, searchable_text(message))
 
     def quote(self, key: int) -> Quote | None:
         """None if its message is gone, or may not be quoted."""
-        place = key >> PLACE_SHIFT
-        if place not in self._read:
-            self.read([place])
-        if (found := self._read.get(place)) is None:
-            return None
-        source, message, text = found
-        quote = Quote(key, source, message, text, end_of(text, key & START_MASK, message))
+        if key not in self._quotes:
+            place = key >> PLACE_SHIFT
+            if place not in self._read:
+                self.read([place])
+            if (source := self._read.get(place)) is None:
+                return None
+            self._quotes[key] = Quote(source, key, end_of(source.text, key & START_MASK, source.message))
+        quote = self._quotes[key]
         return quote if quote.text.strip() else None
 
     def context(self, quote: Quote, own_traits: int) -> Iterator[Quote]:
@@ -100,7 +106,7 @@ class Quoter:
             source_of(before.message) == "assistant" and has_question_mark(before.whole[start:])
         )
         if replies or asks:
-            yield before._replace(key=before.key | start, end=end)
+            yield Quote(Source(before.source, before.message, before.whole), before.key | start, end)
 
     def _spoken_before(self, reply: Quote) -> Quote | None:
         """The message before it. An assistant's reply may come after tool calls and system messages."""

@@ -23,5 +23,5 @@ def said(message: Message) -> str:
 
 
 def speaker(message: Message) -> str:
-    name = " ".join((message.name or "").split())[:40]
+    name = " ".join(message.name.split())[:40] if message.name else ""
     return f"tool {name}".rstrip() if message.role in ("tool", "function") else name or message.role
