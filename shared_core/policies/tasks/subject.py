@@ -1,7 +1,7 @@
 """What a question is about, and how closely a text speaks of it."""
 
 from shared_core.policies.tasks.types import spoken
-from shared_core.text.cues import asks
+from shared_core.text.cues import plainly_asks
 from shared_core.text.index.words import index_words
 from shared_core.text.sentences import sentences
 
@@ -22,7 +22,7 @@ _READ = 20_000
 
 def subject_of(question: str) -> frozenset[str]:
     """The words of its asking sentences, less those that a follow-up in any task may have."""
-    asking = [text for text in sentences(spoken(question)) if asks(text)] or [spoken(question)]
+    asking = [text for text in sentences(spoken(question)) if plainly_asks(text)] or [spoken(question)]
     return frozenset(index_words(" ".join(asking))) - _OF_ANY_JOB
 
 
@@ -32,7 +32,7 @@ def closeness(subject: frozenset[str], text: str) -> int:
     for sentence in sentences(text[:_READ]):
         words = frozenset(index_words(sentence))
         # The same request, made in another task, says nothing about this one.
-        if (shared := subject & words) and not (words - _OF_ANY_JOB <= subject and asks(sentence)):
+        if (shared := subject & words) and not (words - _OF_ANY_JOB <= subject and plainly_asks(sentence)):
             best = max(best, sum([1 + any(map(str.isdigit, word)) for word in shared]))
     return best
 

@@ -68,13 +68,18 @@ def ends(text: str) -> str:
 
 
 def asks(text: str) -> bool:
-    """Whether `text` is a question or a request, however it is typed."""
+    """Whether `text` is a question or a request, however it is typed. In doubt, it is."""
+    return plainly_asks(text) or _may_ask(ends(text).strip().lower())
+
+
+def plainly_asks(text: str) -> bool:
+    """Whether `text` has the mark or the wording of a question or a request."""
     text = ends(text).strip().lower()
     if has_question_mark(text) or _FIRST_WORD.match(text) or _OPENING.search(text) or _REQUEST.search(text):
         return True
     if not text.isascii() and _UNSPACED_REQUEST.search(text):
         return True
-    return _ASKS_ANYWHERE.search(text[-_LONGEST_BARE:]) is not None or _may_ask(text)
+    return _ASKS_ANYWHERE.search(text[-_LONGEST_BARE:]) is not None
 
 
 def _may_ask(text: str) -> bool:

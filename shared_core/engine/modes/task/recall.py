@@ -9,7 +9,7 @@ from shared_core.policies.tasks.board import Board, given_task
 from shared_core.policies.tasks.subject import closeness, enough, subject_of
 from shared_core.policies.tasks.types import spoken
 from shared_core.recall import Hit, Recalled, Recaller
-from shared_core.text.cues import asks
+from shared_core.text.cues import plainly_asks
 from shared_core.text.index.marks import corrects
 from shared_core.text.index.words import searchable_text
 
@@ -28,7 +28,7 @@ class Question(NamedTuple):
 
     @property
     def subject(self) -> frozenset[str]:
-        return subject_of(self.text) if self.asked or asks(self.text) else frozenset()
+        return subject_of(self.text) if self.asked or plainly_asks(self.text) else frozenset()
 
     @property
     def confined(self) -> bool:
@@ -50,7 +50,9 @@ class TaskRecall:
         foreign = self._foreign(board, tasks, question, answered)
         marks = {_mark(hit.message) for hit in foreign}
         own = [hit.message for hit in foreign if hit.session_id == log.key.session_id]
-        replies = {(message.seq or 0) + 1 for message in own if message.role == "user" and asks(message.text)}
+        replies = {
+            (message.seq or 0) + 1 for message in own if message.role == "user" and plainly_asks(message.text)
+        }
         theirs, wide = {board.task_of(message.seq or 0) for message in own}, len(own) < len(foreign)
 
         def barred(message: Message) -> bool:
