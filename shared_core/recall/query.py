@@ -71,6 +71,7 @@ _GOES_ON = re.compile(
 _NAME = re.compile(r"[\w,] [A-Z][a-z]")
 _YOU = re.compile(r"(?i:\b(?:your?|hey|hi|hello|thanks)\b)|, [A-Z]\w+[.!?]")
 _FOLLOW_UP_WORDS = 3
+_LONGEST_FOLLOW_UP = 100  # characters
 _FRAGMENT = 12
 """Characters. A script without spaces has more terms than words."""
 _RELATED_WEIGHT = 0.4
@@ -104,13 +105,18 @@ class Query:
         """Whether it is about the last exchange, as "and its price?" and "tell me more" are."""
         if self.looks_back or self.days:
             return False
+        return not self.telling or (self.telling <= _FOLLOW_UP_WORDS and self._points_back)
+
+    @property
+    def _points_back(self) -> bool:
         # A name gives a pronoun something else to stand for.
-        points_back = _POINTS_BACK.search(self.text) and not _NAME.search(self.text)
-        return not self.telling or (self.telling <= _FOLLOW_UP_WORDS and bool(points_back))
+        return bool(_POINTS_BACK.search(self.text)) and not _NAME.search(self.text)
 
     @property
     def may_follow_up(self) -> bool:
         """Whether it may lean on the last exchange or name an older thing, as "what about the key?" may."""
+        if len(self.text) <= _LONGEST_FOLLOW_UP and self._points_back:
+            return True
         if self.looks_back or self.days:
             return False
         if self.telling <= 1 or len(self.text) <= _FRAGMENT:
