@@ -1,5 +1,6 @@
 """The command that runs benchmarks, prints their tables and writes them into the manual."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -13,11 +14,11 @@ from benchmarks.errors import BenchmarkError
 from benchmarks.report import markdown, provenance
 from benchmarks.suite import BENCHMARKS
 
-_EXTRA = ("langchain_core", "langchain_community", "llama_index", "matplotlib", "rank_bm25")
+_EXTRA = ("langchain", "langchain_community", "llama_index", "matplotlib", "rank_bm25")
 _HELP = "\n\n".join(
     [
         "Measure ctxwin beside its peers. Example: python -m benchmarks evidence --data ~/data",
-        "\b\n" + "\n".join(f"{name:<10}{benchmark.about}" for name, benchmark in BENCHMARKS.items()),
+        "\b\n" + "\n".join(f"{name:<12}{benchmark.about}" for name, benchmark in BENCHMARKS.items()),
         "The data folder holds:",
         *map(str, (*SOURCES, BILLS)),
     ]
@@ -28,14 +29,16 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 
 @app.command(help=_HELP)
 def main(
-    names: Annotated[list[str] | None, typer.Argument(help="Which benchmarks. Default: all.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(help="Which benchmarks. Default: all but meaning.")] = None,
     data: Annotated[Path | None, typer.Option(help="The data folder.")] = None,
     write: Annotated[bool, typer.Option("--write", help="Put the results into docs/figures.md.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="All the data and the largest sizes: far slower.")] = False,
 ) -> None:
+    chosen = names or [name for name, benchmark in BENCHMARKS.items() if not benchmark.only_if_named]
     try:
-        _check(names or [], write)
-        folder = Data(data)
-        ran = [_run(name, folder, write) for name in dict.fromkeys(names or BENCHMARKS)]
+        _check(chosen, write)
+        folder = Data(data, full=full)
+        ran = [_run(name, folder, write) for name in dict.fromkeys(chosen)]
     except BenchmarkError as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(2) from None
@@ -50,7 +53,7 @@ def _check(names: list[str], write: bool) -> None:
     if absent := [module for module in _EXTRA if not find_spec(module)]:
         raise BenchmarkError(f'{", ".join(absent)} cannot be imported. Run pip install -e ".[bench]".')
     if write:
-        for name in names or BENCHMARKS:
+        for name in names:
             page.around(name)
 
 
@@ -61,8 +64,15 @@ def _run(name: str, data: Data, write: bool) -> bool:
         typer.echo(f"Skipped {name}. It needs --data FOLDER, holding:{wanted}\n", err=True)
         return False
     typer.echo(f"## {name}\n")
-    blocks = [*benchmark.run(data), provenance(name, benchmark)]
+    began = _processor_seconds()
+    blocks = [*benchmark.run(data), provenance(name, benchmark, full=data.full)]
     typer.echo(markdown(blocks) + "\n")
     if write:
         page.write(name, blocks)
+    typer.echo(f"{name} took {_processor_seconds() - began:.0f} s of processor time.\n", err=True)
     return True
+
+
+def _processor_seconds() -> float:
+    """Of this process, and of its children that have ended."""
+    return sum(os.times()[:4])

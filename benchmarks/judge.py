@@ -10,7 +10,7 @@ import tiktoken
 
 from benchmarks.data import Message
 
-_FRAME = 4  # tokens around each message, its role included
+FRAME = 4  # tokens around each message, its role included
 
 
 @cache
@@ -28,7 +28,7 @@ def text_tokens(text: str) -> int:
 
 def size(message: Message) -> int:
     name = message.get("name") if message["role"] != "tool" else None
-    return _FRAME + sum(map(text_tokens, _texts(message))) + (1 + text_tokens(name) if name else 0)
+    return FRAME + sum(map(text_tokens, _texts(message))) + (1 + text_tokens(name) if name else 0)
 
 
 def tokens(messages: Iterable[Message]) -> int:
@@ -38,6 +38,10 @@ def tokens(messages: Iterable[Message]) -> int:
 def text(messages: Iterable[Message]) -> str:
     """All that a model would read."""
     return "\n".join(piece for message in messages for piece in _texts(message))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def faults(prompt: Sequence[Message], history: Sequence[Message], budget: int) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any, Protocol
 
 from benchmarks.data import Message
@@ -38,9 +39,10 @@ class Ctxwin:
 
     def live_through(self, messages: Iterable[Message]) -> None:
         # Compactions happen as prompts are built, so one bulk import would leave another state.
+        # Recall leaves none, and is skipped.
         for message in messages:
             if message["role"] == "assistant":
-                self._window.build()
+                self._window.build(query="")
             self.add(message)
 
 
@@ -55,10 +57,16 @@ class Request:
     """What was really said next."""
 
 
+def request_positions(conversation: Sequence[Message]) -> list[int]:
+    """Where the assistant answers someone, so where a model was called."""
+    roles = pairwise(message["role"] for message in conversation)
+    return [n for n, (before, role) in enumerate(roles, 1) if role == "assistant" and before in ("user", "tool")]
+
+
 def requests(memory: Memory, conversation: Sequence[Message]) -> Iterator[Request]:
-    """Replay a conversation, with a request wherever the assistant answers someone."""
+    """Replay a conversation, with a request wherever a model was called."""
+    asked = set(request_positions(conversation))
     for position, message in enumerate(conversation):
-        answers = position > 0 and conversation[position - 1]["role"] in ("user", "tool")
-        if answers and message["role"] == "assistant":
+        if position in asked:
             yield Request(conversation[:position], memory.prompt(), message)
         memory.add(message)

@@ -44,7 +44,7 @@ class TrimMessages(KeepAll):
         from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage, trim_messages
 
         kinds = {"system": SystemMessage, "user": HumanMessage, "assistant": AIMessage}
-        system, tail = _within_reach(messages, self._budget)
+        system, tail = within_reach(messages, self._budget)
         given = system + tail
         sizes = [judge.size(message) for message in given]
         stand_ins = [
@@ -68,7 +68,7 @@ class ChatMemoryBuffer(KeepAll):
         from llama_index.core import memory
         from llama_index.core.llms import ChatMessage
 
-        system, tail = _within_reach(messages, self._budget)
+        system, tail = within_reach(messages, self._budget)
         sizes = [judge.size(message) for message in tail]
         buffer = memory.ChatMemoryBuffer.from_defaults(
             chat_history=[ChatMessage(role=m["role"], content=str(n)) for n, m in enumerate(tail)],
@@ -110,7 +110,7 @@ class PlainBM25(KeepAll):
 TRIMMERS: dict[str, Factory] = {TRIM: TrimMessages, BUFFER: ChatMemoryBuffer}
 
 
-def _within_reach(messages: list[Message], budget: int) -> tuple[list[Message], list[Message]]:
+def within_reach(messages: list[Message], budget: int) -> tuple[list[Message], list[Message]]:
     """The system prompt, and the shortest tail of the rest that overflows.
 
     A trimmer would drop all that is older, and ChatMemoryBuffer takes quadratic time to do so.

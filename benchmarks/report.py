@@ -19,11 +19,13 @@ class Table:
     caption: str
     columns: Sequence[str]
     rows: Mapping[str, Sequence[str]]
-    """The cells of each memory."""
+    """The cells after each row's name."""
+    heading: str = "Memory"
+    """What the rows' names are."""
 
     def __str__(self) -> str:
         body = [[name, *cells] for name, cells in self.rows.items()]
-        lines = [["Memory", *self.columns], ["---", *["--:"] * len(self.columns)], *body]
+        lines = [[self.heading, *self.columns], ["---", *["--:"] * len(self.columns)], *body]
         return "\n".join([self.caption, "", *(f"| {' | '.join(line)} |" for line in lines)])
 
 
@@ -37,10 +39,7 @@ class Benchmark:
     needs: Sequence[Source] = ()
     packages: Sequence[str] = ()
     """Those whose versions bear on the result, beyond the frameworks."""
-
-
-def budget_columns(budgets: Iterable[int]) -> list[str]:
-    return [f"{budget:,} tokens" for budget in budgets]
+    only_if_named: bool = False
 
 
 def percents(shares: Iterable[float | None]) -> list[str]:
@@ -52,9 +51,9 @@ def markdown(blocks: Iterable[Block]) -> str:
     return "\n\n".join(str(block) for block in blocks if not isinstance(block, Chart))
 
 
-def provenance(name: str, benchmark: Benchmark) -> str:
+def provenance(name: str, benchmark: Benchmark, *, full: bool) -> str:
     """The command, the machine and the versions behind a result."""
-    command = f"python -m benchmarks {name}" + (" --data FOLDER" if benchmark.needs else "")
+    command = f"python -m benchmarks {name}" + (" --data FOLDER" if benchmark.needs else "") + " --full" * full
     machine = f"{_processor()}, {os.cpu_count()} cores, {platform.system()}"
     versions = ", ".join(filter(None, map(_release, [*_PACKAGES, *benchmark.packages])))
     return f"From `{command}` on {machine}, with Python {platform.python_version()}, {versions}."

@@ -1,92 +1,61 @@
-"""Whether an agent's prompts are valid, and still show the ids that its next tool call uses."""
+"""Whether an agent's prompts are valid, still show what it has done and needs, and what they cost."""
 
-import json
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
-from benchmarks import judge
-from benchmarks.data import TAU, Data, Message
-from benchmarks.memories import POLICIES, Factory, Request, requests
-from benchmarks.peers import TRIMMERS
-from benchmarks.report import Benchmark, Block, Table, budget_columns, percents
+from benchmarks.agent_peers import MIDDLEWARES, SUMMARIZATION
+from benchmarks.data import TAU, Data
+from benchmarks.memories import POLICIES
+from benchmarks.peers import TRIM, TRIMMERS
+from benchmarks.report import Benchmark, Block, Table, percents
+from benchmarks.sample import openings
+from benchmarks.tally import Tally, tally
 
-BUDGETS = (2000, 3000, 4000)
-_ID = re.compile(r"(?=.*\d)\S{5,40}")
-
-
-@dataclass
-class Tally:
-    prompts: int = 0
-    faulty: int = 0
-    faults: Counter[str] = field(default_factory=Counter)
-    calls: int = 0
-    """Tool calls that take an id from a history that has outgrown the budget."""
-    served: int = 0
-
-    @property
-    def faulty_share(self) -> float | None:
-        return self.faulty / self.prompts if self.prompts else None
-
-    @property
-    def served_share(self) -> float | None:
-        return self.served / self.calls if self.calls else None
-
-
-def tally(make: Factory, runs: Sequence[Sequence[Message]], budget: int) -> Tally:
-    total = Tally()
-    for conversation in runs:
-        for request in requests(make(budget), conversation):
-            faults = judge.faults(request.prompt, request.history, budget)
-            total.prompts += 1
-            total.faulty += bool(faults)
-            total.faults.update(faults)
-            if judge.tokens(request.history) > budget and (needed := _ids_needed(request)):
-                shown = judge.text(request.prompt)
-                total.calls += 1
-                total.served += "over budget" not in faults and all(value in shown for value in needed)
-    return total
+TAU_BUDGETS, CODING_BUDGETS = (2000, 4000), (4000, 16_000)
+TAU_RUNS, CODING_RUNS, TOKENS = 25, 4, 50_000
+_KEPT = {
+    "ids": "Next tool calls whose ids are all in view:",
+    "changes": "Changes that the prompt still shows:",
+    "failures": "Open failures that the prompt still shows:",
+    "requests": "Requests that the prompt still shows:",
+}
 
 
 def run(data: Data) -> Iterator[Block]:
-    runs = data.agent_runs()
-    memories = {**POLICIES, **TRIMMERS}
-    results = {name: [tally(make, runs, budget) for budget in BUDGETS] for name, make in memories.items()}
-    cases = next(iter(results.values()))  # the same for every memory
-    yield Table(
-        f"Faulty prompts, of {cases[0].prompts:,} in {len(runs)} runs:",
-        [*budget_columns(BUDGETS), "Commonest fault"],
-        {name: [*percents(t.faulty_share for t in row), _commonest(row)] for name, row in results.items()},
-    )
-    yield Table(
-        "Next tool calls whose ids are all in view:",
-        [f"{budget:,} tokens ({case.calls} calls)" for budget, case in zip(BUDGETS, cases, strict=True)],
-        {name: percents(t.served_share for t in row) for name, row in results.items()},
-    )
-
-
-def _ids_needed(request: Request) -> set[str]:
-    """The ids in the reply's arguments that only the conversation could have supplied."""
-    arguments = [json.loads(call["function"]["arguments"]) for call in request.reply.get("tool_calls") or ()]
-    known = judge.text(request.history)
-    given = judge.text(message for message in request.history if message["role"] == "system")
-    return {
-        text for text in _strings(arguments) if _ID.fullmatch(text) and text in known and text not in given
+    sets = {"τ-bench": (openings(data.agent_runs(), data.limit(TAU_RUNS), None), TAU_BUDGETS)}
+    for name, runs in data.coding_runs().items():
+        sets[name] = openings(runs, data.limit(CODING_RUNS), data.limit(TOKENS)), CODING_BUDGETS
+    cases = {f"{name}, {n:,}": (runs, n) for name, (runs, budgets) in sets.items() for n in budgets}
+    results = {
+        name: [tally(make, *case) for case in cases.values()]
+        for name, make in {**POLICIES, **TRIMMERS, **MIDDLEWARES}.items()
     }
+    yield "Runs: " + ", ".join(f"{len(runs)} of {name}" for name, (runs, _) in sets.items()) + "."
+    rows = {name: [*percents(t.faulty_share for t in row), _commonest(row)] for name, row in results.items()}
+    prompts = [f"{total.prompts:,}" for total in results[TRIM]]
+    yield Table("Faulty prompts, by set and budget:", [*cases, "Commonest fault"], {**rows, "Cases": [*prompts, ""]})
+    for kind, caption in _KEPT.items():
+        # What a model's summary would have kept is unknown.
+        rows = {
+            name + " (without its summary)" * (name == SUMMARIZATION): percents(t.share(kind) for t in row)
+            for name, row in results.items()
+        }
+        yield Table(caption, list(cases), {**rows, "Cases": [f"{len(t.shown[kind]):,}" for t in results[TRIM]]})
+    yield Table(
+        "Tokens billed, as a ratio to `trim_messages`:",
+        list(cases),
+        {name: list(map(Tally.bill_against, row, results[TRIM])) for name, row in results.items()},
+    )
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
-
-
-def _commonest(row: Sequence[Tally]) -> str:
+def _commonest(row: list[Tally]) -> str:
     faults = sum((total.faults for total in row), Counter[str]())
     return faults.most_common(1)[0][0] if faults else "none"
 
 
-BENCHMARK = Benchmark(about="Faulty prompts and ids in view, in tool work", run=run, needs=[TAU])
+BENCHMARK = Benchmark(
+    about="Faulty prompts, the state in view and the bill, in tool work",
+    run=run,
+    needs=[TAU],
+    packages=["langchain"],
+)

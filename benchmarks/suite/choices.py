@@ -1,21 +1,22 @@
 """Every policy and strategy side by side, at one budget for each kind of conversation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.data import LOCOMO, TAU, Data, Message
+from benchmarks.data import LOCOMO, TAU, Data
 from benchmarks.errors import BenchmarkError
 from benchmarks.memories import Ctxwin, Factory
 from benchmarks.peers import TRIM, TRIMMERS
 from benchmarks.report import Benchmark, Block, Table, percents
-from benchmarks.suite.agents import tally
-from benchmarks.suite.cost import billed, usages
+from benchmarks.sample import openings, some_chats
 from benchmarks.suite.evidence import evidence_kept
+from benchmarks.tally import tally
 from shared_core import Priority, SlidingWindow, TokenBudget, WeightedVote
 from shared_core.policies import POLICIES
 from shared_core.strategies import Strategy
 
 CHAT_BUDGET, AGENT_BUDGET = 4000, 3000
+CHATS, QUESTIONS, TOKENS, RUNS = 1, 40, 10_000, 12
 COUNT = 20
 STRATEGIES: dict[str, Strategy] = {
     "`TokenBudget(0.8)`": TokenBudget(0.8),
@@ -38,29 +39,26 @@ def memories() -> dict[str, Factory]:
 
 
 def run(data: Data) -> Iterator[Block]:
-    chats, runs, compared = data.chats(), data.agent_runs(), memories()
-    if not any(chat.questions for chat in chats):
+    chats, compared = some_chats(data.chats(), data.limit(CHATS), data.limit(QUESTIONS)), memories()
+    if not chats:
         raise BenchmarkError(f"no chat has a question with evidence. Expected {LOCOMO}.")
-    chat_bills = _bills(compared, [chat.messages for chat in chats], CHAT_BUDGET)
-    agent_bills = _bills(compared, runs, AGENT_BUDGET)
+    talks = openings([chat.messages for chat in chats], None, data.limit(TOKENS))
+    runs = openings(data.agent_runs(), data.limit(RUNS), None)
+    talk = {name: tally(make, talks, CHAT_BUDGET) for name, make in compared.items()}
+    work = {name: tally(make, runs, AGENT_BUDGET) for name, make in compared.items()}
     rows = {}
     for name, make in compared.items():
-        work = tally(make, runs, AGENT_BUDGET)
         evidence, values, faulty = percents(
-            [evidence_kept(make, chats, CHAT_BUDGET), work.served_share, work.faulty_share]
+            [evidence_kept(make, chats, CHAT_BUDGET), work[name].share("ids"), work[name].faulty_share]
         )
-        rows[name] = [evidence, chat_bills[name], values, agent_bills[name], faulty]
+        chat_bill, work_bill = talk[name].bill_against(talk[TRIM]), work[name].bill_against(work[TRIM])
+        rows[name] = [evidence, chat_bill, values, work_bill, faulty]
     yield Table(
         f"Chats (LoCoMo) in {CHAT_BUDGET:,} tokens, and tool work (τ-bench) in {AGENT_BUDGET:,}. "
         "Tokens billed are a ratio to `trim_messages`:",
         ["Chats: evidence kept", "Chats: billed", "Tools: values kept", "Tools: billed", "Tools: faulty"],
         rows,
     )
-
-
-def _bills(compared: dict[str, Factory], talks: Sequence[Sequence[Message]], budget: int) -> dict[str, str]:
-    bills = {name: billed(list(usages(make, talks, budget))) for name, make in compared.items()}
-    return {name: f"{bill / bills[TRIM]:.2f}" if bills[TRIM] else "no cases" for name, bill in bills.items()}
 
 
 BENCHMARK = Benchmark(about="Every policy and strategy, side by side", run=run, needs=[LOCOMO, TAU])

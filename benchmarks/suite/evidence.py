@@ -1,22 +1,21 @@
 """How much of what a question needs is in the prompt. No model answers anything."""
 
-import warnings
 from collections.abc import Iterator, Sequence
-from functools import partial
 from statistics import fmean
 
 from benchmarks import judge
 from benchmarks.chart import Chart
-from benchmarks.data import LOCOMO, Chat, Data
+from benchmarks.data import LOCOMO, Chat, Data, with_buried
 from benchmarks.errors import BenchmarkError
-from benchmarks.memories import POLICIES, Ctxwin, Factory
+from benchmarks.memories import Ctxwin, Factory
 from benchmarks.peers import TRIMMERS, PlainBM25
-from benchmarks.report import Benchmark, Block, Table, budget_columns, percents
-from shared_core import CtxwinError, CtxwinWarning, LocalEmbeddings
+from benchmarks.report import Benchmark, Block, Table, percents
+from benchmarks.sample import some_chats
 
-BUDGETS = (1000, 2000, 4000, 8000)
-ENCODER = "Xenova/all-MiniLM-L6-v2"
-_SEMANTIC = "ctxwin `hybrid` with MiniLM"
+BUDGETS = (2000, 4000, 16_000)
+CHATS, QUESTIONS = 4, 40
+_OURS = "ctxwin `hybrid`"
+_MEMORIES: dict[str, Factory] = {_OURS: Ctxwin, **TRIMMERS, "Plain BM25": PlainBM25}
 
 
 def evidence_kept(make: Factory, chats: Sequence[Chat], budget: int) -> float:
@@ -26,50 +25,49 @@ def evidence_kept(make: Factory, chats: Sequence[Chat], budget: int) -> float:
         memory = make(budget)
         memory.live_through(chat.messages)
         for question in chat.questions:
-            prompt = memory.prompt({"role": "user", "content": question.text})
-            shown = _one_line(judge.text(prompt))
-            share = fmean(_one_line(text) in shown for text in question.evidence)
+            time = {"created_at": question.time} if question.time else {}
+            prompt = memory.prompt({"role": "user", "content": question.text, **time})
+            shown = judge.one_line(judge.text(prompt))
+            share = fmean(judge.one_line(text) in shown for text in question.evidence)
             shares.append(share if judge.tokens(prompt) <= budget else 0)
     return fmean(shares)
 
 
-def run(data: Data) -> Iterator[Block]:
-    chats = data.chats()
-    questions = sum(len(chat.questions) for chat in chats)
-    if not questions:
+def question_sets(data: Data) -> dict[str, list[Chat]]:
+    """The chats that are asked about, by the name of the set."""
+    sets = data.chat_sets()
+    sets["buried"] = with_buried(sets.get("longmemeval", []), sets.get("prefeval", []))
+    sampled = {name: some_chats(own, data.limit(CHATS), data.limit(QUESTIONS)) for name, own in sets.items()}
+    if not any(sampled.values()):
         raise BenchmarkError(f"no chat has a question with evidence. Expected {LOCOMO}.")
-    ours = {name: _curve(make, chats) for name, make in POLICIES.items()}
-    try:
-        ours[_SEMANTIC] = _semantic_curve(chats)
-    except (ImportError, CtxwinError, CtxwinWarning) as error:
-        yield f"Skipped {_SEMANTIC}, which needs the `semantic` extra and {ENCODER}: {error}"
-    theirs = {name: _curve(make, chats) for name, make in {**TRIMMERS, "Plain BM25": PlainBM25}.items()}
-    yield Chart(title="Evidence in the prompt (LoCoMo)", budgets=BUDGETS, ours=ours, theirs=theirs)
+    return {name: chats for name, chats in sampled.items() if chats}
+
+
+def questions_in(chats: Sequence[Chat]) -> str:
+    return f"{sum(len(chat.questions) for chat in chats):,}"
+
+
+def run(data: Data) -> Iterator[Block]:
+    sets = question_sets(data)
+    shares = {
+        (name, budget): {memory: evidence_kept(make, chats, budget) for memory, make in _MEMORIES.items()}
+        for name, chats in sets.items()
+        for budget in BUDGETS
+    }
+    means = {m: [fmean(shares[name, budget][m] for name in sets) for budget in BUDGETS] for m in _MEMORIES}
+    title = f"Evidence in the prompt (mean of {', '.join(sets)})"
+    yield Chart(title=title, budgets=BUDGETS, ours={_OURS: means.pop(_OURS)}, theirs=means)
     yield Table(
-        f"Evidence in the prompt, not answers, over {questions:,} questions about {len(chats)} chats:",
-        budget_columns(BUDGETS),
-        {name: percents(shares) for name, shares in {**ours, **theirs}.items()},
+        "Evidence in the prompt, not answers:",
+        [*_MEMORIES, "Questions"],
+        {
+            f"{name}, {budget:,}": [*percents(row.values()), questions_in(sets[name])]
+            for (name, budget), row in shares.items()
+        },
+        heading="Set and budget",
     )
 
 
-def _curve(make: Factory, chats: Sequence[Chat]) -> list[float]:
-    return [evidence_kept(make, chats, budget) for budget in BUDGETS]
-
-
-def _semantic_curve(chats: Sequence[Chat]) -> list[float]:
-    with warnings.catch_warnings():
-        # A failing encoder only warns, and the row would then show words alone under MiniLM's name.
-        warnings.simplefilter("error", CtxwinWarning)
-        return _curve(partial(Ctxwin, embeddings=LocalEmbeddings(ENCODER)), chats)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
 BENCHMARK = Benchmark(
-    about="Evidence in the prompt, against budget",
-    run=run,
-    needs=[LOCOMO],
-    packages=["rank-bm25", "onnxruntime"],
+    about="Evidence in the prompt, on every set of chats", run=run, needs=[LOCOMO], packages=["rank-bm25"]
 )

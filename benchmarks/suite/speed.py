@@ -14,9 +14,9 @@ from benchmarks.memories import MODEL, POLICY_NAMES
 from benchmarks.peers import BUFFER, TRIM
 from benchmarks.report import Benchmark, Block, Table
 
-LENGTHS = (1000, 100_000)
+LENGTHS, FULL_LENGTHS = (1000, 10_000), (1000, 100_000)
 BUDGET = 4000
-_TURNS, _ROUNDS, _ROUND_SECONDS = 100, 3, 2.0
+_TURNS, _FULL_ROUNDS, _ROUND_SECONDS = 100, 3, 1.0
 # ChatMemoryBuffer tokenises the history again for each exchange that it drops: hours a turn at 100,000.
 _BUFFER_LIMIT = 2000
 
@@ -36,13 +36,13 @@ def texts() -> Iterator[str]:
         yield form.format(" ".join(chance.choices(words, cum_weights=weights, k=chance.randint(6, 24))))
 
 
-def turn_seconds(start: Start, length: int) -> float:
+def turn_seconds(start: Start, length: int, rounds: int) -> float:
     """Mean processor time of a turn after `length` messages, compactions included, in the best round."""
     chat = texts()
     turn = start(list(islice(chat, length)))
     turn(next(chat), next(chat))  # pays for the first compaction and the index
     gc.collect()
-    return min(_round(turn, list(islice(chat, 2 * _TURNS))) for _ in range(_ROUNDS))
+    return min(_round(turn, list(islice(chat, 2 * _TURNS))) for _ in range(rounds))
 
 
 def _round(turn: Turn, chat: Sequence[str]) -> float:
@@ -102,19 +102,20 @@ def llamaindex(policy: str | None, history: Sequence[str]) -> Turn:
     return turn
 
 
-def run(_: Data) -> Iterator[Block]:
+def run(data: Data) -> Iterator[Block]:
+    lengths, rounds = (FULL_LENGTHS, _FULL_ROUNDS) if data.full else (LENGTHS, 1)
     for peer, framework in ((TRIM, langchain), (BUFFER, llamaindex)):
         theirs = [
             None
             if peer == BUFFER and length > _BUFFER_LIMIT
-            else turn_seconds(partial(framework, None), length)
-            for length in LENGTHS
+            else turn_seconds(partial(framework, None), length, rounds)
+            for length in lengths
         ]
         rows = {peer: list(map(_cell, theirs, theirs))}
         for policy in POLICY_NAMES:
-            ours = [turn_seconds(partial(framework, policy), length) for length in LENGTHS]
+            ours = [turn_seconds(partial(framework, policy), length, rounds) for length in lengths]
             rows[f"ctxwin `{policy}`"] = list(map(_cell, ours, theirs))
-        columns = [f"After {length:,} messages" for length in LENGTHS]
+        columns = [f"After {length:,} messages" for length in lengths]
         yield Table(f"Time a turn, and its ratio to {peer}:", columns, rows)
 
 
@@ -124,4 +125,4 @@ def _cell(seconds: float | None, peer: float | None) -> str:
     return f"{seconds * 1000:,.2f} ms" + (f" ({seconds / peer:.2g}×)" if peer else "")
 
 
-BENCHMARK = Benchmark(about="Time a turn, after 1,000 and 100,000 messages (needs no data)", run=run)
+BENCHMARK = Benchmark(about="Time a turn, as the history grows (needs no data)", run=run)

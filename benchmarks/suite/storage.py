@@ -29,7 +29,7 @@ class Scale:
     """Enough openings for a SQLite file to stay open between them, as in a busy server."""
 
 
-FULL = Scale()
+FULL, SAMPLE = Scale(), Scale(long=10_000, neighbours=500, turns=50)
 
 
 def chat() -> Iterator[Message]:
@@ -110,7 +110,8 @@ def ratios(seconds: Sequence[float]) -> list[str]:
     return [f"{each * 1000:,.2f} ms ({each / seconds[0]:.2f}×)" for each in seconds]
 
 
-def run(_: Data, scale: Scale = FULL) -> Iterator[Block]:
+def run(data: Data, scale: Scale | None = None) -> Iterator[Block]:
+    scale = scale or (FULL if data.full else SAMPLE)
     turns, past, sizes = {}, {}, {}
     with databases.available() as (kinds, note):
         for kind in kinds:

@@ -15,7 +15,7 @@ from benchmarks.workday import Plant, Workday, handbook, workday
 from shared_core import ContextWindow, CtxwinWarning
 from shared_core.notes import NotesFolder
 
-SEEDS = range(5)
+SEEDS, SAMPLED_SEEDS = range(5), 2
 SYSTEM_TOKENS, START_TOKENS = 2000, 5000
 DAYS = ((50, 100_000, 8000), (20, 40_000, 6000))
 """Turns, their tokens, and the target for a prompt."""
@@ -54,16 +54,17 @@ def next_session(day: Workday) -> Outcome:
         return _asked(following, day, whole, [])
 
 
-def run(_: Data) -> Iterator[Block]:
+def run(data: Data) -> Iterator[Block]:
+    seeds = SEEDS[: data.limit(SAMPLED_SEEDS)]
     rows: dict[str, tuple[int, list[Outcome]]] = {}
     for turns, tokens, target in DAYS:
-        days = [workday(turns, tokens, seed) for seed in SEEDS]
+        days = [workday(turns, tokens, seed) for seed in seeds]
         rows[f"{turns} turns, `task`"] = target, [session(day) for day in days]
         for policy in ("hybrid", "buffer"):
             rows[f"{turns} turns, `{policy}`"] = target, [session(day, policy, target) for day in days]
     rows["The next session, `task`"] = START_TARGET, [next_session(day) for day in days]
     yield Table(
-        f"Tokens in a request, over {len(SEEDS)} generated days:",
+        f"Tokens in a request, over {len(seeds)} generated days:",
         ["Everything sent", "Target", "Largest prompt", "Mean prompt", "Saved by the largest"],
         {name: _sizes(*row) for name, row in rows.items()},
     )

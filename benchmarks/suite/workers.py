@@ -33,7 +33,7 @@ class Scale:
     seconds: float = 2.0
 
 
-FULL = Scale()
+FULL, SAMPLE = Scale(), Scale(history=300, processes=(1, 4), seconds=0.5)
 
 
 @dataclass
@@ -134,7 +134,8 @@ def _totals(outcomes: Sequence[Outcome]) -> list[str]:
     return [f"{sum(column):,}" for column in zip(*counts, strict=True)]
 
 
-def run(_: Data, scale: Scale = FULL) -> Iterator[Block]:
+def run(data: Data, scale: Scale | None = None) -> Iterator[Block]:
+    scale = scale or (FULL if data.full else SAMPLE)
     most = max(scale.processes)
     # A forked worker would inherit this process's connections and caches.
     context = multiprocessing.get_context("spawn")
@@ -164,7 +165,7 @@ def run(_: Data, scale: Scale = FULL) -> Iterator[Block]:
 
 
 BENCHMARK = Benchmark(
-    about="Turns a second and lost writes, with 1, 2 and 8 workers (needs no data)",
+    about="Turns a second and lost writes, with several workers (needs no data)",
     run=run,
     packages=("langchain-community", "sqlalchemy", "aiosqlite", "psycopg"),
 )
