@@ -9,9 +9,9 @@ import typer
 
 from benchmarks import page
 from benchmarks.bills import BILLS
-from benchmarks.data import SOURCES, Data
+from benchmarks.data import SOURCES, Data, Source
 from benchmarks.errors import BenchmarkError
-from benchmarks.report import markdown, provenance
+from benchmarks.report import Benchmark, markdown, provenance
 from benchmarks.suite import BENCHMARKS
 
 _EXTRA = ("langchain", "langchain_community", "llama_index", "matplotlib", "rank_bm25")
@@ -29,10 +29,14 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 
 @app.command(help=_HELP)
 def main(
-    names: Annotated[list[str] | None, typer.Argument(help="Which benchmarks. Default: all but meaning.")] = None,
-    data: Annotated[Path | None, typer.Option(help="The data folder.")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(help="Which benchmarks. Default: all but meaning.")
+    ] = None,
+    data: Annotated[Path | None, typer.Option(help="The data folder. Default: a made-up sample.")] = None,
     write: Annotated[bool, typer.Option("--write", help="Put the results into docs/figures.md.")] = False,
-    full: Annotated[bool, typer.Option("--full", help="All the data and the largest sizes: far slower.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="All the data and the largest sizes: far slower.")
+    ] = False,
 ) -> None:
     chosen = names or [name for name, benchmark in BENCHMARKS.items() if not benchmark.only_if_named]
     try:
@@ -59,18 +63,26 @@ def _check(names: list[str], write: bool) -> None:
 
 def _run(name: str, data: Data, write: bool) -> bool:
     benchmark = BENCHMARKS[name]
-    if missing := [source for source in benchmark.needs if not data.files(source)]:
+    if missing := _missing(benchmark, data):
         wanted = "".join(f"\n  {source}" for source in missing)
         typer.echo(f"Skipped {name}. It needs --data FOLDER, holding:{wanted}\n", err=True)
         return False
     typer.echo(f"## {name}\n")
+    if benchmark.reads and data.made_up:
+        typer.echo("On a made-up sample, so these figures say little and are never written. See --data.\n")
+        write = False
     began = _processor_seconds()
-    blocks = [*benchmark.run(data), provenance(name, benchmark, full=data.full)]
+    blocks = [*benchmark.run(data), provenance(name, benchmark, data)]
     typer.echo(markdown(blocks) + "\n")
     if write:
         page.write(name, blocks)
     typer.echo(f"{name} took {_processor_seconds() - began:.0f} s of processor time.\n", err=True)
     return True
+
+
+def _missing(benchmark: Benchmark, data: Data) -> list[Source]:
+    unread = [] if data.made_up or any(map(data.files, benchmark.reads)) else benchmark.reads
+    return [*unread, *(source for source in benchmark.needs if not data.files(source))]
 
 
 def _processor_seconds() -> float:

@@ -60,7 +60,9 @@ class Request:
 def request_positions(conversation: Sequence[Message]) -> list[int]:
     """Where the assistant answers someone, so where a model was called."""
     roles = pairwise(message["role"] for message in conversation)
-    return [n for n, (before, role) in enumerate(roles, 1) if role == "assistant" and before in ("user", "tool")]
+    return [
+        n for n, (before, role) in enumerate(roles, 1) if role == "assistant" and before in ("user", "tool")
+    ]
 
 
 def requests(memory: Memory, conversation: Sequence[Message]) -> Iterator[Request]:

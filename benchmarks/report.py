@@ -37,6 +37,9 @@ class Benchmark:
     about: str
     run: Callable[[Data], Iterable[Block]]
     needs: Sequence[Source] = ()
+    """It runs only with all of these."""
+    reads: Sequence[Source] = ()
+    """It runs with any of these, and on the made-up sample if there is no data folder."""
     packages: Sequence[str] = ()
     """Those whose versions bear on the result, beyond the frameworks."""
     only_if_named: bool = False
@@ -51,9 +54,10 @@ def markdown(blocks: Iterable[Block]) -> str:
     return "\n\n".join(str(block) for block in blocks if not isinstance(block, Chart))
 
 
-def provenance(name: str, benchmark: Benchmark, *, full: bool) -> str:
+def provenance(name: str, benchmark: Benchmark, data: Data) -> str:
     """The command, the machine and the versions behind a result."""
-    command = f"python -m benchmarks {name}" + (" --data FOLDER" if benchmark.needs else "") + " --full" * full
+    folder = bool(benchmark.needs or benchmark.reads) and not data.made_up
+    command = f"python -m benchmarks {name}" + " --data FOLDER" * folder + " --full" * data.full
     machine = f"{_processor()}, {os.cpu_count()} cores, {platform.system()}"
     versions = ", ".join(filter(None, map(_release, [*_PACKAGES, *benchmark.packages])))
     return f"From `{command}` on {machine}, with Python {platform.python_version()}, {versions}."

@@ -149,7 +149,9 @@ def _buffer(talk: Sequence[Message], budget: int) -> Calls:
 def _thread(talk: Sequence[Message]) -> list[Any]:
     from langchain_core.messages import convert_to_messages
 
-    return convert_to_messages([{**m, "content": m["content"] or "", "id": str(n)} for n, m in enumerate(talk)])
+    return convert_to_messages(
+        [{**m, "content": m["content"] or "", "id": str(n)} for n, m in enumerate(talk)]
+    )
 
 
 def _model() -> Any:

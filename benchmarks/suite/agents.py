@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.agent_peers import MIDDLEWARES, SUMMARIZATION
-from benchmarks.data import TAU, Data
+from benchmarks.data import CODING_RUNS, TAU, Data
 from benchmarks.memories import POLICIES
 from benchmarks.peers import TRIM, TRIMMERS
 from benchmarks.report import Benchmark, Block, Table, percents
@@ -12,7 +12,7 @@ from benchmarks.sample import openings
 from benchmarks.tally import Tally, tally
 
 TAU_BUDGETS, CODING_BUDGETS = (2000, 4000), (4000, 16_000)
-TAU_RUNS, CODING_RUNS, TOKENS = 25, 4, 50_000
+TAU_RUNS, RUNS, TOKENS = 25, 4, 50_000
 _KEPT = {
     "ids": "Next tool calls whose ids are all in view:",
     "changes": "Changes that the prompt still shows:",
@@ -22,9 +22,11 @@ _KEPT = {
 
 
 def run(data: Data) -> Iterator[Block]:
-    sets = {"τ-bench": (openings(data.agent_runs(), data.limit(TAU_RUNS), None), TAU_BUDGETS)}
+    sets = {}
+    if airline := openings(data.agent_runs(), data.limit(TAU_RUNS), None):
+        sets["τ-bench"] = airline, TAU_BUDGETS
     for name, runs in data.coding_runs().items():
-        sets[name] = openings(runs, data.limit(CODING_RUNS), data.limit(TOKENS)), CODING_BUDGETS
+        sets[name] = openings(runs, data.limit(RUNS), data.limit(TOKENS)), CODING_BUDGETS
     cases = {f"{name}, {n:,}": (runs, n) for name, (runs, budgets) in sets.items() for n in budgets}
     results = {
         name: [tally(make, *case) for case in cases.values()]
@@ -33,14 +35,18 @@ def run(data: Data) -> Iterator[Block]:
     yield "Runs: " + ", ".join(f"{len(runs)} of {name}" for name, (runs, _) in sets.items()) + "."
     rows = {name: [*percents(t.faulty_share for t in row), _commonest(row)] for name, row in results.items()}
     prompts = [f"{total.prompts:,}" for total in results[TRIM]]
-    yield Table("Faulty prompts, by set and budget:", [*cases, "Commonest fault"], {**rows, "Cases": [*prompts, ""]})
+    yield Table(
+        "Faulty prompts, by set and budget:", [*cases, "Commonest fault"], {**rows, "Cases": [*prompts, ""]}
+    )
     for kind, caption in _KEPT.items():
         # What a model's summary would have kept is unknown.
         rows = {
             name + " (without its summary)" * (name == SUMMARIZATION): percents(t.share(kind) for t in row)
             for name, row in results.items()
         }
-        yield Table(caption, list(cases), {**rows, "Cases": [f"{len(t.shown[kind]):,}" for t in results[TRIM]]})
+        yield Table(
+            caption, list(cases), {**rows, "Cases": [f"{len(t.shown[kind]):,}" for t in results[TRIM]]}
+        )
     yield Table(
         "Tokens billed, as a ratio to `trim_messages`:",
         list(cases),
@@ -56,6 +62,6 @@ def _commonest(row: list[Tally]) -> str:
 BENCHMARK = Benchmark(
     about="Faulty prompts, the state in view and the bill, in tool work",
     run=run,
-    needs=[TAU],
+    reads=[TAU, CODING_RUNS],
     packages=["langchain"],
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.data import LOCOMO, Data
+from benchmarks.data import CHAT_SETS, Data
 from benchmarks.memories import POLICIES, Factory
 from benchmarks.peers import TRIM, TRIMMERS, KeepAll
 from benchmarks.report import Benchmark, Block, Table, percents
@@ -21,7 +21,9 @@ def run(data: Data) -> Iterator[Block]:
     }
     memories: dict[str, Factory] = {**POLICIES, **TRIMMERS, _ALL: KeepAll}
     cases = {f"{name}, {budget:,}": (talks, budget) for name, talks in sets.items() for budget in BUDGETS}
-    results = {label: {name: tally(make, *case) for name, make in memories.items()} for label, case in cases.items()}
+    results = {
+        label: {name: tally(make, *case) for name, make in memories.items()} for label, case in cases.items()
+    }
     yield Table(
         "Tokens billed, as a ratio to `trim_messages`. "
         f"In brackets, if a prefix under {SHORTEST_CACHED:,} tokens is not cached:",
@@ -46,4 +48,4 @@ def _ratios(total: Tally, baseline: Tally) -> str:
     return total.bill_against(baseline) + long_only
 
 
-BENCHMARK = Benchmark(about="Tokens billed with prefix caching, in chats", run=run, needs=[LOCOMO])
+BENCHMARK = Benchmark(about="Tokens billed with prefix caching, in chats", run=run, reads=CHAT_SETS)

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from benchmarks import judge
 from benchmarks.chart import Chart
-from benchmarks.data import LOCOMO, Chat, Data, with_buried
+from benchmarks.data import CHAT_SETS, Chat, Data, with_buried
 from benchmarks.errors import BenchmarkError
 from benchmarks.memories import Ctxwin, Factory
 from benchmarks.peers import TRIMMERS, PlainBM25
@@ -39,7 +39,7 @@ def question_sets(data: Data) -> dict[str, list[Chat]]:
     sets["buried"] = with_buried(sets.get("longmemeval", []), sets.get("prefeval", []))
     sampled = {name: some_chats(own, data.limit(CHATS), data.limit(QUESTIONS)) for name, own in sets.items()}
     if not any(sampled.values()):
-        raise BenchmarkError(f"no chat has a question with evidence. Expected {LOCOMO}.")
+        raise BenchmarkError("no chat has a question with evidence. --help shows what --data should hold.")
     return {name: chats for name, chats in sampled.items() if chats}
 
 
@@ -69,5 +69,5 @@ def run(data: Data) -> Iterator[Block]:
 
 
 BENCHMARK = Benchmark(
-    about="Evidence in the prompt, on every set of chats", run=run, needs=[LOCOMO], packages=["rank-bm25"]
+    about="Evidence in the prompt, on every set of chats", run=run, reads=CHAT_SETS, packages=["rank-bm25"]
 )

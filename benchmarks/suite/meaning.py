@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.data import LOCOMO, Data
+from benchmarks.data import CHAT_SETS, Data
 from benchmarks.errors import BenchmarkError
 from benchmarks.memories import Ctxwin
 from benchmarks.report import Benchmark, Block, Table, percents
@@ -39,7 +39,7 @@ def run(data: Data) -> Iterator[Block]:
 BENCHMARK = Benchmark(
     about="Evidence with MiniLM (downloads it, so it runs only when named)",
     run=run,
-    needs=[LOCOMO],
+    reads=CHAT_SETS,
     packages=["onnxruntime"],
     only_if_named=True,
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from benchmarks.data import CODING_RUNS, Data, Message
+from benchmarks.data import CHAT_SETS, CODING_RUNS, Data, Message
 from benchmarks.memories import request_positions
 from benchmarks.peers import TRIM
 from benchmarks.report import Benchmark, Block, Table
@@ -15,7 +15,9 @@ CHAT_TOKENS, RUNS, CALLS = 50_000, 2, 12
 _WARM_UP = 12  # messages
 
 
-def mean_seconds(contender: Contender, talks: Sequence[Sequence[Message]], budget: int, calls: int | None) -> float:
+def mean_seconds(
+    contender: Contender, talks: Sequence[Sequence[Message]], budget: int, calls: int | None
+) -> float:
     """Over all calls, so that a long conversation weighs more whether or not its calls are sampled."""
     asked = [(talk, ends) for talk in talks if (ends := request_positions(talk))]
     spent = sum(fmean(call_seconds(contender, talk, ends, budget, calls)) * len(ends) for talk, ends in asked)
@@ -47,5 +49,8 @@ def _table(subject: str, sets: dict[str, list[list[Message]]], budget: int, call
 
 
 BENCHMARK = Benchmark(
-    about="Time a call on the real chats and runs", run=run, needs=[CODING_RUNS], packages=["langchain"]
+    about="Time a call on the real chats and runs",
+    run=run,
+    reads=[CODING_RUNS, *CHAT_SETS],
+    packages=["langchain"],
 )

@@ -32,7 +32,9 @@ def conversation(tokens: int, *, tools: bool) -> list[Message]:
             function = {"name": "read_file", "arguments": json.dumps({"path": f"notes/{key}.txt"})}
             call = {"id": key, "type": "function", "function": function}
             turn.append({"role": "assistant", "content": "", "tool_calls": [call]})
-            turn.append({"role": "tool", "tool_call_id": key, "content": "\n".join(islice(sentences, _SENTENCES))})
+            turn.append(
+                {"role": "tool", "tool_call_id": key, "content": "\n".join(islice(sentences, _SENTENCES))}
+            )
         turn.append({"role": "assistant", "content": " ".join(islice(sentences, _SENTENCES))})
         talk += turn
         tokens -= judge.tokens(turn)
