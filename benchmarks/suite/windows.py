@@ -19,7 +19,7 @@ _FILL = 1.1  # of the window
 _STEPS = 4  # tool calls in a turn
 _SENTENCES = 20  # of a reply or a result
 _LEFT_OUT = (WINDOW, BUFFER)
-"""The middleware does all that the window does, and the buffer counts as the exact trimmer does, many times."""
+"""The middleware does all that the window does, and the buffer takes quadratic time."""
 
 
 def conversation(tokens: int, *, tools: bool) -> list[Message]:

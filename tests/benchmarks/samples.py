@@ -1,5 +1,6 @@
 """Tiny data sets whose right scores can be worked out by hand."""
 
+import gzip
 import json
 
 CHATTER = "The weather was mild and we talked about nothing much for quite a while, as we often do."
@@ -66,6 +67,11 @@ def locomo_chat():
         "session_1": turns,
         "qa": [dict(zip(("question", "evidence", "category"), row, strict=True)) for row in qa],
     }
+
+
+def write_set(path, document):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(gzip.compress(json.dumps(document).encode()))
 
 
 def write_data(folder):

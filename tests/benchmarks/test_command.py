@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from benchmarks import page
 from benchmarks.cli import app
-from benchmarks.suite import BENCHMARKS, evidence, speed
-from tests.benchmarks.samples import write_data
+from benchmarks.suite import BENCHMARKS, evidence, pace, speed, windows
+from tests.benchmarks.samples import say, write_data, write_set
 
 PAGE = "Method.\n<!-- begin evidence -->\nstale\n<!-- end evidence -->\nMore.\n"
 
@@ -40,35 +40,67 @@ def test_write_replaces_only_the_marked_section_and_draws_the_chart(figures, dat
     assert text.startswith("Method.\n<!-- begin evidence -->")
     assert text.endswith("<!-- end evidence -->\nMore.\n")
     assert "stale" not in text
-    assert "| LangChain `trim_messages` | 50.0% | 100.0% |" in text
-    assert "Skipped ctxwin `hybrid` with MiniLM" in text
+    assert "| locomo, 1,000 | 100.0% | 50.0% | 50.0% | 100.0% | 3 |" in text
     assert "(img/evidence.png)" in text
     assert (figures.parent / "img" / "evidence.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_without_write_the_tables_are_only_printed(figures, data):
     output = bench("agents", "cost", "--data", data).output
-    assert "| LangChain `trim_messages` | 50.0% | no cases | no cases |" in output
-    assert "| LangChain `trim_messages` | 1.00 (1.00) | no cases | no cases |" in output
+    assert "| LangChain `trim_messages` | 50.0% | no cases |" in output
+    assert "| LangChain `trim_messages` | 1.00 | no cases |" in output
+    assert "| locomo, 16,000 | no cases |" in output
     assert figures.read_text() == PAGE
 
 
-def test_with_no_folder_it_runs_speed_and_says_what_the_rest_need(monkeypatch):
-    for name in [name for name in BENCHMARKS if name not in ("evidence", "agents", "cost", "speed")]:
+def test_with_no_folder_it_runs_what_it_can_and_says_what_the_rest_need(monkeypatch):
+    for name in [name for name in BENCHMARKS if name not in ("meaning", "agents", "choices", "speed")]:
         monkeypatch.delitem(BENCHMARKS, name)
     monkeypatch.setattr(speed, "LENGTHS", (10,))
     monkeypatch.setattr(speed, "_TURNS", 2)
     monkeypatch.setattr(speed, "_ROUND_SECONDS", 60)
-    monkeypatch.setattr(speed, "_ROUNDS", 1)
     outcome = bench()
     assert outcome.exit_code == 0
-    for expected in ("Skipped evidence", "Skipped agents", "Skipped cost", "Maharana", "After 10 messages"):
+    for expected in ("Runs: 1 of made-up", "Skipped choices", "Maharana", "After 10 messages"):
         assert expected in outcome.output
+    assert "## meaning" not in outcome.output
 
 
-def test_a_named_benchmark_with_no_data_fails_and_keeps_its_figures(figures):
-    assert bench("evidence", "--write").exit_code == 1
+def test_figures_from_the_made_up_sample_are_labelled_and_never_written(figures):
+    output = bench("evidence", "--write").output
+    assert "On a made-up sample" in output
+    assert "| made-up, 4,000 | 100.0% | 0.0% | 0.0% |" in output
     assert figures.read_text() == PAGE
+
+
+def test_a_named_benchmark_whose_data_is_not_in_the_folder_fails_and_keeps_its_figures(figures, tmp_path):
+    outcome = bench("evidence", "--data", tmp_path, "--write")
+    assert outcome.exit_code == 1
+    assert "chats/*.json.gz" in outcome.output
+    assert figures.read_text() == PAGE
+
+
+def test_one_set_of_chats_is_enough(figures, tmp_path):
+    question = {"question": "Where do I live?", "answer": "Oslo", "evidence": [0]}
+    chat = {"messages": [say("user", "I live in Oslo."), say("assistant", "Noted.")], "questions": [question]}
+    write_set(tmp_path / "chats" / "own.json.gz", [chat])
+    assert "| own, 1,000 | 100.0% |" in bench("evidence", "--data", tmp_path).output
+
+
+def test_meaning_without_its_encoder_fails_and_shows_no_figures(figures, data):
+    outcome = bench("meaning", "--data", data)
+    assert outcome.exit_code == 2
+    assert "semantic" in outcome.output
+    assert "%" not in outcome.output
+
+
+def test_pace_and_windows_compare_ctxwin_with_the_middlewares(monkeypatch):
+    monkeypatch.setattr(pace, "CHAT_TOKENS", 1000)
+    monkeypatch.setattr(windows, "BUDGETS", (2000,))
+    outcome = bench("pace", "windows")
+    assert outcome.exit_code == 0
+    for name in ("ContextWindowMiddleware", "SummarizationMiddleware", "ContextEditingMiddleware"):
+        assert outcome.output.count(f"`{name}` |") == 4
 
 
 @pytest.mark.parametrize(
@@ -91,3 +123,12 @@ def test_a_file_of_another_shape_is_named(data, content):
     outcome = bench("evidence", "--data", data)
     assert outcome.exit_code == 2
     assert "1.json" in outcome.output
+
+
+@pytest.mark.parametrize("content", [b"\x1f\x8b\x08", b"{", b'[{"messages": []}]'])
+def test_a_damaged_set_is_named(data, content):
+    (data / "chats").mkdir()
+    (data / "chats" / "own.json.gz").write_bytes(content)
+    outcome = bench("evidence", "--data", data)
+    assert outcome.exit_code == 2
+    assert "own.json.gz" in outcome.output

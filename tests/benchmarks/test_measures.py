@@ -9,8 +9,9 @@ from benchmarks import judge
 from benchmarks.data import Data
 from benchmarks.memories import Ctxwin
 from benchmarks.peers import ChatMemoryBuffer, KeepAll, PlainBM25, TrimMessages
-from benchmarks.suite import agents, cost, speed
+from benchmarks.suite import speed
 from benchmarks.suite.evidence import evidence_kept
+from benchmarks.tally import tally
 from tests.benchmarks.samples import agent_run, call, chatter, result, say, write_data
 
 SYSTEM, ASK = say("system", "Be brief."), say("user", "Look it up.")
@@ -68,24 +69,22 @@ def test_the_judge_names_each_fault(prompt, faults):
 
 @pytest.mark.parametrize(("make", "served"), [(TrimMessages, 1), (Ctxwin, 2), (KeepAll, 0)])
 def test_ids_count_only_if_they_came_from_the_conversation_and_are_in_a_prompt_that_fits(make, served):
-    total = agents.tally(make, [agent_run()], 2000)
-    assert (total.calls, total.served) == (2, served)
+    total = tally(make, [agent_run()], 2000)
+    assert (len(total.shown["ids"]), sum(total.shown["ids"])) == (2, served)
 
 
 def test_one_huge_result_in_two_requests_makes_half_of_a_trimmers_prompts_faulty():
     run = [SYSTEM, ASK, call("a"), result("a", "row " * 3000), say("assistant", "Here.")]
-    shares = [
-        agents.tally(make, [run], 2000).faulty_share for make in (TrimMessages, ChatMemoryBuffer, Ctxwin)
-    ]
+    shares = [tally(make, [run], 2000).faulty_share for make in (TrimMessages, ChatMemoryBuffer, Ctxwin)]
     assert shares == [0.5, 0.5, 0]
 
 
 def test_a_repeated_prefix_costs_a_tenth_and_a_sliding_window_has_none():
     talk = [say(role, str(n)) for n, role in enumerate(["user", "assistant"] * 4)]  # 5 tokens each
-    kept = list(cost.usages(KeepAll, [talk], 15))
-    assert cost.billed(kept) == pytest.approx((10 + 1.5) + (10 + 2.5))
-    assert cost.billed(kept, shortest_cached=20) == pytest.approx(25 + (10 + 2.5))
-    assert cost.billed(list(cost.usages(TrimMessages, [talk], 15))) == 15 + 15
+    kept = tally(KeepAll, [talk], 15)
+    assert kept.billed() == pytest.approx((10 + 1.5) + (10 + 2.5))
+    assert kept.billed(shortest_cached=20) == pytest.approx(25 + (10 + 2.5))
+    assert tally(TrimMessages, [talk], 15).billed() == 15 + 15
 
 
 @pytest.mark.parametrize("budget", [30, 95, 200, 333, 5000])
