@@ -54,8 +54,8 @@ def test_without_write_the_tables_are_only_printed(figures, data):
 
 
 def test_with_no_folder_it_runs_what_it_can_and_says_what_the_rest_need(monkeypatch):
-    for name in [name for name in BENCHMARKS if name not in ("meaning", "agents", "choices", "speed")]:
-        monkeypatch.delitem(BENCHMARKS, name)
+    few = {name: BENCHMARKS[name] for name in ("meaning", "agents", "choices", "speed")}
+    monkeypatch.setattr("benchmarks.cli.BENCHMARKS", few)
     monkeypatch.setattr(speed, "LENGTHS", (10,))
     monkeypatch.setattr(speed, "_TURNS", 2)
     monkeypatch.setattr(speed, "_ROUND_SECONDS", 60)
