@@ -60,6 +60,11 @@ def meaning(messages):
     ]
 
 
+def recalled(messages):
+    (block,) = (m["content"] for m in messages if str(m.get("content")).startswith("<recalled>"))
+    return block
+
+
 def call(sent):
     return sent["id"], sent["function"]["name"], json.loads(sent["function"]["arguments"])
 
@@ -131,9 +136,9 @@ def test_each_framework_recalls_what_was_said_in_the_other(hosts):
             say(f"Tell me about day {n}. " + "I like long walks by the water. " * 12, "Walk along the shore.")
 
     hosts.langchain("Which is my cabin on the ferry?", "Let me see.")
-    assert "My cabin on the ferry is quokka-7731." in hosts.server.sent[-2]["content"]
+    assert "My cabin on the ferry is quokka-7731." in recalled(hosts.server.sent)
     hosts.llamaindex("Where was there sleet?", "Let me see.")
-    assert "That is Tromsø, and there is sleet." in hosts.server.sent[-2]["content"]
+    assert "That is Tromsø, and there is sleet." in recalled(hosts.server.sent)
     sizes = [count_tokens(r["messages"], "gpt-4o", r.get("tools", ())) for r in hosts.server.requests]
     assert max(sizes) <= BUDGET
     with hosts.chain() as chat:
