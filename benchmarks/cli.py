@@ -29,16 +29,14 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 
 @app.command(help=_HELP)
 def main(
-    names: Annotated[
-        list[str] | None, typer.Argument(help="Which benchmarks. Default: all but meaning.")
-    ] = None,
+    names: Annotated[list[str] | None, typer.Argument(help="Which benchmarks. Default: all.")] = None,
     data: Annotated[Path | None, typer.Option(help="The data folder. Default: a made-up sample.")] = None,
     write: Annotated[bool, typer.Option("--write", help="Put the results into docs/figures.md.")] = False,
     full: Annotated[
         bool, typer.Option("--full", help="All the data and the largest sizes: far slower.")
     ] = False,
 ) -> None:
-    chosen = names or [name for name, benchmark in BENCHMARKS.items() if not benchmark.only_if_named]
+    chosen = names or list(BENCHMARKS)
     try:
         _check(chosen, write)
         folder = Data(data, full=full)

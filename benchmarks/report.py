@@ -42,7 +42,6 @@ class Benchmark:
     """It runs with any of these, and on the made-up sample if there is no data folder."""
     packages: Sequence[str] = ()
     """Those whose versions bear on the result, beyond the frameworks."""
-    only_if_named: bool = False
 
 
 def percents(shares: Iterable[float | None]) -> list[str]:

@@ -19,7 +19,6 @@ from benchmarks.suite import (
 
 BENCHMARKS = {
     "evidence": evidence.BENCHMARK,
-    "meaning": meaning.BENCHMARK,
     "agents": agents.BENCHMARK,
     "cost": cost.BENCHMARK,
     "choices": choices.BENCHMARK,
@@ -32,4 +31,5 @@ BENCHMARKS = {
     "storage": storage.BENCHMARK,
     "workers": workers.BENCHMARK,
     "external": external.BENCHMARK,
+    "meaning": meaning.BENCHMARK,  # last, since a failed download ends the run
 }

@@ -10,7 +10,7 @@ from benchmarks.sample import openings
 from benchmarks.tally import SHORTEST_CACHED, Tally, tally
 
 BUDGETS = (2000, 4000, 16_000)
-CHATS, TOKENS = 2, 32_000
+CHATS, TOKENS = 2, 24_000
 _ALL = "Keep everything (over budget)"
 
 

@@ -33,11 +33,11 @@ def evidence_kept(make: Factory, chats: Sequence[Chat], budget: int) -> float:
     return fmean(shares)
 
 
-def question_sets(data: Data) -> dict[str, list[Chat]]:
-    """The chats that are asked about, by the name of the set."""
+def question_sets(data: Data, most: int) -> dict[str, list[Chat]]:
+    """The chats that are asked about, by the name of the set. A sample has `most` of each."""
     sets = data.chat_sets()
     sets["buried"] = with_buried(sets.get("longmemeval", []), sets.get("prefeval", []))
-    sampled = {name: some_chats(own, data.limit(CHATS), data.limit(QUESTIONS)) for name, own in sets.items()}
+    sampled = {name: some_chats(own, data.limit(most), data.limit(QUESTIONS)) for name, own in sets.items()}
     if not any(sampled.values()):
         raise BenchmarkError("no chat has a question with evidence. --help shows what --data should hold.")
     return {name: chats for name, chats in sampled.items() if chats}
@@ -48,7 +48,7 @@ def questions_in(chats: Sequence[Chat]) -> str:
 
 
 def run(data: Data) -> Iterator[Block]:
-    sets = question_sets(data)
+    sets = question_sets(data, CHATS)
     shares = {
         (name, budget): {memory: evidence_kept(make, chats, budget) for memory, make in _MEMORIES.items()}
         for name, chats in sets.items()

@@ -11,12 +11,12 @@ from benchmarks.report import Benchmark, Block, Table, percents
 from benchmarks.suite.evidence import evidence_kept, question_sets, questions_in
 from shared_core import CtxwinError, CtxwinWarning, LocalEmbeddings
 
-BUDGET = 2000
+BUDGET, CHATS = 2000, 2
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 
 def run(data: Data) -> Iterator[Block]:
-    sets = question_sets(data)
+    sets = question_sets(data, CHATS)
     try:
         with warnings.catch_warnings():
             # A failing encoder only warns, and the column would then show words alone under MiniLM's name.
@@ -37,9 +37,8 @@ def run(data: Data) -> Iterator[Block]:
 
 
 BENCHMARK = Benchmark(
-    about="Evidence with MiniLM (downloads it, so it runs only when named)",
+    about="Evidence with MiniLM (downloads it)",
     run=run,
     reads=CHAT_SETS,
     packages=["onnxruntime"],
-    only_if_named=True,
 )

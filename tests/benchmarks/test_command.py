@@ -54,7 +54,7 @@ def test_without_write_the_tables_are_only_printed(figures, data):
 
 
 def test_with_no_folder_it_runs_what_it_can_and_says_what_the_rest_need(monkeypatch):
-    few = {name: BENCHMARKS[name] for name in ("meaning", "agents", "choices", "speed")}
+    few = {name: BENCHMARKS[name] for name in ("agents", "choices", "speed")}
     monkeypatch.setattr("benchmarks.cli.BENCHMARKS", few)
     monkeypatch.setattr(speed, "LENGTHS", (10,))
     monkeypatch.setattr(speed, "_TURNS", 2)
@@ -63,7 +63,6 @@ def test_with_no_folder_it_runs_what_it_can_and_says_what_the_rest_need(monkeypa
     assert outcome.exit_code == 0
     for expected in ("Runs: 1 of made-up", "Skipped choices", "Maharana", "After 10 messages"):
         assert expected in outcome.output
-    assert "## meaning" not in outcome.output
 
 
 def test_figures_from_the_made_up_sample_are_labelled_and_never_written(figures):
