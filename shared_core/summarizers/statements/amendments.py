@@ -24,6 +24,8 @@ _ENOUGH = 0.3
 """The strength of a tie."""
 _HINT = 0.1
 """How likely a sentence must be a change, to be compared with statements that do not last."""
+_SAME_SUBJECT = 0.2
+"""The share of its content words that a sentence has from one that it is about."""
 _MOST_LATER, _MOST_EARLIER = 2, 4
 """The ties of one statement."""
 _NEAR = 40
@@ -47,7 +49,8 @@ def amended(
     later = [(item, cues) for item, cues in new if _weight(cues) >= LIKELY]
     # A plain new fact outranks an old one by its age, so only a lasting one has to be compared with it.
     changed = max([item.last for item, cues in later if cues.change >= _HINT], default=0)
-    targets = [i for i in held.values() if i.lasting or (i.score >= ranks.DECISION and i.last < changed)]
+    least = ranks.VALUES if tool_work else ranks.DECISION
+    targets = [i for i in held.values() if i.lasting or (i.score >= least and i.last < changed)]
     if not (targets and later):
         return items
     compared = {item.key: item for item in chain(targets, (item for item, _ in later))}
@@ -57,12 +60,14 @@ def amended(
     ties: dict[str, list[_Tie]] = {}
     for item, cues in later:
         own, unsure = stems[item.key], tool_work or cues.change < _ENOUGH
+        # One that is not worded as a change must be largely about the same thing.
+        least_shared = max(1, _SAME_SUBJECT * len(own)) if cues.change < _ENOUGH else 1
         strengths = [
             (_strength(old, item, cues, stems[old.key] & own, spread), old.last, old.key)
             for old in (targets if cues.change >= _HINT else lasting)
             if old.last < item.last
             and old.label == item.label
-            and not (unsure and own.isdisjoint(stems[old.key]))
+            and (not unsure or len(own & stems[old.key]) >= least_shared)
         ]
         for strength, _, key in sorted(strengths, reverse=True)[:_MOST_EARLIER]:
             # Doubtful ties to what is itself a change would form a chain too long to show.

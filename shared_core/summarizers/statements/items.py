@@ -11,7 +11,8 @@ from shared_core.summarizers import ranks
 from shared_core.summarizers.statements.amendments import amended
 from shared_core.summarizers.statements.quotations import Quotation, quotations
 from shared_core.summarizers.statements.replies import question_in, reply_quotations
-from shared_core.summarizers.statements.sentences import leans, prose, split
+from shared_core.summarizers.statements.sentences import leans, prose, split, value_rank
+from shared_core.summarizers.statements.substance import stands_alone
 from shared_core.text.cues import Cues
 from shared_core.text.quotes import one_line
 from shared_core.text.speech import speaker
@@ -96,8 +97,19 @@ def _found(messages: Sequence[Message], tool_work: bool) -> Iterator[tuple[Summa
                 item = replace(item, score=0)
             elif bare and reply and not place and item.score > ranks.FACT and (asked := question_in(reply)):
                 yield replace(_item(asked, reply, 0), amends=item.key), None
+            elif item.score and not _means_something(found):
+                item = replace(item, score=0, lasting=False)
             yield item, found.cues if found.own else None
         reply = None
+
+
+def _means_something(found: Quotation) -> bool:
+    """The less sure its sort, the more a quotation has to say."""
+    cues = found.cues
+    if not found.own or (cues.rule + cues.vital >= _SURE and found.rank >= ranks.RULE):
+        return True
+    least = 3 if found.rank < ranks.DECISION else 1 if cues.vital + cues.personal >= _LIKELY_RULE else 2
+    return stands_alone(found.text, least) or value_rank(found.text) > 0
 
 
 def _standing(said: list[Quotation], length: int, tool_work: bool) -> list[Quotation]:

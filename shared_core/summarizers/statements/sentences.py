@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from shared_core.messages import Message
 from shared_core.summarizers import ranks
+from shared_core.summarizers.statements.substance import is_code_or_quiz, is_third_person
 from shared_core.text.cues import Cues, cues_of
 from shared_core.text.json_text import parse
 from shared_core.text.secrets import redact
@@ -16,10 +17,13 @@ LIKELY = 0.5
 _SURE = 0.8
 _BRIEF = 250
 """Characters of a message."""
+_TYPED = 600
+"""Characters of a message beyond which its ordinary sentences are scraps of a document."""
 _RULE_FROM = 0.35
 """Below `LIKELY`, since a rule that is missed costs more than a sentence too many."""
 _VALUE_RANKS = {"id": ranks.IDENTIFIER - 0.1, "place": ranks.VALUES - 0.5, "setting": ranks.VALUES - 0.5}
 _OTHER_VALUE = ranks.VALUES - 1.5
+_NOT_SPEECH = Cues(0, 0, 0, 0, 0, 0, 0, 0, other=1)
 _EDGE = 6000
 """Characters at each end of a message. What lies between them was pasted."""
 _SHORT_JSON = 300
@@ -67,9 +71,14 @@ def leans(text: str) -> bool:
 
 def of_user(text: str, among: int) -> Sentence:
     """A sentence of a user's message that has `among` characters."""
+    if is_code_or_quiz(text):
+        return Sentence(text, _NOT_SPEECH, value_rank(text))
     cues = cues_of(text)
-    # The longer a message, the likelier that its orders are for the work that it asks for alone.
-    rule = cues.rule * (0.3 + 0.7 * min(1, _BRIEF / among))
+    # The longer a message, the likelier that it was pasted, or that its orders are for one piece of work.
+    trust = 0.3 + 0.7 * min(1, _BRIEF / among)
+    if trust < 1 and cues.other < _SURE and is_third_person(text):
+        cues = _doubted(cues, trust)
+    rule = cues.rule * trust
     if rule + cues.vital >= _RULE_FROM and max(cues.rule, cues.vital) >= max(cues) * 0.8:
         return Sentence(text, cues, ranks.RULE + rule + 1.5 * cues.vital)
     rank = value_rank(text)
@@ -77,10 +86,19 @@ def of_user(text: str, among: int) -> Sentence:
         rank = max(rank, ranks.FACT + own - 1)
     elif cues.finding >= _RULE_FROM:
         rank = max(rank, ranks.DECISION + cues.finding)
-    elif cues.courtesy < LIKELY and any(map(str.isalpha, text)):
+    elif cues.courtesy + cues.request < LIKELY and text[-1] not in "?？" and among <= _TYPED:
         # A longer sentence says more, up to a point.
         rank = max(rank, ranks.OTHER + min(len(text), 80) / 80 * (1 - cues.courtesy))
     return Sentence(text, cues, rank)
+
+
+def _doubted(cues: Cues, trust: float) -> Cues:
+    """`cues` with only the share `trust` of those that would make it a statement of the user's."""
+    rule, vital, personal, change = (
+        trust * share for share in (cues.rule, cues.vital, cues.personal, cues.change)
+    )
+    kept = cues._replace(rule=rule, vital=vital, personal=personal, change=change)
+    return kept._replace(other=kept.other + 1 - sum(kept))
 
 
 def value_rank(text: str) -> float:

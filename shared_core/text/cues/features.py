@@ -7,15 +7,15 @@ from itertools import pairwise
 from shared_core.text.cues.word_classes import CLASS_OF
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:'[a-z]+)?|[?:,]")
-_ASCII_WORD = re.compile(r"[\w']+|[?:,]", re.ASCII)
-_MARKS = str.maketrans("’？：，", "'?:,")
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:'[a-z]+)?|[?!:,]")
+_ASCII_WORD = re.compile(r"[\w']+|[?!:,]", re.ASCII)
+_MARKS = str.maketrans("’？！：，", "'?!:,")
 _MOST = 400
 """Characters. What sort of sentence it is shows well before that."""
 
 
 def features(sentence: str) -> set[Hashable]:
-    """Its words and their classes, alone and in pairs. In unspaced scripts, a character is a word."""
+    """Its words and their classes, alone and in pairs, and its length. In unspaced scripts, a character is a word."""
     text = sentence if len(sentence) <= _MOST else f"{sentence[:_MOST]} {sentence[-1]}"
     written = _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(text.translate(_MARKS))
     words = ["^", *map(str.lower, written), "$"]
@@ -31,7 +31,10 @@ def features(sentence: str) -> set[Hashable]:
         *pairwise(classes),
         tuple(classes[:3]),
         tuple(classes[:4]),
+        tuple(classes[-3:]),
+        tuple(classes[-4:]),
         (classes[1], "…", classes[-2]),
+        f"LENGTH-{len(written).bit_length()}",
     }
 
 

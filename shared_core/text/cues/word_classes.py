@@ -80,6 +80,10 @@ _CLASSES = {
     "NUMBER": "one two three four five six seven eight nine ten twelve twenty thirty fifty hundred thousand",
     "LANGUAGE": """english french german spanish italian portuguese dutch swedish polish russian japanese
         chinese korean hindi arabic turkish greek metric imperial celsius fahrenheit""",
+    "CHEER": """wow whoa yay aw haha ugh yeah yep congrats congratulations proud amazing wonderful fantastic
+        brilliant incredible lovely exciting excited thrilled grateful inspiring inspiration luck totally""",
+    "SPIRIT": """dream dreams hope faith believe believing heart strong positive motivated motivation courage
+        journey passion success worry pushing shining smiling kindness encouragement""",
     "THANKS": """thanks thank thx cheers hi hello hey bye goodbye welcome glad great perfect awesome cool nice
         appreciate sure yes""",
 }

@@ -1,0 +1,45 @@
+"""Tells from its form whether a sentence is someone speaking, and whether it means anything alone."""
+
+import re
+
+from shared_core.text.cues.word_classes import CLASS_OF, FUNCTION_WORDS
+
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\ud7af]{1,2}|\w{2,}|\d")
+_ASCII_WORD = re.compile(r"\w\w+|[i\d]", re.ASCII)
+_CODE_OR_QUIZ = re.compile(
+    r"""^(?:#\w+ *[<"]|//|/\*|\"\"\"|[{}]|</?\w+[ >]|\(?[A-Da-d]\) )|[{}]$|^[a-z].*;$|(?<!\w)_{3,}(?!\w)|[\])] [-+*]?= """
+)
+_POINTER = re.compile(
+    r"\b(?:it|that|th[eo]se|them|they|above|below|this(?! (?:week|month|year|morning|evening)))\b",
+    re.IGNORECASE,
+)
+_SPEAKERS = frozenset(word for word, name in CLASS_OF.items() if name in ("I", "WE", "MY", "ME", "YOU"))
+_OF_OTHERS = frozenset(
+    word for word, name in CLASS_OF.items() if name in ("THE", "THEY", "BE", "WAS", "HAVE")
+)
+_FOR_A_POINTER = 3
+"""Content words that it takes to tell what "it" or "that" is about."""
+
+
+def is_code_or_quiz(text: str) -> bool:
+    """Whether it is a line of a program, an option to choose, or has a blank to fill."""
+    return _CODE_OR_QUIZ.search(text) is not None
+
+
+def is_third_person(text: str) -> bool:
+    """Whether it is English that mentions neither its writer nor its reader."""
+    words = _words(text)
+    return words.isdisjoint(_SPEAKERS) and not words.isdisjoint(_OF_OTHERS)
+
+
+def stands_alone(text: str, least: int) -> bool:
+    """Whether it has `least` content words, more if it points at something, and announces nothing."""
+    if text[-1] in ":：":
+        return False
+    content = len(_words(text) - FUNCTION_WORDS)
+    return content >= least + _FOR_A_POINTER or (content >= least and not _POINTER.search(text))
+
+
+def _words(text: str) -> set[str]:
+    """In a script without spaces, two characters count as a word."""
+    return set((_ASCII_WORD if text.isascii() else _WORD).findall(text.lower()))
