@@ -7,7 +7,8 @@ from shared_core.text.cues.word_classes import CLASS_OF, FUNCTION_WORDS
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\ud7af]{1,2}|\w{2,}|\d")
 _ASCII_WORD = re.compile(r"\w\w+|[i\d]", re.ASCII)
 _CODE_OR_QUIZ = re.compile(
-    r"""^(?:#\w+ *[<"]|//|/\*|\"\"\"|[{}]|</?\w+[ >]|\(?[A-Da-d]\) )|[{}]$|^[a-z].*;$|(?<!\w)_{3,}(?!\w)|[\])] [-+*]?= """
+    r'^(?:#\w+ *[<"]|//|/\*|"""|[{}]|</?\w+[ >]|[a-z].*;$)|[{}]$|[\])] [-+*]?= '
+    r"|^\(?[A-Da-d]\) |(?<!\w)_{3,}(?!\w)"
 )
 _POINTER = re.compile(
     r"\b(?:it|that|th[eo]se|them|they|above|below|this(?! (?:week|month|year|morning|evening)))\b",

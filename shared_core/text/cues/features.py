@@ -15,7 +15,7 @@ _MOST = 400
 
 
 def features(sentence: str) -> set[Hashable]:
-    """Its words and their classes, alone and in pairs, and its length. In unspaced scripts, a character is a word."""
+    """Its length, words and word classes, also in pairs. In unspaced scripts, a character is a word."""
     text = sentence if len(sentence) <= _MOST else f"{sentence[:_MOST]} {sentence[-1]}"
     written = _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(text.translate(_MARKS))
     words = ["^", *map(str.lower, written), "$"]
