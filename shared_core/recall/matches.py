@@ -43,6 +43,8 @@ class Matched(NamedTuple):
     """The passages that have a word of the query, in order."""
     passages: Scores
     """By key."""
+    first_mentions: Scores
+    """By key, for the words that no earlier passage has."""
     messages: Scores
     """By place, as are the next two."""
     people: Scores
@@ -83,12 +85,16 @@ def match(index: Index, query: Query, names: Container[int]) -> Matched:
     counts = np.diff(runs, append=len(stretch))
     by_stretch, _ = _summed(stretch[runs], worth[words[messages][runs]] * _saturated(counts))
 
+    earliest = _runs(words, words)
+    first_mentions, _ = _summed(found.keys[earliest], worth[words[earliest]])
+
     # Related words and names are no part of what the query says.
     whole = worth[given >= 1].sum() or worth.sum() or 1.0
     people = _scaled(Scores(by_message.numbers, by_message.values * (traits & MACHINE == 0)))
     return Matched(
         found.where(first),
         _scaled(passages),
+        _scaled(first_mentions),
         _scaled(by_message),
         people,
         Scores(people.numbers, people.values * (traits & ASKS > 0)),
