@@ -12,7 +12,7 @@ from shared_core.messages import SYSTEM_ROLES, Message, aware
 from shared_core.records import SessionKey
 from shared_core.runtime.cache import BoundedCache
 from shared_core.stores.base import Store
-from shared_core.text.index.passages import source_of, spans
+from shared_core.text.index.passages import end_of, source_of, spans
 from shared_core.text.index.postings import MOST_LISTED
 from shared_core.text.index.words import searchable_text
 
@@ -54,8 +54,9 @@ class Library:
             if matrix.turn != turn:
                 waiting = matrix.waiting(seqs, allowance)
                 allowance -= len(waiting)
+                earlier = store.vectors(key, self.space.earlier_name, waiting[-1] - 1) if waiting else {}
                 for start in range(0, len(waiting), BATCH):
-                    self._embed(embedder, store, key, matrix, waiting[start : start + BATCH])
+                    self._embed(embedder, store, key, matrix, waiting[start : start + BATCH], earlier)
                 matrix.turn = turn
                 self._matrices.put((id(store), key), matrix, matrix.size)  # It has grown.
             found[key] = matrix.cosines(vector, seqs)
@@ -83,11 +84,19 @@ class Library:
         return matrix
 
     def _embed(
-        self, embedder: Embedder, store: Store, key: SessionKey, matrix: Matrix, seqs: list[int]
+        self,
+        embedder: Embedder,
+        store: Store,
+        key: SessionKey,
+        matrix: Matrix,
+        seqs: list[int],
+        earlier: Mapping[int, bytes],
     ) -> None:
         read = {entry.seq: _passages(entry.message) for entry in store.fetch(key, seqs)}
         if messages := {seq: passages for seq, passages in read.items() if passages.texts}:
-            vectors = self.space.documents(embedder, messages)
+            vectors = self.space.converted(messages, earlier)
+            if new := {seq: passages for seq, passages in messages.items() if seq not in vectors}:
+                vectors |= self.space.documents(embedder, new)
             store.put_vectors(key, self.space.name, vectors, epoch=matrix.epoch)
             matrix.put(self.space.own(vectors))
         matrix.pass_over([seq for seq in seqs if seq not in messages])
@@ -106,7 +115,7 @@ def _passages(message: Message) -> Passages:
         for start, end in islice(spans(text, message), MOST_LISTED if of_person else 1)
         if (passage := text[start:end].strip())
     }
-    return Passages(texts, of_person)
+    return Passages(texts, of_person, end_of(text, 0, message) == len(text))
 
 
 def _encodable(text: str) -> str:

@@ -38,6 +38,8 @@ class Passages(NamedTuple):
     texts: dict[int, str]
     """By where each starts in the message."""
     of_person: bool
+    whole: bool
+    """Whether the message is one passage."""
 
 
 class Vectors(NamedTuple):
@@ -60,8 +62,9 @@ class Space:
     def __init__(self, embedder: Embedder) -> None:
         probes = _unit(_answer(embedder.documents, list(PROBES)), len(PROBES), None)
         self.dimension: int = probes.shape[1]
-        # Vectors of whole messages, in another layout, may be stored under the name without "/passages".
-        self.name = f"{embedder.name[:200]}/{self.dimension}/passages"
+        self.earlier_name = f"{embedder.name[:200]}/{self.dimension}"
+        """Under it, an earlier release stored one mark and one row for each whole message."""
+        self.name = f"{self.earlier_name}/passages"
         self._record = np.dtype(
             [("mark", "i1", (_MARK,)), ("start", "<u4"), ("of_person", "?"), ("row", "i1", (self.dimension,))]
         )
@@ -92,8 +95,17 @@ class Space:
         rows = iter(np.rint(vectors / peaks * 127).astype(np.int8))
         return {
             seq: np.array([(self._mark, at, of_person, next(rows)) for at in starts], self._record).tobytes()
-            for seq, (starts, of_person) in messages.items()
+            for seq, (starts, of_person, _) in messages.items()
         }
+
+    def converted(self, messages: Mapping[int, Passages], earlier: Mapping[int, bytes]) -> dict[int, bytes]:
+        """The value to store for each message that is one passage and has this model's `earlier` vector."""
+        values = {}
+        for seq, (_, of_person, whole) in messages.items():
+            data = np.frombuffer(earlier.get(seq, b""), np.int8)
+            if whole and len(data) == _MARK + self.dimension and self._is_own(data[None, :_MARK])[0]:
+                values[seq] = np.array([(data[:_MARK], 0, of_person, data[_MARK:])], self._record).tobytes()
+        return values
 
     def own(self, stored: Mapping[int, bytes]) -> Vectors:
         """Those of the `stored` vectors that this model made, in the same order."""

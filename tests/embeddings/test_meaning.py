@@ -45,12 +45,15 @@ def test_many_close_replies_do_not_hide_what_a_person_said(store):
     assert BEAGLE in [hit.message.text for hit in recaller(store, Toy()).search("pet", 40)]
 
 
-def test_vectors_of_whole_messages_are_not_read_and_are_made_again(store):
-    toy = Toy()
+@pytest.mark.parametrize("same_model", [True, False])
+def test_a_vector_of_a_whole_message_serves_if_the_message_is_one_passage(store, same_model):
+    toy, long = Toy(), " ".join(filler(30))
+    tell(store, [long])
     space = library.Library(embedder_for(toy)).space
-    store.put_vectors(KEY, "function/64", {1: space._mark.tobytes() + bytes([0, 127, *[0] * 62])})
-    assert found(recaller(store, toy), "vehicle") == [HATCHBACK]
-    assert BEAGLE in toy.texts
+    vehicle = (space._mark if same_model else ~space._mark).tobytes() + bytes([0, 127, *[0] * 62])
+    store.put_vectors(KEY, "function/64", {1: vehicle, store.head(KEY).seq: vehicle})
+    assert set(found(recaller(store, toy), "vehicle")) == ({BEAGLE, HATCHBACK} if same_model else {HATCHBACK})
+    assert (BEAGLE in toy.texts) != same_model
 
 
 def test_an_exact_id_is_still_found(store):
