@@ -19,7 +19,7 @@ class Draft(NamedTuple):
     """The system message, the summary or a stand-in for the user, and any pages of notes."""
     block: Recalled | None
     turn: int
-    """The step that the block goes before, unless it is early."""
+    """The step that the block is for."""
     messages: tuple[Message, ...]
     tokens: int
     """The whole request, by the counter."""
@@ -36,11 +36,14 @@ def draft_of(
     head = [e for e in (view.systems.sent, view.index_page, first, view.notes_page) if e]
     body, count = view.messages, frame.request + view.step_tokens + sum([entry.tokens for entry in head])
     if block:
-        before = _turn_before(view, turn) if block.early else turn
+        before = place_of(block, view, turn)
         place = len(body) - sum([len(step.sent) for step in view.steps[before:]])
         body, count = (*body[:place], block.message, *body[place:]), count + block.tokens
     return Draft(view, frame, head, block, turn, tuple([entry.message for entry in head]) + body, count)
 
 
-def _turn_before(view: View, turn: int) -> int:
+def place_of(block: Recalled, view: View, turn: int) -> int:
+    """The step that `block` goes before: `turn`, or the start of the exchange before it."""
+    if not block.early:
+        return turn
     return next((n for n in reversed(range(turn)) if view.steps[n].role == "user"), 0)

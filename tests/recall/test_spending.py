@@ -79,6 +79,12 @@ def test_what_may_be_a_follow_up_gets_its_block_before_the_last_exchange(questio
     prompt = holding(*KETTLE, *filler(), *TOASTER, policy=policy).build([user(question)])
     assert origins(prompt)[-4:] == ["recalled", None, None, None]
     assert "$30" in block_of(prompt)
+    assert [line.fate for line in prompt.ledger() if line.role][-4:] == [
+        "recalled",
+        "kept",
+        "kept",
+        "pending",
+    ]
     assert_sendable(prompt, 600)
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from shared_core.counters.calibration import Correction
 from shared_core.engine.compaction.duplicates import original_of
-from shared_core.engine.draft import Draft
+from shared_core.engine.draft import Draft, place_of
 from shared_core.engine.log_reader import LogReader
 from shared_core.engine.mode import Mode
 from shared_core.engine.tool_results import treatment
@@ -37,7 +37,7 @@ def _lines(
     sources = sorted(quoted - {entry.seq for entry in view.entries})
     lines += _absent(view, sources, settings, mode)
     for position, step in enumerate([*view.steps, None]):
-        if block and position == turn:
+        if block and position == place_of(block, view, turn):
             others = sum(session != key.session_id for session, _ in block.sources)
             why = "relevant to the question" + (f"; {others} from other sessions" if others else "")
             lines.append(Line("recalled", block.tokens, why, tuple(sources), "user"))
