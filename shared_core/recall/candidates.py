@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shared_core.recall.groups import distinct, grouped
 from shared_core.recall.index import PLACE_SHIFT, Index, Integers, Postings, joined
 from shared_core.recall.matches import LONGEST_STRETCH, Matched, Scores
 from shared_core.recall.query import LIKING, PERSONAL, Query
@@ -56,14 +57,13 @@ def candidates(reader: Reader, evidence: Evidence, tokens: int) -> Postings:
         days.best(_DATED * scale),
     ]
     found = joined([*parts, passages_at(reader, index, np.concatenate(near))])
-    return found.where(np.unique(found.keys, return_index=True)[1])
+    return found.where(grouped(found.keys).first)
 
 
 def passages_at(reader: Reader, index: Index, places: Integers) -> Postings:
     """The passages that the index lists for these messages."""
-    places = np.unique(places[(places > 0) & (places <= index.size)])
-    terms = sorted(
-        set(map(passages_term, np.unique(index.seqs(places) // LISTED_TOGETHER * LISTED_TOGETHER).tolist()))
-    )
+    places = distinct(places[(places > 0) & (places <= index.size)])
+    lists = set((index.seqs(places) // LISTED_TOGETHER * LISTED_TOGETHER).tolist())
+    terms = sorted(set(map(passages_term, lists)))
     found = reader.widened(index, terms).postings(terms)[0]
-    return found.where(np.isin(found.places, places))
+    return found.where(places[places[:-1].searchsorted(found.places)] == found.places)

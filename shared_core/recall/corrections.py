@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shared_core.recall.groups import grouped
 from shared_core.recall.index import PLACE_SHIFT, Index, Integers, Numbers, Postings
 from shared_core.recall.matches import rarity
 from shared_core.recall.quotes import Quote, Quoter
@@ -88,7 +89,7 @@ def _changes(
     shares a rare word with a short statement.
     """
     words, are_short = zip(*[_words(quote.text) for quote in statements], strict=True)
-    terms, positions = np.unique(np.concatenate(words), return_inverse=True)
+    terms, _, positions = grouped(np.concatenate(words))
     later = _later(reader, index, terms.tolist())
     places, short = np.array([quote.place for quote in statements]), np.array(are_short)
 
@@ -102,8 +103,8 @@ def _changes(
     tied = (later.keys[row] >> PLACE_SHIFT > places[owner]) & (later.changes[row] | short[owner])
 
     owners = np.concatenate([replied, owner[tied]])
-    others, other = np.unique(np.concatenate([replies[reply], later.keys[row[tied]]]), return_inverse=True)
-    ties, tie = np.unique(owners * len(others) + other, return_inverse=True)
+    others, _, other = grouped(np.concatenate([replies[reply], later.keys[row[tied]]]))
+    ties, _, tie = grouped(owners * len(others) + other)
     strengths = np.bincount(tie, np.concatenate([np.ones(len(reply)), worth[tied]]), len(ties))
     owners, other = np.divmod(ties, max(1, len(others)))
     order = np.lexsort((other, strengths))[::-1]

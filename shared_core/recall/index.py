@@ -2,7 +2,8 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ PLACE_SHIFT = SEQ_SHIFT - START_SHIFT
 START_MASK = (1 << PLACE_SHIFT) - 1
 _MOST_POSTINGS = 4000
 """Of one term, the newest. A word that is in more passages tells little."""
+_TOKENS: Numbers = np.exp2(np.arange(32) / LENGTH_STEPS) / 4
+"""By length code."""
 
 
 class Postings(NamedTuple):
@@ -52,10 +55,13 @@ class Postings(NamedTuple):
     @property
     def tokens(self) -> Numbers:
         """A rough count."""
-        return np.exp2((self.codes >> LENGTH_SHIFT & 31) / LENGTH_STEPS) / 4
+        return _TOKENS[self.codes >> LENGTH_SHIFT & 31]
 
     def where(self, chosen: NDArray[Any]) -> "Postings":
         return Postings(self.keys[chosen], self.codes[chosen])
+
+
+_NONE = Postings(np.empty(0, np.int64), np.empty(0, np.int64))
 
 
 def joined(parts: Iterable[Postings]) -> Postings:
@@ -83,12 +89,8 @@ class Index:
                 self._names, self._offsets, [*self._offsets[1:], self.size], strict=False
             )
         }
-        starts = [
-            self.postings([SITTING])[0].places,
-            np.array(self._offsets, np.int64) + 1,
-            np.ones(1, np.int64),
-        ]
-        self._sittings: Integers = np.unique(np.concatenate(starts))
+        starts = {1, *(offset + 1 for offset in self._offsets), *self.postings([SITTING])[0].places.tolist()}
+        self._sittings: Integers = np.array(sorted(starts), np.int64)
 
     def with_terms(self, found: Mapping[str, Matches]) -> "Index":
         """The same places, for another look-up's terms."""
@@ -98,24 +100,18 @@ class Index:
 
     def postings(self, terms: Iterable[int]) -> tuple[Postings, Integers]:
         """The postings of `terms`, term by term and in rising order; and for each, its term's position."""
-        sessions = [
-            (self._found[name].postings, len(span) + 1 << SEQ_SHIFT, span.start - 1 << PLACE_SHIFT)
+        terms = list(terms)
+        parts = [
+            _placed(self._found[name], terms, span)
             for name, span in self._spans.items()
             if name in self._found
         ]
-        parts, rows = array("Q"), list[int]()
-        for position, key in enumerate(terms):
-            for postings, end, offset in sessions:
-                if own := postings.get(key):
-                    if own[-1] >= end or len(own) > _MOST_POSTINGS:
-                        stop = bisect_left(own, end)
-                        own = own[max(0, stop - _MOST_POSTINGS) : stop]
-                    parts.extend(own)
-                    rows += position, offset, len(own)
-        raw = np.asarray(parts, np.uint64)
-        positions, offsets, lengths = np.array(rows, np.int64).reshape(-1, 3).T
-        keys = (raw >> np.uint64(START_SHIFT)).astype(np.int64) + offsets.repeat(lengths)
-        return Postings(keys, (raw & np.uint64(0xFFFF)).astype(np.int64)), positions.repeat(lengths)
+        if len(parts) == 1:
+            return parts[0]
+        found = joined([_NONE, *(own for own, _ in parts)])
+        positions = np.concatenate([_NONE.keys, *(own for _, own in parts)])
+        order = positions.argsort(kind="stable")
+        return found.where(order), positions[order]
 
     def has(self, term: int) -> bool:
         return any(term in session.postings for session in self._found.values())
@@ -135,11 +131,27 @@ class Index:
 
     def sittings(self, places: Integers) -> Integers:
         """For each place, the first of its sitting: the run of messages around it that has no long pause."""
-        return self._sittings[np.searchsorted(self._sittings, places, "right") - 1]
+        return self._sittings[self._sittings.searchsorted(places, "right") - 1]
 
     def sitting(self, place: int) -> range:
-        n = int(np.searchsorted(self._sittings, place, "right"))
+        n = int(self._sittings.searchsorted(place, "right"))
         return range(self._sittings[n - 1], self._sittings[n] if n < len(self._sittings) else self.size + 1)
+
+
+def _placed(session: Matches, terms: Sequence[int], span: range) -> tuple[Postings, Integers]:
+    """`Index.postings` for one session, whose places are `span`."""
+    end, parts, lengths = len(span) + 1 << SEQ_SHIFT, array("Q"), []
+    for own in map(session.postings.get, terms, repeat(())):
+        if own and (own[-1] >= end or len(own) > _MOST_POSTINGS):
+            stop = bisect_left(own, end)
+            own = own[max(0, stop - _MOST_POSTINGS) : stop]
+        parts.extend(own)
+        lengths.append(len(own))
+    if not parts:
+        return _NONE, _NONE.keys
+    raw = np.frombuffer(parts, np.uint64)
+    keys = (raw >> np.uint64(START_SHIFT)).view(np.int64) + (span.start - 1 << PLACE_SHIFT)
+    return Postings(keys, raw.view(np.int64) & 0xFFFF), np.arange(len(terms)).repeat(lengths)
 
 
 def _ended(session: Matches) -> float:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shared_core.recall.groups import changes, grouped
 from shared_core.recall.index import Index, Integers, Numbers, Postings
 from shared_core.recall.query import Query
 from shared_core.text.index.traits import ASKS, MACHINE
@@ -28,7 +29,7 @@ class Scores(NamedTuple):
         """0 for a number that has none."""
         if not len(self.numbers):
             return np.zeros(numbers.shape)
-        found = np.minimum(self.numbers.searchsorted(numbers), len(self.numbers) - 1)
+        found = self.numbers[:-1].searchsorted(numbers)
         return np.where(self.numbers[found] == numbers, self.values[found], 0.0)
 
     def best(self, most: int) -> Integers:
@@ -78,12 +79,13 @@ def match(index: Index, query: Query, names: Container[int]) -> Matched:
     length = 1 - B + B * found.tokens / _USUAL_TOKENS
     passages, first = _summed(found.keys, worth[words] * _saturated(found.counts / length))
     counts = np.add.reduceat(found.counts, messages) if len(messages) else messages
-    by_message, lead = _summed(places[messages], worth[words[messages]] * _saturated(counts))
-    traits = found.traits[messages][lead]
-    stretch = stretches_of(index, places[messages])
-    runs = _runs(words[messages], stretch)
-    counts = np.diff(runs, append=len(stretch))
-    by_stretch, _ = _summed(stretch[runs], worth[words[messages][runs]] * _saturated(counts))
+    words, places = words[messages], places[messages]
+    by_message, lead = _summed(places, worth[words] * _saturated(counts))
+    traits = found.traits[messages[lead]]
+    stretch = stretches_of(index, places)
+    runs = _runs(words, stretch)
+    counts = np.concatenate([runs[1:], [len(stretch)]]) - runs
+    by_stretch, _ = _summed(stretch[runs], worth[words[runs]] * _saturated(counts))
 
     earliest = _runs(words, words)
     first_mentions, _ = _summed(found.keys[earliest], worth[words[earliest]])
@@ -105,9 +107,7 @@ def match(index: Index, query: Query, names: Container[int]) -> Matched:
 
 def _runs(first: Integers, second: Integers) -> Integers:
     """The positions at which either changes."""
-    changes = np.ones(len(first), bool)
-    changes[1:] = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
-    return np.flatnonzero(changes)
+    return (changes(first) | changes(second)).nonzero()[0]
 
 
 def _saturated(counts: Numbers | Integers) -> Numbers:
@@ -116,7 +116,7 @@ def _saturated(counts: Numbers | Integers) -> Numbers:
 
 def _summed(numbers: Integers, values: Numbers) -> tuple[Scores, Integers]:
     """The sum of `values` for each number, and the position at which each number first occurs."""
-    unique, first, inverse = np.unique(numbers, return_index=True, return_inverse=True)
+    unique, first, inverse = grouped(numbers)
     return Scores(unique, np.bincount(inverse, values, len(unique)).astype(np.float64)), first
 
 

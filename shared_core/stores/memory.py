@@ -21,7 +21,7 @@ from shared_core.stores.base import (
     truncated,
     unbroken,
 )
-from shared_core.text.index.postings import postings_of, terms_of
+from shared_core.text.index.postings import add_postings, terms_of
 
 
 @dataclass
@@ -66,11 +66,7 @@ class _Session:
         while self.indexed < len(self.entries):
             batch = [entry.message for entry in self.entries[self.indexed : self.indexed + 1000]]
             before = self.entries[self.indexed - 1].message.created_at if self.indexed else None
-            for term, postings in postings_of(batch, [terms_of(m) for m in batch], before).items():
-                if term in self.index:
-                    self.index[term] += postings
-                else:
-                    self.index[term] = postings
+            add_postings(self.index, batch, [terms_of(m) for m in batch], before)
             self.indexed += len(batch)
 
 
@@ -214,7 +210,7 @@ class MemoryStore:
             for name, session in sessions.items():
                 if session.entries:
                     session.update_index()
-                    postings = {term: session.index[term][:] for term in terms if term in session.index}
+                    postings = {term: own[:] for term in terms if (own := session.index.get(term))}
                     found[name] = Matches(session.head.seq, postings, session.head.time)
             return found
 

@@ -102,7 +102,8 @@ def redact(text: str) -> str:
     """`text` with only a prefix of each credential that is known by its shape, its place or its name."""
     if _CARD_HINT.search(text):
         text = _CARD.sub(_card, text)
-    has = text.lower().__contains__
+    lowered = text.lower()
+    has = lowered.__contains__
     if not any(map(has, _HINTS)) and (text.isascii() or not any(map(has, _OTHER_HINTS))):
         return text
     text = _PRIVATE_KEY.sub(rf"\1{CUT}", text)

@@ -105,6 +105,17 @@ def postings_of(
 ) -> dict[int, "array[int]"]:
     """The postings of numbered `messages`, given the terms of each and the time of the one before."""
     found: dict[int, array[int]] = {}
+    add_postings(found, messages, terms, before)
+    return found
+
+
+def add_postings(
+    found: dict[int, "array[int]"],
+    messages: Sequence[Message],
+    terms: Sequence[Terms],
+    before: datetime | None,
+) -> None:
+    """`postings_of`, added to those of the earlier messages."""
     listed = field_term("passages")
     for message, own in zip(messages, terms, strict=True):
         time, seq = message.created_at, message.seq or 0
@@ -114,12 +125,10 @@ def postings_of(
         for key, codes in own.items():
             if key == listed:
                 key = passages_term(seq)
-            if key not in found:
-                found[key] = _NO_POSTINGS[:]  # A copy is quicker than the constructor.
-            postings = found[key]
+            if (postings := found.get(key)) is None:
+                postings = found[key] = _NO_POSTINGS[:]  # A copy is quicker than the constructor.
             for code in codes:
                 postings.append(base | code)
-    return found
 
 
 def passages_term(seq: int) -> int:
