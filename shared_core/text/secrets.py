@@ -6,7 +6,8 @@ CUT = "…"
 
 # Substring tests are many times cheaper than the patterns, and most text has no credential.
 _HINTS = (
-    *("passw", "passph", "passc", "de passe", "pin:", "pin=", "pin ", "pwd", "secret", "token", "key", "cvv"),
+    *("passw", "passph", "passc", "de passe", "pin:", "pin=", "pin ", "pwd", "secret", "token", "cvv"),
+    *('pin"', "pin'", "pin\\"),
     *(
         "bearer ",
         "basic ",
@@ -24,6 +25,8 @@ _HINTS = (
     ),
     *("akia", "asia", "aiza", "eyj", "pplx-", "kennwort", "clave", "senha", "wachtwoord"),
 )
+_KINDS_OF_KEY = ("api", "access", "secret", "private", "license", "auth", "encryption", "signing", "master")
+_KEY_HINTS = tuple(f"{kind}{gap}key" for kind in _KINDS_OF_KEY for gap in ("", " ", "-"))
 _OTHER_HINTS = (
     "密",
     "令牌",
@@ -75,8 +78,8 @@ _BY_NAME = re.compile(
     r"(?:(?P<password>pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd|pin|cvv)|_pass|密码|口令|パスワード"
     r"|비밀번호|contraseña|mot de passe|密碼|暗証番号|비번|kennwort|wachtwoord|пароль|hasło|lösenord|\bsenha"
     r"|(?<=mi |la |tu |su )clave)"
-    r"|(?:api|access|secret|private|license|auth|encryption|signing"
-    r"|master)[ _-]?key|secret|(?<!page_)(?<!page)(?<!next_)token"
+    rf"|(?:{'|'.join(_KINDS_OF_KEY)})[ _-]?key"
+    r"|secret|(?<!page_)(?<!page)(?<!next_)token"
     r"|credentials?|密钥|秘钥|令牌)(?-i:_[A-Z]{1,20}){0,3}(?![a-z_-])"
     r"(?P<link>(?: (?:for|of|on|to|i|we|that|für|de|del|du|para|pour|da|do|от|для) [\w .-]{1,40}?"
     r"(?= (?:is|ist|lautet|es|est|é) |:))?\\?[\"']?[ \t]{0,3}"
@@ -102,14 +105,21 @@ def redact(text: str) -> str:
     """`text` with only a prefix of each credential that is known by its shape, its place or its name."""
     if _CARD_HINT.search(text):
         text = _CARD.sub(_card, text)
-    lowered = text.lower()
-    has = lowered.__contains__
-    if not any(map(has, _HINTS)) and (text.isascii() or not any(map(has, _OTHER_HINTS))):
+    if not _has_hint(text.lower()):
         return text
     text = _PRIVATE_KEY.sub(rf"\1{CUT}", text)
     text = _BY_SHAPE.sub(lambda match: _prefix(match[0], 7), text)
     text = _BY_PLACE.sub(lambda match: _with_prefix(match, match.lastgroup or ""), text)
     return _BY_NAME.sub(_named, _PHRASE.sub(_phrase, text))
+
+
+def _has_hint(lowered: str) -> bool:
+    has = lowered.__contains__
+    return (
+        any(map(has, _HINTS))
+        or (has("key") and any(map(has, _KEY_HINTS)))
+        or (not lowered.isascii() and any(map(has, _OTHER_HINTS)))
+    )
 
 
 def _card(match: re.Match[str]) -> str:

@@ -57,3 +57,8 @@ def test_json_stays_valid():
         "nested": '{"password": "Zq8f…"}',
         "user": "ana_1",
     }
+
+
+@pytest.mark.parametrize("name", ["API key", "apiKey", "signing-key", "master key", "license key"])
+def test_a_key_is_known_by_its_kind_alone(name):
+    assert redact(f"The {name} is {BODY}") == f"The {name} is Zq8f…"
