@@ -96,14 +96,15 @@ def _changes(
     # A tie is a statement and a later passage, with what one sign adds to their strength.
     replies = near.keys[near.traits & traits.CHANGE > 0]
     gaps = (replies >> PLACE_SHIFT) - places[:, None]
-    replied, reply = np.nonzero((gaps > 0) & (gaps <= _REPLY_REACH))
+    replied, reply = ((gaps > 0) & (gaps <= _REPLY_REACH)).nonzero()
     word, row = _pairs(positions, later.words)
     owner = np.arange(len(words)).repeat(list(map(len, words)))[word]
-    worth = later.worth[row] * (1 + (later.changes[row] & short[owner]))
-    tied = (later.keys[row] >> PLACE_SHIFT > places[owner]) & (later.changes[row] | short[owner])
+    keys, changes, of_short = later.keys[row], later.changes[row], short[owner]
+    worth = later.worth[row] * (1 + (changes & of_short))
+    tied = (keys >> PLACE_SHIFT > places[owner]) & (changes | of_short)
 
     owners = np.concatenate([replied, owner[tied]])
-    others, _, other = grouped(np.concatenate([replies[reply], later.keys[row[tied]]]))
+    others, _, other = grouped(np.concatenate([replies[reply], keys[tied]]))
     ties, _, tie = grouped(owners * len(others) + other)
     strengths = np.bincount(tie, np.concatenate([np.ones(len(reply)), worth[tied]]), len(ties))
     owners, other = np.divmod(ties, max(1, len(others)))
@@ -133,13 +134,14 @@ def _pairs(left: Integers, right: Integers) -> tuple[Integers, Integers]:
 
 def _later(reader: Reader, index: Index, terms: Sequence[int]) -> _Later:
     found, words = reader.widened(index, terms).postings(terms)
-    people = found.traits & (traits.MACHINE | traits.FRAMED) == 0
-    found, words = found.where(people), words[people]
-    spread = np.bincount(words)[words]
-    changes = found.traits & traits.CHANGE > 0
-    chosen = np.flatnonzero(changes | (found.traits & traits.ASKS == 0) & (spread <= _RARE))
-    chosen = chosen[words[chosen].searchsorted(words[chosen], "right") - np.arange(len(chosen)) <= _NEWEST]
-    size = max(index.size, 2)
-    spreads = spread[chosen].tolist()
-    worth = {count: rarity(min(count, size), size) / rarity(1, size) for count in set(spreads)}
-    return _Later(words[chosen], found.keys[chosen], changes[chosen], np.array([*map(worth.get, spreads)]))
+    own = found.traits
+    people = own & (traits.MACHINE | traits.FRAMED) == 0
+    spread = np.bincount(words[people], minlength=len(terms))
+    changes = own & traits.CHANGE > 0
+    chosen = (people & (changes | (own & traits.ASKS == 0) & (spread <= _RARE)[words])).nonzero()[0]
+    words = words[chosen]
+    newest = words.searchsorted(words, "right") - np.arange(len(words)) <= _NEWEST
+    chosen, words, size = chosen[newest], words[newest], max(index.size, 2)
+    spreads, rarest = spread[words].tolist(), rarity(1, size)
+    worth = {count: rarity(min(count, size), size) / rarest for count in set(spreads)}
+    return _Later(words, found.keys[chosen], changes[chosen], np.array([*map(worth.get, spreads)]))

@@ -76,12 +76,13 @@ def match(index: Index, query: Query, names: Container[int]) -> Matched:
     given = np.array([weight * (_NAME_WEIGHT if key in names else 1) for key, weight in query.words.items()])
     worth = given * [rarity(count, index.size) for count in spread.tolist()]
 
+    repeats = found.counts
     length = 1 - B + B * found.tokens / _USUAL_TOKENS
-    passages, first = _summed(found.keys, worth[words] * _saturated(found.counts / length))
-    counts = np.add.reduceat(found.counts, messages) if len(messages) else messages
+    passages, first = _summed(found.keys, worth[words] * _saturated(repeats / length))
+    counts = np.add.reduceat(repeats, messages) if len(messages) else messages
     words, places = words[messages], places[messages]
     by_message, lead = _summed(places, worth[words] * _saturated(counts))
-    traits = found.traits[messages[lead]]
+    traits = found.where(messages[lead]).traits
     stretch = stretches_of(index, places)
     runs = _runs(words, stretch)
     counts = np.concatenate([runs[1:], [len(stretch)]]) - runs

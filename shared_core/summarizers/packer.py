@@ -1,10 +1,9 @@
 """Fills a summary's room with items, paying once for text that two of them share."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from shared_core.counters.base import TokenCounter
-from shared_core.records import SummaryItem
+from shared_core.records import SummaryItem, revised
 from shared_core.summarizers.layout import HEADINGS, LISTED, line_of, section_of, words_in
 from shared_core.text.shrink import shrink
 
@@ -42,7 +41,7 @@ class Packer:
             return 0
         if wording < len(item.shorter):
             text, *shorter = item.shorter[-1 - wording :]
-            item = replace(item, text=text, shorter=tuple(shorter), tokens=0)
+            item = revised(item, text=text, shorter=tuple(shorter), tokens=0)
         words = set(words_in(item.text)) if self._has_listed and item.kind not in LISTED else set()
         freed = (self._cost(held) if held else 0) + sum(self._loose.get(word, 0) for word in words)
         if len(item.text) // _MOST_CHARACTERS_A_TOKEN - freed > most and not self._is_free(item):
@@ -69,7 +68,7 @@ class Packer:
         """Take the item, shortened if it must be."""
         if not self.take(place) and self.room > _LEAST_PROSE:
             text = shrink(self.items[place].text, self.room - 1, self._count, "…")
-            self.taken[place] = replace(self.items[place], text=text, tokens=self._count(text))
+            self.taken[place] = revised(self.items[place], text=text, tokens=self._count(text))
             self.room -= self.taken[place].tokens + 1
 
     def _later(self, item: SummaryItem) -> list[int]:
@@ -83,9 +82,9 @@ class Packer:
         if item.tokens:
             return item
         if item.kind == "tally":
-            return replace(item, tokens=_TALLY_TOKENS)
+            return revised(item, tokens=_TALLY_TOKENS)
         listed = item.kind in LISTED
-        return replace(item, tokens=self._count(f", {item.text}" if listed else line_of(item)))
+        return revised(item, tokens=self._count(f", {item.text}" if listed else line_of(item)))
 
     def _headings_of(self, item: SummaryItem) -> set[str]:
         heading = HEADINGS[section_of(item)]

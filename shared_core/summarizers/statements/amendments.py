@@ -6,11 +6,10 @@ A tie that is wrong costs a line, and one that is missed leaves a falsehood, so 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from shared_core.records import SummaryItem
+from shared_core.records import SummaryItem, revised
 from shared_core.runtime.memo import memo
 from shared_core.summarizers import ranks
 from shared_core.summarizers.statements.sentences import LIKELY
@@ -93,17 +92,17 @@ def _tie(held: dict[str, SummaryItem], old: SummaryItem, new: list[_Tie], spread
         item = held.get(item.key, item)
         others = [key for key in item.amends.split() if key != old.key]
         if place < _MOST_LATER or (place == _MOST_LATER and cues.change > 2 * _ENOUGH):
-            held[item.key] = replace(item, amends=" ".join([*others, old.key]))
+            held[item.key] = revised(item, amends=" ".join([*others, old.key]))
         elif item.key in held:
-            held[item.key] = replace(item, amends=" ".join(others))
+            held[item.key] = revised(item, amends=" ".join(others))
     _, item, cues = ties[0]
     if any(held[key].amends for key in old.amends.split() if key in held):
         # Of a long run of changes, the latest takes the place of the one before.
         keys = dict.fromkeys([*held[item.key].amends.split(), *old.amends.split()])
-        held[item.key] = replace(held[item.key], amends=" ".join(keys))
-        held[old.key] = replace(old, amends="")
+        held[item.key] = revised(held[item.key], amends=" ".join(keys))
+        held[old.key] = revised(old, amends="")
     elif old.lasting and _withdraws(old, item, cues):
-        held[old.key] = replace(old, lasting=False, score=ranks.FACT)
+        held[old.key] = revised(old, lasting=False, score=ranks.FACT)
 
 
 def _weight(cues: Cues) -> float:

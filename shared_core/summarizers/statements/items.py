@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from zlib import crc32
 
 from shared_core.messages import Message
-from shared_core.records import SummaryItem
+from shared_core.records import SummaryItem, revised
 from shared_core.summarizers import ranks
 from shared_core.summarizers.statements.amendments import amended
 from shared_core.summarizers.statements.quotations import Quotation, quotations
@@ -94,11 +93,11 @@ def _found(messages: Sequence[Message], tool_work: bool) -> Iterator[tuple[Summa
             leaning = found.own and leans(found.text)
             bare = leaning or (found.text.isascii() and found.text.count(" ") < _BARE)
             if leaning and item.score < ranks.DECISION:
-                item = replace(item, score=0)
+                item = revised(item, score=0)
             elif bare and reply and not place and item.score > ranks.FACT and (asked := question_in(reply)):
-                yield replace(_item(asked, reply, 0), amends=item.key), None
+                yield revised(_item(asked, reply, 0), amends=item.key), None
             elif item.score and not _means_something(found):
-                item = replace(item, score=0, lasting=False)
+                item = revised(item, score=0, lasting=False)
             yield item, found.cues if found.own else None
         reply = None
 
@@ -155,14 +154,14 @@ def _merged(items: list[SummaryItem]) -> list[SummaryItem]:
         if item.kind != "sentence":
             continue
         if not item.key:  # It comes from another summarizer, or an older release.
-            item = replace(item, key=_key(item.text, item.last))
+            item = revised(item, key=_key(item.text, item.last))
         earlier = latest.pop(said := (item.label, item.text.lower()), None)
         if earlier:
             between = [
                 i.key for i in latest.values() if earlier.key in i.amends.split() and i.last < item.last
             ]
             amends = dict.fromkeys([*item.amends.split(), *earlier.amends.split()[-4:], *between])
-            item = replace(item, amends=" ".join(amends), shared=earlier.shared)
+            item = revised(item, amends=" ".join(amends), shared=earlier.shared)
         latest[said] = item
     return [*(item for item in items if item.kind != "sentence"), *latest.values()]
 

@@ -6,6 +6,7 @@ from functools import cache
 from math import exp, sqrt
 from pathlib import Path
 from struct import Struct
+from sys import intern
 from typing import NamedTuple
 
 from shared_core.runtime.memo import memo
@@ -62,5 +63,5 @@ def _weights() -> dict[Hashable, int]:
     for line in gzip.decompress(WEIGHTS.read_bytes()).decode().splitlines():
         name, *numbers = line.split("\t")
         packed = sum(int(number) << 32 * n for n, number in enumerate(numbers) if number)
-        weights[tuple(name.split(" ")) if " " in name else name] = packed
+        weights[tuple(map(intern, name.split(" "))) if " " in name else intern(name)] = packed
     return weights
