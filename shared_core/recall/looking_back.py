@@ -24,14 +24,15 @@ _OF_THE_PAST = re.compile(
     re.IGNORECASE,
 )
 _FOR_A_FACT = re.compile(
-    r"(?:^\W*|, )(?:\w+ )?(?:how (?:many|much|long|often|old|far|did|ha[sd]|was)|what(?! if| about| happens))\b"
+    r"(?:^\W*|, )(?:\w+ )?(?:how (?:many|much|long|often|old|far|did|ha[sd]|was)"
+    r"|what(?! if| about| happens))\b"
     r"|^\W*(?:\w+ )?(?:when|which|where|who)\b|\bdo (?:i|we) (?:\w+ )?(?:have(?! to)|own)\b",
     re.IGNORECASE,
 )
 _OWN = re.compile(r"\b(?:i|me|my|mine|we|us|our)\b", re.IGNORECASE)
 _FOR_ADVICE = re.compile(
-    r"\b(?:(?:should|can|could|shall|would|do) you|(?:should|can|could|shall) (?:i|we)|(?:i|we) (?:should|can)"
-    r"|some|best|good|tips?|ways?)\b",
+    r"\b(?:(?:should|can|could|shall|would|do) you|(?:should|can|could|shall) (?:i|we)"
+    r"|(?:i|we) (?:should|can)|some|best|good|tips?|ways?)\b",
     re.IGNORECASE,
 )
 
