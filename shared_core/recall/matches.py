@@ -34,7 +34,11 @@ class Scores(NamedTuple):
 
     def best(self, most: int) -> Integers:
         """The numbers with the highest scores; of equals, the highest."""
-        return self.numbers[self.values.argsort(kind="stable")[-most:]]
+        numbers, values = self
+        if len(values) > 4 * most:
+            high = values >= np.partition(values, -most)[-most]
+            numbers, values = numbers[high], values[high]
+        return numbers[values.argsort(kind="stable")[-most:]]
 
 
 class Matched(NamedTuple):

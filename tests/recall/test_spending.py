@@ -2,6 +2,7 @@
 
 import pytest
 
+from shared_core import MemoryStore
 from shared_core.counters import counter_for
 from shared_core.text.index import chunks
 from tests.chats import MODEL, assert_sendable, assistant, calls, origins, result, user, words
@@ -127,3 +128,22 @@ def test_a_turn_neither_splits_nor_tokenises_a_large_old_message(kind, stored, t
         assert "manifest" in recalled(subject, "What did the manifest say about a violin?")
     assert 0 < counter.characters < 30_000
     assert 0 < len(split) < 5_000
+
+
+def test_the_steps_of_a_tool_loop_share_one_search_until_the_history_changes():
+    class Counting(MemoryStore):
+        lookups = 0
+
+        def lookup(self, *args, **options):
+            self.lookups += 1
+            return super().lookup(*args, **options)
+
+    store = Counting()
+    subject = holding(user("My garden has a quince tree."), *filler(200), max_tokens=2000, store=store)
+    subject.add_many([user(LOOKS_BACK), calls("a"), result("a")])
+    block, lookups = block_of(subject.build()), store.lookups
+    subject.add_many([calls("b"), result("b")])
+    assert "quince" in block
+    assert (block_of(subject.build()), store.lookups) == (block, lookups)
+    subject.forget(1)
+    assert "quince" not in block_of(subject.build())

@@ -1,7 +1,7 @@
 """Fills a prompt with the newest steps and with recalled text. Nothing here is stored."""
 
 from shared_core.engine.budget import Frame
-from shared_core.engine.build.recall import older_steps, recalled, with_older
+from shared_core.engine.build.recall import LastBlock, older_steps, recalled, with_older
 from shared_core.engine.compaction.checkpoints import evicted_from
 from shared_core.engine.compaction.plan import limits_of, plan, slide
 from shared_core.engine.compaction.summary import without_model
@@ -16,7 +16,7 @@ from shared_core.strategies.steps import Step
 
 class StandardFiller:
     def __init__(self, log: LogReader, recaller: Recaller) -> None:
-        self.log, self.settings, self.recaller = log, log.settings, recaller
+        self.log, self.settings, self.recaller = log, log.settings, LastBlock(log, recaller)
         self._older: tuple[tuple[int, ...], list[Step]] = ((), [])
 
     def filled(self, view: View, stored: View, frame: Frame, query: str | None) -> Draft:

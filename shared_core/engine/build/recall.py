@@ -1,6 +1,7 @@
 """Fills the recall share, with old text that the question needs or else with older turns."""
 
 from functools import partial
+from typing import Any
 
 from shared_core.engine.budget import limits_for
 from shared_core.engine.compaction.plan import held_in
@@ -18,8 +19,28 @@ _LEAST_REPLY = 100
 """Tokens that stay of a reply which is shortened for a message that looks back."""
 
 
+class LastBlock:
+    """A recaller that works a block out once, however many steps of a tool loop ask for it."""
+
+    def __init__(self, log: LogReader, recaller: Recaller) -> None:
+        self._log, self._recaller = log, recaller
+        self._last: tuple[object, Recalled | None] = (None, None)
+
+    def recall(self, view: View, query: str, **request: Any) -> Recalled | None:
+        """`Recaller.recall`, without what has expired."""
+        settings = self._log.settings
+        rules = settings.rules
+        barred = partial(rules.has_expired, now=self._log.now()) if rules and rules.expires else None
+        # Appends change no older message. The user's other sessions and the time can change a block.
+        mark, (last, block) = (view.head.epoch, query, request), self._last
+        if mark != last or not view.in_loop or settings.long_term or barred:
+            block = self._recaller.recall(query, barred=barred, **request)
+            self._last = (mark, block)
+        return block
+
+
 def recalled(
-    log: LogReader, recaller: Recaller, view: View, turn: int, query: str, room: int, *, asked: bool
+    log: LogReader, recaller: LastBlock, view: View, turn: int, query: str, room: int, *, asked: bool
 ) -> tuple[View, Recalled | None]:
     """The block to put before step `turn`, and `view` with its last reply shortened if the block needs that.
 
@@ -50,13 +71,11 @@ def recalled(
     cap, reply = settings.policy.recall_cap(steady), None if tool_work else _long_reply(view, turn)
     tokens = min(limits.recall + spare, cap, room - start)
     most = tokens if tool_work else min(cap, room - start + (reply.tokens - _LEAST_REPLY if reply else 0))
-    shown = {entry.seq for step in steps for entry in step.entries}
+    shown = {entry.seq for step in steps[:turn] for entry in step.entries}
     now = (question.created_at if question else None) or log.now()
-    rules = settings.rules
-    barred = partial(rules.has_expired, now=log.now()) if rules and rules.expires else None
     while most >= _LEAST:
         block = recaller.recall(
-            query, before=before, shown=shown, tokens=tokens, now=now, asked=asked, barred=barred, most=most
+            view, query, before=before, shown=shown, tokens=tokens, now=now, asked=asked, most=most
         )
         if block is None:
             break
