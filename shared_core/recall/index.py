@@ -55,7 +55,7 @@ class Postings(NamedTuple):
     @property
     def tokens(self) -> Numbers:
         """A rough count."""
-        return _TOKENS[self.codes >> LENGTH_SHIFT & 31]
+        return _TOKENS.take(self.codes >> LENGTH_SHIFT & 31)
 
     def where(self, chosen: NDArray[Any]) -> "Postings":
         return Postings(self.keys[chosen], self.codes[chosen])
