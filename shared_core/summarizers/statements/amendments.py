@@ -27,6 +27,8 @@ _SAME_SUBJECT = 0.2
 """The share of its content words that a sentence has from one that it is about."""
 _MOST_LATER, _MOST_EARLIER = 2, 4
 """The ties of one statement."""
+_SURE_FACT = ranks.FACT - 0.25
+"""The least score of what is surely a fact about the user."""
 _NEAR = 40
 """Messages after which a change that names no subject is half as likely to mean a statement."""
 
@@ -42,13 +44,14 @@ def amended(
 ) -> list[SummaryItem]:
     """`items`, and those of `new` that change one of them, with `amends` set.
 
-    In `tool_work` most messages correct the work, so only a rule or a value is amended, in its own words.
+    In `tool_work` most messages correct the work, so only a rule, a value or a fact about the user
+    is amended, and only in its own words.
     """
     held = {item.key: item for item in items if item.kind == "sentence"}
     later = [(item, cues) for item, cues in new if _weight(cues) >= LIKELY]
     # A plain new fact outranks an old one by its age, so only a lasting one has to be compared with it.
     changed = max([item.last for item, cues in later if cues.change >= _HINT], default=0)
-    least = ranks.VALUES if tool_work else ranks.DECISION
+    least = _SURE_FACT if tool_work else ranks.DECISION
     targets = [i for i in held.values() if i.lasting or (i.score >= least and i.last < changed)]
     if not (targets and later):
         return items

@@ -8,7 +8,7 @@ from shared_core.summarizers.statements.quotations import Quotation
 from shared_core.summarizers.statements.sentences import LIKELY, leans, prose, split, value_rank
 from shared_core.text.cues import cues_of
 
-_LIST_LINE = re.compile(r"^[ \t]*(?:[-*•#|>]|\d+[.)]).*", re.MULTILINE)
+_LIST_LINE = re.compile(r"\n[ \t]*(?:[-*•#|>]|\d+[.)]).*")
 _MOST = 4
 """Sentences at each end of a reply, which is where it says what was done or decided."""
 _SURE = 0.6
@@ -18,7 +18,7 @@ _VERDICT = 60
 
 def reply_quotations(message: Message) -> list[Quotation]:
     text = prose(message)
-    parts = split(_LIST_LINE.sub("", text).strip() if "\n" in text else text)
+    parts = split(_LIST_LINE.sub("\n", f"\n{text}").strip() if "\n" in text else text)
     found = []
     for part in parts if len(parts) <= 2 * _MOST else (*parts[:_MOST], *parts[-_MOST:]):
         if part[-1] not in ".。" or not part[0].isalpha() or part[0].islower() or leans(part):

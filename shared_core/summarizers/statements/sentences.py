@@ -27,7 +27,6 @@ _NOT_SPEECH = Cues(0, 0, 0, 0, 0, 0, 0, 0, other=1)
 _EDGE = 6000
 """Characters at each end of a message. What lies between them was pasted."""
 _SHORT_JSON = 300
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _LEANS = re.compile(
     r"(?:it|its|that|this|these|those|they|their|them|he|she|his|her|both|such|which|otherwise|then|however"
     r"|but|instead|here|for (?:example|instance))\b|[它他她这那]",
@@ -44,9 +43,7 @@ class Sentence(NamedTuple):
 
 def prose(message: Message) -> str:
     """What `message` says, without credentials, code blocks or the middle of a very long text."""
-    text = said(message)
-    if "```" in text:
-        text = _CODE.sub("\n\n", text)
+    text = "\n\n".join(said(message).split("```")[::2])
     if len(text) > _SHORT_JSON and not text[0].isalpha() and parse(text) is not None:
         return ""
     text = redact(text)
@@ -76,7 +73,11 @@ def of_user(text: str, among: int) -> Sentence:
     cues = cues_of(text)
     # The longer a message, the likelier that it was pasted, or that its orders are for one piece of work.
     trust = 0.3 + 0.7 * min(1, _BRIEF / among)
-    if trust < 1 and cues.other < _SURE and is_third_person(text):
+    if (
+        trust < 1
+        and cues.rule + cues.vital + cues.personal + cues.change >= _RULE_FROM
+        and is_third_person(text)
+    ):
         cues = _doubted(cues, trust)
     rule = cues.rule * trust
     if rule + cues.vital >= _RULE_FROM and max(cues.rule, cues.vital) >= max(cues) * 0.8:

@@ -6,10 +6,8 @@ from shared_core.text.cues.word_classes import CLASS_OF, FUNCTION_WORDS
 
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\ud7af]{1,2}|\w{2,}|\d")
 _ASCII_WORD = re.compile(r"\w\w+|[i\d]", re.ASCII)
-_CODE_OR_QUIZ = re.compile(
-    r'^(?:#\w+ *[<"]|//|/\*|"""|[{}]|</?\w+[ >]|[a-z].*;$)|[{}]$|[\])] [-+*]?= '
-    r"|^\(?[A-Da-d]\) |(?<!\w)_{3,}(?!\w)"
-)
+_OPENS_CODE_OR_OPTION = re.compile(r'#\w+ *[<"]|//|/\*|"""|[{}]|</?\w+[ >]|\(?[A-Da-d]\) ')
+_INSIDE_CODE_OR_QUIZ = ("] = ", ") = ", " += ", " ___", "___ ")
 _POINTER = re.compile(
     r"\b(?:it|that|th[eo]se|them|they|above|below|this(?! (?:week|month|year|morning|evening)))\b",
     re.IGNORECASE,
@@ -24,7 +22,9 @@ _FOR_A_POINTER = 3
 
 def is_code_or_quiz(text: str) -> bool:
     """Whether it is a line of a program, an option to choose, or has a blank to fill."""
-    return _CODE_OR_QUIZ.search(text) is not None
+    if text[-1] in "{}" or (text[-1] == ";" and text[0].islower()) or _OPENS_CODE_OR_OPTION.match(text):
+        return True
+    return ("=" in text or "_" in text) and any(mark in text for mark in _INSIDE_CODE_OR_QUIZ)
 
 
 def is_third_person(text: str) -> bool:
