@@ -43,7 +43,7 @@ class TaskFiller(StandardFiller):
     def __init__(self, log: LogReader, recaller: Recaller) -> None:
         super().__init__(log, recaller)
         self._policy, self._pages = policy_of(log), Pages(log.settings.counter)
-        self._recall = TaskRecall(log, self.recaller)
+        self._recall = TaskRecall(log, recaller)
         self._board: tuple[object, Board] = (None, Board())
 
     def task(self, view: View) -> str | None:
