@@ -3,13 +3,19 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from shared_core.recall.candidates import Evidence
 
 _BRIEF = 14
 """Telling words. A request with more brings its own context."""
-_FOR_A_LONG_REQUEST, _FOR_A_REMARK = 400, 200
+_VAGUE = 4
+"""Telling words. A question with so few does not say which reply it means."""
+_CLOSE = 0.8
+"""Of the best message's match."""
+_FOR_A_LONG_REQUEST, _FOR_A_REMARK, _SMALL_SHARE = 400, 200, 1000
 """Tokens."""
-_ANY, _LIKELY, _SURE = -math.inf, -7.5, -4.5
+_ANY, _POSSIBLE, _LIKELY, _SURE = -math.inf, -7.5, -5.5, -4.5
 
 
 class Need(NamedTuple):
@@ -23,13 +29,21 @@ def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Nee
     query = evidence.query
     about_a_speaker = len(evidence.speakers) > 0 and not query.addresses_someone
     if asked or query.looks_back or about_a_speaker:
-        # A question about what the assistant said may be about its last reply, which must then stay whole.
-        return Need(ordinary if query.about_replies and not asked else most, _ANY)
+        return Need(ordinary if _about_last_reply(evidence) and not asked else most, _ANY)
     if query.telling <= _BRIEF:
-        return Need(ordinary, _LIKELY)
+        # The more room there is, the less a passage has to promise.
+        return Need(ordinary, max(_POSSIBLE, _LIKELY - math.log2(max(1, ordinary / _SMALL_SHARE))))
     return Need(min(ordinary, max(_FOR_A_LONG_REQUEST, ordinary // 8)), _SURE)
 
 
 def need_of_remark(ordinary: int) -> Need:
     """A message that asks for nothing gets only what it is clearly about."""
-    return Need(min(ordinary, _FOR_A_REMARK), _LIKELY)
+    return Need(min(ordinary, _FOR_A_REMARK), _POSSIBLE)
+
+
+def _about_last_reply(evidence: Evidence) -> bool:
+    """Whether it may be about the assistant's last reply, which must then stay whole."""
+    query, last = evidence.query, np.array([evidence.found.size])
+    return query.about_replies and (
+        query.telling <= _VAGUE or evidence.matched.messages.at(last)[0] >= _CLOSE
+    )

@@ -36,8 +36,10 @@ def plan(view: View, limits: Limits, settings: Settings) -> View:
     choice.add_turns(counts.turns, ceiling)
     choice.add_newest(counts.wanted, ceiling)
     if counts.thread and not view.tool_work:
-        # The last exchange may borrow from the recall share. The ones before it must not crowd recall out.
-        choice.add_newest(_EXCHANGE, max(ceiling, limits.room * 3 // 4))
+        # The last exchange stays even if it has to be shortened, unless the question leaves it little room.
+        # The ones before it must not crowd recall out.
+        roomy = tokens_of(choice.steps) <= limits.room // 2
+        choice.add_newest(_EXCHANGE, _UNBOUNDED if roomy else max(ceiling, limits.room * 3 // 4))
         brief = all(step.tokens <= _BRIEF for step in steps[-counts.thread :])
         choice.add_newest(counts.thread, ceiling if brief else min(ceiling, limits.trigger - limits.summary))
     choice.add(choice_of(strategy, steps, round(target / (target_of(strategy) or 1))), target)
