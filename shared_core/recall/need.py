@@ -15,7 +15,7 @@ _CLOSE = 0.8
 """Of the best message's match."""
 _FOR_A_LONG_REQUEST, _FOR_A_REMARK, _SMALL_SHARE = 400, 200, 1000
 """Tokens."""
-_ANY, _POSSIBLE, _LIKELY, _SURE = -math.inf, -7.5, -5.5, -4.5
+_ANY, POSSIBLE, _LIKELY, _SURE = -math.inf, -7.5, -5.5, -4.5
 
 
 class Need(NamedTuple):
@@ -32,13 +32,13 @@ def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Nee
         return Need(ordinary if _about_last_reply(evidence) and not asked else most, _ANY)
     if query.telling <= _BRIEF:
         # The more room there is, the less a passage has to promise.
-        return Need(ordinary, max(_POSSIBLE, _LIKELY - math.log2(max(1, ordinary / _SMALL_SHARE))))
+        return Need(ordinary, max(POSSIBLE, _LIKELY - math.log2(max(1, ordinary / _SMALL_SHARE))))
     return Need(min(ordinary, max(_FOR_A_LONG_REQUEST, ordinary // 8)), _SURE)
 
 
 def need_of_remark(ordinary: int) -> Need:
     """A message that asks for nothing gets only what it is clearly about."""
-    return Need(min(ordinary, _FOR_A_REMARK), _POSSIBLE)
+    return Need(min(ordinary, _FOR_A_REMARK), POSSIBLE)
 
 
 def _about_last_reply(evidence: Evidence) -> bool:

@@ -54,8 +54,8 @@ def scored(features: Mapping[str, Numbers], *, with_meaning: bool) -> Numbers:
     return scores
 
 
-def best_first(passages: Postings, scores: Numbers, least: float) -> tuple[Postings, Numbers]:
+def best_first(passages: Postings, scores: Numbers, least: Numbers | float) -> tuple[Postings, Numbers]:
     """Those that score at least `least`. Of equals, the newer message comes first."""
     order = np.lexsort((passages.keys, -passages.places, -scores))
-    order = order[scores[order] >= least]
+    order = order[(scores >= least)[order]]
     return passages.where(order), scores[order]

@@ -15,7 +15,7 @@ from shared_core.recall.candidates import candidates, passages_at
 from shared_core.recall.features import features
 from shared_core.recall.index import PLACE_SHIFT, Integers, Numbers, Postings, joined
 from shared_core.recall.matches import Matched
-from shared_core.recall.need import need_of, need_of_remark
+from shared_core.recall.need import POSSIBLE, need_of, need_of_remark
 from shared_core.recall.query import parse
 from shared_core.recall.quotes import Quoter
 from shared_core.recall.ranker import Ranker, best_first, scored
@@ -28,7 +28,7 @@ from shared_core.text.cues import asks
 _OWN_MATCH = ("words", "message_words", "other_speaker", "dated", "meaning", "meaning_of_machine")
 """The features by which a search ranks: how well a message itself matches."""
 _STRONG = 0.55
-"""Of a remark's words, by their worth, the share that a passage must have."""
+"""Of a query's words, by their worth, the share that makes a passage a strong match."""
 _DECISIVE, _RIVAL, _MOST_DECISIVE = 0.35, 0.6, 3
 """The share of the query that the best passage needs; of its score, a rival's; and their number."""
 
@@ -112,11 +112,12 @@ class Recaller:
             return None
         scores = scored(features(evidence, found), with_meaning=evidence.meaning is not None)
         scores = _lifted(scores, _decisive(evidence.matched, found), need.least)
+        strong = evidence.matched.passages.at(found.keys) * evidence.matched.coverage >= _STRONG
         block, here = Block(self._counter, need.tokens, evidence.found), self._key.session_id
         fill(
             block,
             Quoter(self._reader, evidence.found, barred),
-            *best_first(found, scores, need.least),
+            *best_first(found, scores, np.where(strong, min(need.least, POSSIBLE), need.least)),
             lambda quote: quote.source[0] == here and quote.source[1] in shown,
         )
         return block.finish(early=parsed.may_follow_up and not asked)

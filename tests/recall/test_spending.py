@@ -147,3 +147,11 @@ def test_the_steps_of_a_tool_loop_share_one_search_until_the_history_changes():
     assert (block_of(subject.build()), store.lookups) == (block, lookups)
     subject.forget(1)
     assert "quince" not in block_of(subject.build())
+
+
+def test_a_last_reply_that_outgrows_the_window_is_shortened_and_not_dropped():
+    exchange = [user("Write the plan."), assistant(f"START {words(2000)} END")]
+    with holding(*filler(), *exchange) as subject:
+        sent = subject.build([user("Make it shorter.")]).to_openai()
+    assert sent[-3]["content"] == "Write the plan."
+    assert all(mark in sent[-2]["content"] for mark in ("START", "[cut", "END"))

@@ -36,9 +36,10 @@ def plan(view: View, limits: Limits, settings: Settings) -> View:
     choice.add_turns(counts.turns, ceiling)
     choice.add_newest(counts.wanted, ceiling)
     if counts.thread and not view.tool_work:
-        # The last exchange stays even if it has to be shortened, unless the question leaves it little room.
+        # The last exchange stays even if its reply has to be shortened, unless little of that would be left.
         # The ones before it must not crowd recall out.
-        roomy = tokens_of(choice.steps) <= limits.room // 2
+        whole = {*choice.steps, *(step for step in steps[-_EXCHANGE:] if step.role != "assistant")}
+        roomy = tokens_of(whole) <= limits.room // 2
         choice.add_newest(_EXCHANGE, _UNBOUNDED if roomy else max(ceiling, limits.room * 3 // 4))
         brief = all(step.tokens <= _BRIEF for step in steps[-counts.thread :])
         choice.add_newest(counts.thread, ceiling if brief else min(ceiling, limits.trigger - limits.summary))
