@@ -48,7 +48,7 @@ def amended(
     is amended, and only in its own words.
     """
     held = {item.key: item for item in items if item.kind == "sentence"}
-    later = [(item, cues) for item, cues in new if _weight(cues) >= LIKELY]
+    later = [(item, cues) for item, cues in new if bears_on_others(cues)]
     # A plain new fact outranks an old one by its age, so only a lasting one has to be compared with it.
     changed = max([item.last for item, cues in later if cues.change >= _HINT], default=0)
     least = _SURE_FACT if tool_work else ranks.DECISION
@@ -106,6 +106,11 @@ def _tie(held: dict[str, SummaryItem], old: SummaryItem, new: list[_Tie], spread
         held[old.key] = revised(old, amends="")
     elif old.lasting and _withdraws(old, item, cues):
         held[old.key] = revised(old, lasting=False, score=ranks.FACT)
+
+
+def bears_on_others(cues: Cues) -> bool:
+    """Whether a sentence is worth comparing with earlier ones."""
+    return _weight(cues) >= LIKELY
 
 
 def _weight(cues: Cues) -> float:

@@ -7,7 +7,7 @@ from zlib import crc32
 from shared_core.messages import Message
 from shared_core.records import SummaryItem, revised
 from shared_core.summarizers import ranks
-from shared_core.summarizers.statements.amendments import amended
+from shared_core.summarizers.statements.amendments import amended, bears_on_others
 from shared_core.summarizers.statements.quotations import Quotation, quotations
 from shared_core.summarizers.statements.replies import question_in, reply_quotations
 from shared_core.summarizers.statements.sentences import leans, prose, split, value_rank
@@ -25,6 +25,7 @@ _LIKELY_RULE, _SURE = 0.55, 0.8
 _BARE = 3
 """Words of an answer that means nothing without its question."""
 _DIGITS = re.compile(r"\d+")
+_BLANK = SummaryItem("", "sentence", 0, 0)
 
 
 def with_statements(
@@ -58,13 +59,13 @@ def item_of(found: Quotation, message: Message) -> SummaryItem:
 def _item(text: str, message: Message, score: float) -> SummaryItem:
     seq = message.seq or 0
     text = " ".join(text.split()) if len(text) <= _LONGEST else one_line(text, _LONGEST)
-    return SummaryItem(
-        text,
-        "sentence",
-        seq,
-        seq,
-        speaker(message),
-        round(score, 3),
+    return revised(
+        _BLANK,
+        text=text,
+        first=seq,
+        last=seq,
+        label=speaker(message),
+        score=round(score, 3),
         time=message.created_at,
         key=_key(text, seq),
         lasting=score >= ranks.RULE,
@@ -76,7 +77,7 @@ def _key(text: str, seq: int) -> str:
 
 
 def _found(messages: Sequence[Message], tool_work: bool) -> Iterator[tuple[SummaryItem, Cues | None]]:
-    """Each quotation, with its cues if it could change an earlier one."""
+    """Each quotation of any use, with its cues if it could change an earlier one."""
     reply, own = None, True
     for message in messages:
         if message.role == "assistant":
@@ -89,6 +90,8 @@ def _found(messages: Sequence[Message], tool_work: bool) -> Iterator[tuple[Summa
         said = quotations(message)
         own = all(found.own for found in said)
         for place, found in enumerate(_standing(said, len(message.text), tool_work)):
+            if not (found.rank or (found.own and bears_on_others(found.cues))):
+                continue
             item = item_of(found, message)
             leaning = found.own and leans(found.text)
             bare = leaning or (found.text.isascii() and found.text.count(" ") < _BARE)

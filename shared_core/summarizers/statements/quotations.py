@@ -18,6 +18,8 @@ _DOUBT_IF_SHORT, _DOUBT = 0.04, 0.2
 _FEW_WORDS = 30
 """Characters."""
 _COLON = re.compile(r":(?=\s|$)|：|\s[\"“«](?=\w)|[「“]")
+_MARK = re.compile('[:：「“"«]')
+"""What every match of `_COLON` holds. It is much faster to look for."""
 
 
 class Quotation(NamedTuple):
@@ -42,10 +44,12 @@ def quotations(message: Message) -> list[Quotation]:
         for n, part in enumerate(parts)
         if frames[n] >= LIKELY or (n < len(parts) - 1 and (frames[n] >= doubt or part.text[-1] in ":："))
     ]
+    if not starts:
+        return _apart(parts)
     sure = next((n for n in starts if frames[n] >= LIKELY), len(parts))
     # In a short message, what follows the first of them stays together.
     starts = sorted({*starts[: 1 if len(text) <= _SHORT else None], sure} - {len(parts)})
-    found = list(_apart(parts[: starts[0]] if starts else parts))
+    found = _apart(parts[: starts[0]])
     for start, stop in zip(starts, [*starts[1:], len(parts)], strict=False):
         frame = sorted({min(sure, start), start, *(starts[:1] if len(text) <= _SHORT else ())})
         found += _framed(parts, frame, range(start, stop), own=start < sure)
@@ -54,26 +58,34 @@ def quotations(message: Message) -> list[Quotation]:
 
 def _frame(sentence: Sentence) -> float:
     """How likely it is that the sentence, or its words before a colon or a quote, introduce other text."""
-    colon = _COLON.search(sentence.text)
+    colon = _MARK.search(sentence.text) and _COLON.search(sentence.text)
     if not colon or colon.end() == len(sentence.text):
         return sentence.cues.frame
     return max(sentence.cues.frame, cues_of(sentence.text[: colon.start()] + ":").frame)
 
 
-def _apart(parts: Sequence[Sentence]) -> Iterator[Quotation]:
+def _apart(parts: Sequence[Sentence]) -> list[Quotation]:
     """A sentence stays with one that it points back at, and a bare "Scratch that." with the next."""
-    run: list[Sentence] = []
+    runs: list[list[Sentence]] = []
     for part in parts:
-        if run:
-            last = run[-1]
-            bare = last.cues.change >= LIKELY and len(last.text) <= _FEW_WORDS
-            close = part.rank and (bare or part.cues.change >= LIKELY or leans(part.text))
-            if not (close and last.rank) or sum(len(s.text) for s in (*run, part)) > _SHORT:
-                yield _joined(" ".join([s.text for s in run]), run)
-                run = []
-        run.append(part)
-    if run:
-        yield _joined(" ".join([s.text for s in run]), run)
+        if (
+            runs
+            and _go_together(runs[-1][-1], part)
+            and sum(len(s.text) for s in (*runs[-1], part)) <= _SHORT
+        ):
+            runs[-1].append(part)
+        else:
+            runs.append([part])
+    return [
+        Quotation(*run[0]) if len(run) == 1 else _joined(" ".join([s.text for s in run]), run) for run in runs
+    ]
+
+
+def _go_together(first: Sentence, second: Sentence) -> bool:
+    if not (first.rank and second.rank):
+        return False
+    bare = first.cues.change >= LIKELY and len(first.text) <= _FEW_WORDS
+    return bare or second.cues.change >= LIKELY or leans(second.text)
 
 
 def _framed(parts: Sequence[Sentence], frame: list[int], span: range, *, own: bool) -> Iterator[Quotation]:
@@ -101,7 +113,5 @@ def _as_anothers(rank: float) -> float:
 
 
 def _joined(text: str, parts: Sequence[Sentence]) -> Quotation:
-    if len(parts) == 1:
-        return Quotation(text, parts[0].cues, parts[0].rank)
     best = max(parts, key=attrgetter("rank"))
     return Quotation(text, best.cues._replace(change=max(p.cues.change for p in parts)), best.rank)

@@ -104,5 +104,6 @@ def _doubted(cues: Cues, trust: float) -> Cues:
 
 def value_rank(text: str) -> float:
     """The rank of the best exact value in `text`, or 0."""
-    values = values_in(text) if may_have_values(text) else ()
+    if not (may_have_values(text) and (values := values_in(text))):
+        return 0
     return max([_VALUE_RANKS.get(v.kind, _OTHER_VALUE) for v in values if v.kind != "detail"], default=0)

@@ -19,20 +19,16 @@ def features(sentence: str) -> set[Hashable]:
     text = sentence if len(sentence) <= _MOST else f"{sentence[:_MOST]} {sentence[-1]}"
     written = _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(text.translate(_MARKS))
     words = ["^", *map(str.lower, written), "$"]
-    classes = [
-        "^",
-        *[CLASS_OF.get(w) or _shape(as_is) for w, as_is in zip(words[1:], written, strict=False)],
-        "$",
-    ]
+    classes = ("^", *[CLASS_OF.get(word.lower()) or _shape(word) for word in written], "$")
     return {
         *words,
         *classes,
         *pairwise(words),
         *pairwise(classes),
-        tuple(classes[:3]),
-        tuple(classes[:4]),
-        tuple(classes[-3:]),
-        tuple(classes[-4:]),
+        classes[:3],
+        classes[:4],
+        classes[-3:],
+        classes[-4:],
         (classes[1], "…", classes[-2]),
         f"LENGTH-{len(written).bit_length()}",
     }
