@@ -26,7 +26,7 @@ Numbers = NDArray[np.float64]
 SITTING = field_term("sitting")
 PLACE_SHIFT = SEQ_SHIFT - START_SHIFT
 START_MASK = (1 << PLACE_SHIFT) - 1
-_MOST_POSTINGS = 4000
+_MOST_POSTINGS = 1000
 """Of one term, the newest. A word that is in more passages tells little."""
 _TOKENS: Numbers = np.exp2(np.arange(32) / LENGTH_STEPS) / 4
 """By length code."""

@@ -17,12 +17,14 @@ _OF_THE_CONVERSATION = re.compile(
     re.IGNORECASE,
 )
 _OF_THE_PAST = re.compile(
-    r"\b(?:(?:did|have|had|was|were)(?:n['’]?t)? (?:i|we|my|our)|did you"
+    r"\b(?:(?:did|have|had|was|were)(?:n['’]?t)? (?:i|we|my|our)"
     r"|(?:i|we|you)(?:['’]ve| have| had)? (?:\w+ )?"
     r"(?:said|told|mentioned|discussed|talked|asked|brought up|agreed|decided|gave|suggested|recommended)"
     r"|remember|recall|earlier|previous(?:ly)?|so far|summar(?:y|i[sz]e)|recap|ago)\b",
     re.IGNORECASE,
 )
+_OF_THE_LISTENER = re.compile(r"\bdid you\b", re.IGNORECASE)
+"""After other sentences, such a question is mostly small talk about what was just said."""
 _FOR_A_FACT = re.compile(
     r"(?:^\W*|, )(?:\w+ )?(?:how (?:many|much|long|often|old|far|did|ha[sd]|was)"
     r"|what(?! if| about| happens))\b"
@@ -43,6 +45,8 @@ def looks_back(text: str) -> bool:
     if len(text) > _BRIEF:
         return False
     parts = list(sentences(text))
+    if len(parts) == 1 and _OF_THE_LISTENER.search(text):
+        return True
     questions = [part for part in parts if has_question_mark(part)] or filter(asks, parts)
     return any(map(_is_about_the_past, questions))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,26 +42,6 @@ class Scores(NamedTuple):
         return numbers[values.argsort(kind="stable")[-most:]]
 
 
-class Matched(NamedTuple):
-    """Each kind of score is scaled so that its best is 1."""
-
-    postings: Postings
-    """The passages that have a word of the query, in order."""
-    passages: Scores
-    """By key."""
-    first_mentions: Scores
-    """By key, for the words that no earlier passage has."""
-    messages: Scores
-    """By place, as are the next two."""
-    people: Scores
-    """Of people's messages alone."""
-    questions: Scores
-    """Of people's messages that end with a question."""
-    stretches: Scores
-    coverage: float
-    """The share of the query, by the worth of its words, that the best passage has."""
-
-
 def rarity(count: int, size: int) -> float:
     return math.log(1 + (size - count + 0.5) / (count + 0.5))
 
@@ -70,44 +51,65 @@ def stretches_of(index: Index, places: Integers) -> Integers:
     return places - (places - index.sittings(places)) % LONGEST_STRETCH
 
 
-def match(index: Index, query: Query, names: Container[int]) -> Matched:
-    """`names` are the terms of the query's words that name a speaker."""
-    found, words = index.postings(query.words)
-    places = found.places
-    # The postings of a word are in order, so those of one message, and of one stretch, lie together.
-    messages = _runs(words, places)
-    spread = np.bincount(words[messages], minlength=len(query.words))
-    given = np.array([weight * (_NAME_WEIGHT if key in names else 1) for key, weight in query.words.items()])
-    worth = given * [rarity(count, index.size) for count in spread.tolist()]
+class Matched:
+    """Each kind of score is scaled so that its best is 1. Most are worked out only if they are asked for.
 
-    repeats = found.counts
-    length = 1 - B + B * found.tokens / _USUAL_TOKENS
-    passages, first = _summed(found.keys, worth[words] * _saturated(repeats / length))
-    counts = np.add.reduceat(repeats, messages) if len(messages) else messages
-    words, places = words[messages], places[messages]
-    by_message, lead = _summed(places, worth[words] * _saturated(counts))
-    traits = found.where(messages[lead]).traits
-    stretch = stretches_of(index, places)
-    runs = _runs(words, stretch)
-    counts = np.concatenate([runs[1:], [len(stretch)]]) - runs
-    by_stretch, _ = _summed(stretch[runs], worth[words[runs]] * _saturated(counts))
+    `names` are the terms of the query's words that name a speaker.
+    """
 
-    earliest = _runs(words, words)
-    first_mentions, _ = _summed(found.keys[earliest], worth[words[earliest]])
+    def __init__(self, index: Index, query: Query, names: Container[int]) -> None:
+        found, words = index.postings(query.words)
+        self._index, self._found = index, found
+        # The postings of a word are in order, so those of one message, and of one stretch, lie together.
+        self._starts = _runs(words, found.places)
+        self._words, self._places = words[self._starts], found.places[self._starts]
+        spread = np.bincount(self._words, minlength=len(query.words))
+        given = np.array([own * (_NAME_WEIGHT if key in names else 1) for key, own in query.words.items()])
+        self._worth = worth = given * [rarity(count, index.size) for count in spread.tolist()]
+        length = 1 - B + B * found.tokens / _USUAL_TOKENS
+        passages, first = _summed(found.keys, worth[words] * _saturated(found.counts / length))
+        self.postings: Postings = found.where(first)
+        """The passages that have a word of the query, in order."""
+        self.passages = _scaled(passages)
+        """By key."""
+        # Related words and names are no part of what the query says.
+        whole = worth[given >= 1].sum() or worth.sum() or 1.0
+        self.coverage = min(1.0, float(passages.values.max(initial=0) / whole))
+        """The share of the query, by the worth of its words, that the best passage has."""
 
-    # Related words and names are no part of what the query says.
-    whole = worth[given >= 1].sum() or worth.sum() or 1.0
-    people = _scaled(Scores(by_message.numbers, by_message.values * (traits & MACHINE == 0)))
-    return Matched(
-        found.where(first),
-        _scaled(passages),
-        _scaled(first_mentions),
-        _scaled(by_message),
-        people,
-        Scores(people.numbers, people.values * (traits & ASKS > 0)),
-        _scaled(by_stretch),
-        min(1.0, float(passages.values.max(initial=0) / whole)),
-    )
+    @cached_property
+    def first_mentions(self) -> Scores:
+        """By key, for the words that no earlier passage has."""
+        first = changes(self._words)
+        return _scaled(_summed(self._found.keys[self._starts[first]], self._worth[self._words[first]])[0])
+
+    @cached_property
+    def messages(self) -> Scores:
+        """By place, as are the others below."""
+        counts = np.add.reduceat(self._found.counts, self._starts) if len(self._starts) else self._starts
+        return _scaled(_summed(self._places, self._worth[self._words] * _saturated(counts))[0])
+
+    @cached_property
+    def people(self) -> Scores:
+        """Of people's messages alone."""
+        return _scaled(Scores(self.messages.numbers, self.messages.values * (self._traits & MACHINE == 0)))
+
+    @cached_property
+    def questions(self) -> Scores:
+        """Of people's messages that end with a question."""
+        return Scores(self.people.numbers, self.people.values * (self._traits & ASKS > 0))
+
+    @cached_property
+    def stretches(self) -> Scores:
+        stretch = stretches_of(self._index, self._places)
+        runs = _runs(self._words, stretch)
+        counts = np.concatenate([runs[1:], [len(stretch)]]) - runs
+        return _scaled(_summed(stretch[runs], self._worth[self._words[runs]] * _saturated(counts))[0])
+
+    @cached_property
+    def _traits(self) -> Integers:
+        """Of each message's first passage that matches."""
+        return self.postings.traits[changes(self.postings.places)]
 
 
 def _runs(first: Integers, second: Integers) -> Integers:

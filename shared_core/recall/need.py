@@ -13,8 +13,10 @@ _VAGUE = 4
 """Telling words. A question with so few does not say which reply it means."""
 _CLOSE = 0.8
 """Of the best message's match."""
-_FOR_A_LONG_REQUEST, _FOR_A_REMARK, _SMALL_SHARE = 400, 200, 1000
+_FOR_A_BRIEF_REQUEST, _FOR_A_LONG_REQUEST, _FOR_A_REMARK = 700, 400, 200
 """Tokens."""
+_LARGE_SHARE = 3000
+"""Tokens of a share that has room for passages which promise little."""
 _ANY, POSSIBLE, _LIKELY, _SURE = -math.inf, -7.5, -5.5, -4.5
 
 
@@ -22,6 +24,8 @@ class Need(NamedTuple):
     tokens: int
     least: float
     """The lowest score that is worth its tokens."""
+    to_the_brim: bool = False
+    """Whether the last tokens are worth another search."""
 
 
 def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Need:
@@ -29,10 +33,10 @@ def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Nee
     query = evidence.query
     about_a_speaker = len(evidence.speakers) > 0 and not query.addresses_someone
     if asked or query.looks_back or about_a_speaker:
-        return Need(ordinary if _about_last_reply(evidence) and not asked else most, _ANY)
+        return Need(ordinary if _about_last_reply(evidence) and not asked else most, _ANY, to_the_brim=True)
     if query.telling <= _BRIEF:
-        # The more room there is, the less a passage has to promise.
-        return Need(ordinary, max(POSSIBLE, _LIKELY - math.log2(max(1, ordinary / _SMALL_SHARE))))
+        least = POSSIBLE if ordinary > _LARGE_SHARE else _LIKELY
+        return Need(min(ordinary, max(_FOR_A_BRIEF_REQUEST, ordinary // 3)), least)
     return Need(min(ordinary, max(_FOR_A_LONG_REQUEST, ordinary // 8)), _SURE)
 
 

@@ -9,7 +9,7 @@ from shared_core.embeddings import Embedder
 from shared_core.recall.candidates import Evidence
 from shared_core.recall.index import Index, Numbers, Postings
 from shared_core.recall.last_time import last_sitting
-from shared_core.recall.matches import Scores, match
+from shared_core.recall.matches import Matched, Scores
 from shared_core.recall.query import Query, without_names
 from shared_core.recall.reader import Reader
 from shared_core.recall.similarity import Meaning
@@ -35,7 +35,7 @@ class Ranker:
             meaning = self._meaning.scores(index, without_names(query.text, names), before)
         speakers = index.postings(names.values())[0].places
         return Evidence(
-            index, query, match(index, query, names), speakers, self._dated(index, query, now), meaning
+            index, query, Matched(index, query, names), speakers, self._dated(index, query, now), meaning
         )
 
     def _dated(self, index: Index, query: Query, now: datetime | None) -> Scores:

@@ -119,6 +119,7 @@ class Recaller:
             Quoter(self._reader, evidence.found, barred),
             *best_first(found, scores, np.where(strong, min(need.least, POSSIBLE), need.least)),
             lambda quote: quote.source[0] == here and quote.source[1] in shown,
+            to_the_brim=need.to_the_brim,
         )
         return block.finish(early=parsed.may_follow_up and not asked)
 

@@ -16,12 +16,18 @@ _ROUNDS = 4
 
 
 def fill(
-    block: Block, quoter: Quoter, found: Postings, scores: Numbers, is_shown: Callable[[Quote], bool]
+    block: Block,
+    quoter: Quoter,
+    found: Postings,
+    scores: Numbers,
+    is_shown: Callable[[Quote], bool],
+    *,
+    to_the_brim: bool,
 ) -> None:
     """`found` is best first. Each round reads about as many passages as the block still has room for."""
-    start, sizes = 0, np.cumsum(found.tokens)
+    start, sizes, spare = 0, np.cumsum(found.tokens), 0 if to_the_brim else block.room // 3
     for _ in range(_ROUNDS):
-        if block.full or start == len(sizes):
+        if block.full or block.room < spare or start == len(sizes):
             return
         stop = min(len(sizes), int(sizes.searchsorted(sizes[start] + block.room)) + 4)
         batch, offers = found.where(np.arange(start, stop)), []
@@ -31,7 +37,7 @@ def fill(
         ):
             if (quote := quoter.quote(key)) and is_shown(quote):
                 block.leave_out(quote)
-            elif quote:
+            elif quote and not block.repeats(quote):
                 offers.append((quote, own, score))
         statements = [
             quote
