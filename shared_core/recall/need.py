@@ -13,7 +13,7 @@ _VAGUE = 4
 """Telling words. A question with so few does not say which reply it means."""
 _CLOSE = 0.8
 """Of the best message's match."""
-_FOR_A_BRIEF_REQUEST, _FOR_A_LONG_REQUEST, _FOR_A_REMARK = 700, 400, 200
+_FOR_A_BRIEF_REQUEST, _FOR_A_LONG_REQUEST, _FOR_A_REMARK = 800, 400, 200
 """Tokens."""
 _LARGE_SHARE = 3000
 """Tokens of a share that has room for passages which promise little."""
@@ -36,7 +36,7 @@ def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Nee
         return Need(ordinary if _about_last_reply(evidence) and not asked else most, _ANY, to_the_brim=True)
     if query.telling <= _BRIEF:
         least = POSSIBLE if ordinary > _LARGE_SHARE else _LIKELY
-        return Need(min(ordinary, max(_FOR_A_BRIEF_REQUEST, ordinary // 3)), least)
+        return Need(min(ordinary, max(_FOR_A_BRIEF_REQUEST, ordinary * 2 // 5)), least)
     return Need(min(ordinary, max(_FOR_A_LONG_REQUEST, ordinary // 8)), _SURE)
 
 
