@@ -14,11 +14,18 @@ _LEAST_BUDGET = 24
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceeds? (?:the )?(?:model's )?(?:available |max(?:imum)? )?context"
     r"|prompt (?:is )?too long|input is too long|input token count.{0,40}exceeds|input tokens exceed"
-    r"|maximum context length|too_many_(?:prompt_)?tokens",
+    r"|maximum (?:context|prompt|model) length|too_many_(?:prompt_)?tokens|model token limit"
+    r"|(?:prompt|input|context)(?: window| length| tokens?| token count)?"
+    r"(?: of)?(?: \(?[\d,]+(?: tokens)?\)?)?"
+    r" (?:exceeds?|is longer than) (?:the )?(?:model's |model )?(?:max|limit|context)"
+    r"|context[ _](?:length|window|size)[ _](?:has been )?exceeded|greater than the context length"
+    r"|range of input length should be|reduce the length of the (?:messages|prompt)"
+    r"|`inputs` (?:tokens \+ `max_new_tokens` must be|must have less than)",
     re.IGNORECASE,
 )
 _RATE_LIMIT = re.compile(
-    r"rate.?limit|quota|throttl|resource.?exhausted|too many requests|per min|\b(?:code|status)\W{0,3}429\b",
+    r"rate.?limit|quota|throttl|resource.?exhausted|too many requests|per (?:min|hour|day)"
+    r"|\b(?:code|status)\W{0,3}429\b",
     re.IGNORECASE,
 )
 _SIZES = tuple(
@@ -27,8 +34,10 @@ _SIZES = tuple(
         r"SENT tokens > MOST",
         r"count \(SENT\) exceeds\D{1,60}\(MOST\)",
         r"(?:context length is|limit of) MOST tokens\D{1,80}SENT",
-        r"\(SENT tokens\) exceeds\D{1,60}\(MOST",
         r"contains SENT tokens.{1,80}with MOST maximum",
+        r"(?:token limit:|prompt length is) MOST\D{1,40}SENT",
+        r"\((?:length )?SENT(?: tokens)?\) (?:exceed|is longer than)\D{1,60}MOST",
+        r"must (?:be <=|have less than) MOST\D{1,20}SENT",
     )
 )
 
