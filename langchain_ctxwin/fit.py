@@ -10,10 +10,12 @@ from langchain_core.runnables import Runnable, RunnableLambda
 from typing_extensions import Unpack
 
 from langchain_ctxwin._compat import unobserved
+from langchain_ctxwin.chain import Overhead
 from langchain_ctxwin.convert import as_list, to_messages, to_send, without_notes
 from langchain_ctxwin.keywords import FitOptions
 from langchain_ctxwin.models import core_options
 from langchain_ctxwin.schemas import tool_schemas
+from langchain_ctxwin.server_history import check_server_history
 from langchain_ctxwin.usage import Replies
 from shared_core.counters.base import Tool
 from shared_core.hosts import Fitter
@@ -37,7 +39,7 @@ def fit_messages(
 ) -> Runnable[Messages, list[BaseMessage]] | list[BaseMessage]:
     """The messages to send for a whole conversation; or, given none, a runnable that makes them.
 
-    `tools` are those bound to the model, and are counted. `options` are those of `ContextWindow`.
+    `tools` are counted, as are those bound to `model`. `options` are those of `ContextWindow`.
     """
     schemas = tool_schemas(tools)
     if messages is not None:
@@ -55,6 +57,10 @@ def fit_messages(
 
 class _ListFitter:
     def __init__(self, options: Mapping[str, Any]) -> None:
+        self._bound: list[Tool] = []
+        if isinstance(model := options.get("model"), Runnable):
+            check_server_history(model)
+            self._bound = Overhead(model, None).tools
         options = core_options(options)
         self._fitter = Fitter(**options)
         # Reserved tokens may stand for text that is added later, and then a bill is not this prompt's.
@@ -62,6 +68,8 @@ class _ListFitter:
         self._replies = Replies(self._fitter, options.get("model")) if learns else None
 
     def fit(self, messages: Messages, tools: Sequence[Tool]) -> list[BaseMessage]:
+        named = set(map(_name, tools))
+        tools = [*tools, *(tool for tool in self._bound if _name(tool) not in named)]
         # A model takes bare text, so the step before a model should too.
         given = as_list([messages] if isinstance(messages, str) else messages)
         converted = to_messages(given, to_store=False)
@@ -73,6 +81,10 @@ class _ListFitter:
         if self._replies:
             self._replies.expect(converted, prompt.messages, tools)
         return [_handed_out(message, given, converted) for message in prompt.messages]
+
+
+def _name(tool: Tool) -> str:
+    return str(tool.get("function", tool).get("name") or tool.get("type"))
 
 
 def _handed_out(message: Message, given: Sequence[Any], converted: Sequence[Message]) -> BaseMessage:

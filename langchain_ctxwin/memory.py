@@ -12,12 +12,14 @@ from typing_extensions import Unpack
 
 from langchain_ctxwin._compat import chunks_under, result_under
 from langchain_ctxwin.chain import Overhead, check_history_place
+from langchain_ctxwin.chunks import joined
 from langchain_ctxwin.keywords import RunnableOptions
 from langchain_ctxwin.models import billed_name, core_options
 from langchain_ctxwin.one_system import with_one_system
 from langchain_ctxwin.rewording import with_plain_rewording
+from langchain_ctxwin.server_history import check_server_history
 from langchain_ctxwin.sessions import Sessions
-from langchain_ctxwin.shapes import Keys, joined
+from langchain_ctxwin.shapes import Keys
 from langchain_ctxwin.turn import Turn
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
@@ -46,6 +48,8 @@ def with_memory(
         raise InvalidOptionError(f"runnable must be a chain or a model, not {type(runnable).__name__}.")
     keys = Keys(input_messages_key, history_messages_key, output_messages_key)
     chain = coerce_to_runnable(runnable)
+    keys = keys.for_chain(chain)
+    check_server_history(chain)
     check_history_place(chain, keys.messages_key)
     return MemoryRunnable(with_plain_rewording(with_one_system(chain)), keys, options)
 

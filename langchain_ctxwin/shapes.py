@@ -1,15 +1,24 @@
 """Where the messages are in a chain's input and output, by `RunnableWithMessageHistory`'s rules."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, get_buffer_string
+from langchain_core.messages import BaseMessage, get_buffer_string
+from langchain_core.output_parsers import BaseLLMOutputParser
 from langchain_core.prompt_values import PromptValue
-from pydantic import BaseModel
+from langchain_core.runnables import (
+    Runnable,
+    RunnableAssign,
+    RunnableParallel,
+    RunnableSequence,
+    RunnableWithFallbacks,
+)
+from langchain_core.runnables.base import RunnableBindingBase
 
 from langchain_ctxwin.convert import to_messages
-from shared_core.errors import InvalidMessageError, InvalidOptionError
+from langchain_ctxwin.outputs import WITH_RAW, messages_of, reply_in
+from shared_core.errors import InvalidMessageError, InvalidOptionError, warn
 from shared_core.messages import Message
 
 
@@ -18,10 +27,12 @@ class Keys:
     input_messages_key: str | None
     history_messages_key: str | None
     output_messages_key: str | None
+    parsed: bool = False
+    """Whether the chain ends with a parser."""
 
     def __post_init__(self) -> None:
         for name, key in vars(self).items():
-            if key is not None and not (isinstance(key, str) and key):
+            if name.endswith("_key") and key is not None and not (isinstance(key, str) and key):
                 raise InvalidOptionError(f"{name} must be a key's name or None, not {key!r:.60}.")
         if self.history_messages_key and self.history_messages_key == self.input_messages_key:
             raise InvalidOptionError(
@@ -43,7 +54,7 @@ class Keys:
                 )
             return None
         keys = [key for key in input if key != self.history_messages_key]
-        return _pick(keys, self.input_messages_key, "input")
+        return _question_key(keys, self.input_messages_key)
 
     def question(self, input: Any) -> list[Message]:
         key = self.question_key(input)
@@ -71,46 +82,63 @@ class Keys:
 
     def answer(self, output: Any, sent: Sequence[BaseMessage]) -> list[Message]:
         """The new messages in `output`."""
-        if isinstance(output, Mapping) and (self.output_messages_key or not _is_message(output)):
-            output = output[_pick(list(output), self.output_messages_key, "output")]
-        if isinstance(output, BaseModel) and not isinstance(output, BaseMessage):
-            output = output.model_dump_json()
-        items = list(output) if isinstance(output, list | tuple) else [output]
-        # A graph returns its whole state, which starts with the prompt that it was given.
-        if len(items) > len(sent) and all(map(_same, items, sent)):
-            items = items[len(sent) :]
-        try:
-            return to_messages([AIMessage(item) if isinstance(item, str) else item for item in items])
-        except InvalidMessageError as error:
-            raise InvalidMessageError(f"The chain's output cannot be stored: {error}") from None
+        reply = reply_in(output, self.output_messages_key, self._input_keys, parsed=self.parsed)
+        return messages_of(reply, sent)
+
+    def for_chain(self, chain: Runnable[Any, Any]) -> "Keys":
+        """These keys, checked against what can be seen of `chain`'s output before it runs."""
+        key, given = self.output_messages_key, self._input_keys
+        known = _output_keys(chain, given)
+        made = sorted((known or set()) - given)
+        if key and known is not None and key not in known:
+            raise InvalidOptionError(
+                f"output_messages_key is {key!r}, but the chain makes only the keys {made!r:.200}."
+            )
+        if not key and len(made) > 1 and "output" not in made and not WITH_RAW.issubset(made):
+            warn(
+                f"The chain's output has the keys {made!r:.200}. "
+                "Set output_messages_key to the one that holds the reply."
+            )
+        return replace(self, parsed=isinstance(_steps(chain)[-1], BaseLLMOutputParser))
+
+    @property
+    def _input_keys(self) -> set[str]:
+        if self.history_messages_key:
+            return {self.input_messages_key or "input", self.history_messages_key}
+        return set()
 
 
-def joined(chunks: Sequence[Any]) -> Any:
-    """The output that a stream amounts to. Chunks that cannot be added each replace the one before."""
-    if len(chunks) > 1 and all(isinstance(chunk, AIMessageChunk) for chunk in chunks):
-        return chunks[0] + list(chunks[1:])
-    whole = chunks[0] if chunks else ""
-    for chunk in chunks[1:]:
-        try:
-            whole = whole + chunk
-        except TypeError:
-            whole = chunk
-    return whole
+def _steps(chain: Runnable[Any, Any]) -> list[Runnable[Any, Any]]:
+    """The steps that `chain` runs one after another, without their wrappers."""
+    if isinstance(chain, RunnableSequence):
+        return [inner for step in chain.steps for inner in _steps(step)]
+    if isinstance(chain, RunnableBindingBase):
+        return _steps(chain.bound)
+    return _steps(chain.runnable) if isinstance(chain, RunnableWithFallbacks) else [chain]
 
 
-def _pick(keys: Sequence[str], chosen: str | None, side: str) -> str:
-    key = chosen or (keys[0] if len(keys) == 1 else side)
+def _output_keys(chain: Runnable[Any, Any], given: set[str]) -> set[str] | None:
+    """The keys of the dict that `chain` returns, if they can be known."""
+    keys: set[str] | None = given or None
+    for step in _steps(chain):
+        if isinstance(step, RunnableParallel):
+            keys = set(step.steps__)
+        elif isinstance(step, RunnableAssign) and keys is not None:
+            keys = keys | set(step.mapper.steps__)
+        else:
+            keys = None
+    return keys
+
+
+def _question_key(keys: Sequence[str], chosen: str | None) -> str:
+    key = chosen or (keys[0] if len(keys) == 1 else "input")
     if key not in keys:
         raise InvalidMessageError(
-            f"The chain's {side} has no key {key!r}, only {list(keys)!r:.200}. "
-            f"Set {side}_messages_key to the one that holds the messages."
+            f"The chain's input has no key {key!r}, only {list(keys)!r:.200}. "
+            "Set input_messages_key to the one that holds the messages."
         )
     return key
 
 
 def _is_message(value: Mapping[str, Any]) -> bool:
     return "role" in value and "content" in value
-
-
-def _same(item: object, sent: BaseMessage) -> bool:
-    return isinstance(item, BaseMessage) and (item.type, item.content) == (sent.type, sent.content)

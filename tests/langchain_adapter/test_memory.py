@@ -181,8 +181,10 @@ def test_a_bad_call_raises_before_the_model_is_called(llm, server, input, config
 
 
 def test_an_output_with_several_keys_asks_for_the_one_to_store():
-    with pytest.raises(InvalidMessageError, match="output_messages_key"):
-        with_memory(lambda _: {"answer": AIMessage("Hi"), "sources": []}).invoke("Hi", session())
+    chain = with_memory(lambda _: {"answer": AIMessage("Hello"), "sources": []})
+    with pytest.warns(CtxwinWarning, match="output_messages_key"):
+        chain.invoke("Hi", session())
+    assert pairs(chain.window("s").history()) == [("user", "Hi"), ("assistant", "Hello")]
 
 
 @pytest.mark.parametrize("options", [{"max_token": 1}, {"input_messages_key": 1}, {"policy": "newest"}])
