@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-slow test-oldest test-newest lint notebooks bench clean
+.PHONY: demo test test-slow test-oldest test-newest lint notebooks bench models clean
 
 demo: $(VENV)/extra-all
 	@$(BIN)/ctxwin demo
@@ -30,6 +30,9 @@ notebooks: $(VENV)/extra-dev
 
 bench: $(VENV)/extra-bench
 	@$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)")
+
+models: $(VENV)/created
+	@$(BIN)/python scripts/model_windows.py
 
 clean:
 	rm -rf $(VENV) dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

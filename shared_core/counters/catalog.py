@@ -1,6 +1,6 @@
-"""What is known about each model, by name. This is the one place for such facts.
+"""What is known about each line of models, by the start of its name.
 
-Windows are those of litellm's table and LangChain's profiles in December 2026, and otherwise the maker's.
+A window here serves the names that the generated table, `windows.json`, does not list.
 """
 
 from dataclasses import dataclass, field, replace
@@ -29,6 +29,8 @@ class Model:
     """The counter that the model was registered with."""
     host_may_alternate: bool = field(default=True, repr=False)
     """False once `alternates` has been registered, which a host's rule then leaves alone."""
+    reply_apart: bool = field(default=False, repr=False)
+    """The reply has a limit of its own, and takes nothing from `window`."""
 
     @property
     def accuracy(self) -> f.Accuracy | None:
@@ -40,11 +42,11 @@ _CLAUDE_IMAGES = Patches(1.0, 1568, side=1568, patch=28)
 UNKNOWN = Model(f.GENERIC, None, _CLAUDE_IMAGES, "unknown")
 
 _TILES = Tiles(85, 170)
-_GPT_5 = Model(f.REASONING, 272_000, Tiles(70, 140))
-_GPT_5_2 = Model(f.REASONING, 272_000, Patches(1.2, 6144))
-_GPT_5_4 = Model(f.REASONING, 922_000, Patches(1.2, 2500, low=Patches(1.2, 6144)))
+_GPT_5 = Model(f.REASONING, 272_000, Tiles(70, 140), reply_apart=True)
+_GPT_5_2 = Model(f.REASONING, 272_000, Patches(1.2, 6144), reply_apart=True)
+_GPT_5_4 = replace(_GPT_5, window=922_000, images=Patches(1.2, 2500, low=Patches(1.2, 6144)))
 _LOW = Patches(1.2, 256, side=512)
-_GPT_5_5 = Model(f.REASONING, 922_000, Patches(1.2, 10_000, side=6000, low=_LOW, high=Patches(1.2, 2500)))
+_GPT_5_5 = replace(_GPT_5_4, images=Patches(1.2, 10_000, side=6000, low=_LOW, high=Patches(1.2, 2500)))
 _UNSCALED = Patches(1.2, 30_000, side=None, low=_LOW, high=Patches(1.2, 2500))
 _O_SERIES = Model(f.REASONING, 200_000, Tiles(75, 150))
 
@@ -70,17 +72,17 @@ _OPENAI = {
     "gpt-4.1-nano": Model(f.OMNI, 1_047_576, Patches(2.46, 1536)),
     "gpt-4.5": Model(f.OMNI, 128_000, _TILES),
     "gpt-5": _GPT_5,
-    "gpt-5-chat": replace(_GPT_5, window=128_000),
+    "gpt-5-chat": replace(_GPT_5, window=128_000, reply_apart=False),
     "gpt-5-mini": replace(_GPT_5, images=Patches(1.2, 1536)),
     "gpt-5-nano": replace(_GPT_5, images=Patches(1.5, 1536)),
     "gpt-5.1": _GPT_5,
-    "gpt-5.1-chat": replace(_GPT_5, window=128_000),
+    "gpt-5.1-chat": replace(_GPT_5, window=128_000, reply_apart=False),
     "gpt-5.2": _GPT_5_2,
-    "gpt-5.2-chat": replace(_GPT_5_2, window=128_000),
+    "gpt-5.2-chat": replace(_GPT_5_2, window=128_000, reply_apart=False),
     "gpt-5.3": _GPT_5_2,
-    "gpt-5.3-chat": replace(_GPT_5_2, window=128_000),
+    "gpt-5.3-chat": replace(_GPT_5_2, window=128_000, reply_apart=False),
     "gpt-5.4": _GPT_5_4,
-    "gpt-5.4-chat": replace(_GPT_5_4, window=128_000),
+    "gpt-5.4-chat": replace(_GPT_5_4, window=128_000, reply_apart=False),
     "gpt-5.4-mini": replace(_GPT_5_4, window=272_000),
     "gpt-5.4-nano": replace(_GPT_5_4, window=272_000),
     "gpt-5.5": _GPT_5_5,
@@ -127,7 +129,9 @@ _ANTHROPIC = {
     **{name: m for n in range(51, 60) for name, m in _claude(n / 10, _TIERS, 354, _MILLION).items()},
 }
 
-_GEMINI = Model(f.GEMINI, 1_048_576, Flat(1120, low=280, medium=560), "google", alternates=True)
+_GEMINI = Model(
+    f.GEMINI, 1_048_576, Flat(1120, low=280, medium=560), "google", alternates=True, reply_apart=True
+)
 _GEMINI_2 = replace(_GEMINI, family=f.GEMINI_2, images=Crops(258))
 _GOOGLE = {
     "gemini": _GEMINI,

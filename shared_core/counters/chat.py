@@ -12,7 +12,7 @@ from shared_core.counters.tools import definitions, is_schema, serialized
 from shared_core.errors import InvalidOptionError
 from shared_core.messages import ORIGIN, REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message
 
-_REVISION = 2
+REVISION = 3
 """Part of every name. Raise it when a formula changes, so that stored counts are made afresh."""
 _CALL_PARTS = frozenset({"tool_use", "tool_call", "function_call"})
 _CACHED_TOOL_LISTS = 32
@@ -22,13 +22,13 @@ class ChatCounter:
     """A TokenCounter. `label` names `text`: two functions with one label must count alike."""
 
     def __init__(self, label: str, text: Callable[[str], int], model: Model, margin: float = 0.0) -> None:
-        rules = hashlib.blake2b(f"{_REVISION} {model.images!r}".encode(), digest_size=3).hexdigest()
+        rules = hashlib.blake2b(f"{REVISION} {model.images!r}".encode(), digest_size=3).hexdigest()
         self.name = f"{label}/{model.family.name}/{rules}"
         self.margin = margin
         self._text = text
         self._is_openai = label in ("o200k_base", "cl100k_base")
         self._family = model.family
-        self._parts = PartPricer(text, model.images)
+        self._parts = PartPricer(text, model)
         self._tools = lru_cache(maxsize=_CACHED_TOOL_LISTS)(self._count_tools)
 
     def __repr__(self) -> str:

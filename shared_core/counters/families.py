@@ -43,6 +43,9 @@ class Family:
     """A response schema alone, beside a system message, and beside tools."""
     bills_signatures: bool = True
     """A signature that is sent back is billed as the reasoning that it stands for."""
+    per_page: int | None = None
+    """A page of a PDF, where that has one price. Elsewhere it is billed as its text and its image."""
+    per_video_second: int = 263
 
 
 LEGACY = Family(name="gpt-4", encoding="cl100k_base", per_call=3)
@@ -108,9 +111,18 @@ GEMINI = Family(
     parallel_calls=0,
     with_tools=0,
     tools_in_system=0,
+    per_page=560,
+    per_video_second=70,
     with_schema=(0, 0, 0),  # From Gemini 3 on, Vertex bills a schema's text; the Gemini API does not.
 )
-GEMINI_2 = replace(GEMINI, name="gemini-2", render_schema=lambda _: "", bills_signatures=False)
+GEMINI_2 = replace(
+    GEMINI,
+    name="gemini-2",
+    render_schema=lambda _: "",
+    bills_signatures=False,
+    per_page=258,
+    per_video_second=263,
+)
 
 # Most chat templates write tools out as JSON, which is also the longer form.
 GENERIC = Family(

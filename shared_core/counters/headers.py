@@ -24,7 +24,9 @@ class Inline:
         self._data = data
 
     def __len__(self) -> int:
-        return len(self._data) if isinstance(self._data, bytes) else len(self._data) * 3 // 4
+        if isinstance(self._data, bytes):
+            return len(self._data)
+        return (len(self._data) - self._data[-2:].count("=")) * 3 // 4
 
     def read(self, start: int, length: int) -> bytes:
         """Up to `length` bytes from `start`; none if the data is not base64."""
@@ -45,15 +47,6 @@ def image_size(image: Inline) -> Size | None:
     except struct.error:
         return None
     return size if size and min(size) > 0 else None
-
-
-def wav_seconds(audio: Inline) -> float | None:
-    """The length of a WAV recording."""
-    head = audio.read(0, 32)
-    if head[:4] != b"RIFF" or head[8:16] != b"WAVEfmt ":
-        return None
-    bytes_a_second = int.from_bytes(head[28:32], "little")
-    return len(audio) / bytes_a_second if bytes_a_second else None
 
 
 def _size(image: Inline) -> Size | None:

@@ -65,13 +65,17 @@ class Patches:
 
 @dataclass(frozen=True)
 class Crops:
-    """A price for each 768-pixel crop."""
+    """A price for each square crop, whose side is two thirds of the image's shorter one."""
 
     per_crop: int
 
     def tokens(self, size: Size | None, detail: object) -> int:
-        width, height = size or UNSEEN
-        return self.per_crop * ceil(width / 768) * ceil(height / 768)
+        width, height = size or (2560, 1080)  # Only a panorama takes more crops than this shape.
+        if max(width, height) <= 384:
+            return self.per_crop
+        width, height = _within((width, height), 3072)
+        side = max(256, min(width, height) * 2 // 3)
+        return self.per_crop * ceil(width / side) * ceil(height / side)
 
 
 @dataclass(frozen=True)

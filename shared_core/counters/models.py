@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from shared_core.counters.catalog import GPT, MODELS, UNKNOWN, Model
 from shared_core.counters.families import RESPONSES
+from shared_core.counters.windows import listed_window
 from shared_core.errors import InvalidOptionError
 
 __all__ = ["UNKNOWN", "Model", "add", "model_info", "model_named", "on_responses", "window_of"]
@@ -39,7 +40,7 @@ def model_named(name: str | None) -> Model:
 
 def model_info(name: str) -> Model | None:
     """What is known about the model `name`, or None."""
-    return model_named(name) if _lookup(_checked(name)) else None
+    return model_named(name) if _lookup(_checked(name))[0] else None
 
 
 def bare_name(model: str) -> str:
@@ -75,13 +76,18 @@ def _checked(name: object) -> str:
 
 @lru_cache(maxsize=256)
 def _match(name: str, _edition: int) -> Model:
-    model, lower = _lookup(name) or UNKNOWN, name.strip().lower()
+    found, registered = _lookup(name)
+    model, lower = found or UNKNOWN, name.strip().lower()
+    window = None if registered or _LOCAL.match(lower) else listed_window(name[:_LONGEST_NAME])
+    if window and window != model.window:
+        model = replace(model, window=window)
     if model.host_may_alternate and not model.alternates and (_BEDROCK.search(lower) or _LOCAL.match(lower)):
         model = replace(model, alternates=True)
     return on_responses(model) if _RESPONSES.search(lower) else model
 
 
-def _lookup(name: str) -> Model | None:
+def _lookup(name: str) -> tuple[Model | None, bool]:
+    """The line of models that `name` belongs to, and whether a user registered it."""
     spelled = _spelled(name[:_LONGEST_NAME])
     found = GPT if spelled == "gpt" else None
     starts = {0, *(match.end() for match in _START.finditer(spelled))}
@@ -90,11 +96,13 @@ def _lookup(name: str) -> Model | None:
         if (key := _longest(spelled[start:])) is None:
             continue
         found = _models[key]
+        if key in _added:
+            return found, True
         # The first match decides, as the rest of "ft:gpt-4o:acme:gpt-4-clone" is the owner's; but a bare
-        # family, as in "deepseek/deepseek-chat", may be only the host.
-        if found.window is not None or key in _added:
+        # family, as in "gemini/gemma-3", may be only the host.
+        if found.window is not None and not (key.isalpha() and spelled.startswith("/", start + len(key))):
             break
-    return found
+    return found, False
 
 
 def _longest(name: str) -> str | None:

@@ -6,19 +6,25 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
-from shared_core.counters.headers import Inline, image_size, wav_seconds
-from shared_core.counters.images import ImageRule
+from shared_core.counters.catalog import Model
+from shared_core.counters.durations import Duration, duration
+from shared_core.counters.headers import Inline, image_size
+from shared_core.counters.pdf import page_count
 from shared_core.messages import REASONING_PARTS, TEXT_PARTS, Message, Part
 
 AUDIO_TOKENS_A_SECOND = 32
 COMPRESSED_AUDIO_BYTES_A_SECOND = 4000
 UNSEEN_AUDIO = 60 * AUDIO_TOKENS_A_SECOND
+VIDEO_BYTES_A_SECOND = 125_000
+PAGE_TEXT = 1500
+PAGE_PIXELS = (850, 1100)
 FILE_BYTES_A_TOKEN = 20
 UNSEEN_FILE = 3000
 
 _IMAGES = frozenset({"image", "image_url", "input_image"})
 _AUDIO = frozenset({"audio", "audio_url", "input_audio"})
-_FILES = frozenset({"file", "input_file", "document", "video", "video_url", "media", "text-plain"})
+_VIDEO = frozenset({"video", "video_url"})
+_FILES = _VIDEO | {"file", "input_file", "document", "media", "text-plain"}
 _HOLDERS = ("image_url", "source", "input_audio", "audio_url", "video_url", "file")
 _PAYLOADS = ("data", "base64", "file_data", "image", "audio", "video", "url", "image_url")
 _REASONING_TEXT = ("thinking", "reasoning", "reasoning_content", "text", "summary", "content")
@@ -30,7 +36,7 @@ class PartPricer:
     """Understands parts as OpenAI, Anthropic, LangChain and LlamaIndex write them."""
 
     text: Callable[[str], int]
-    images: ImageRule
+    model: Model
 
     def part(self, part: Part) -> int:
         kind = part["type"]
@@ -53,18 +59,31 @@ class PartPricer:
     def _media(self, kind: str, fields: dict[str, Any]) -> int:
         data, mime = _payload(fields), _mime(fields)
         if kind in _IMAGES or mime.startswith("image/"):
-            return self.images.tokens(image_size(data) if data else None, fields.get("detail"))
+            return self.model.images.tokens(image_size(data) if data else None, fields.get("detail"))
         if kind in _AUDIO or mime.startswith("audio/"):
             if not data:
                 return UNSEEN_AUDIO
-            seconds = wav_seconds(data) or len(data) / COMPRESSED_AUDIO_BYTES_A_SECOND
-            return ceil(seconds * AUDIO_TOKENS_A_SECOND)
+            length = duration(data) or Duration(len(data) / COMPRESSED_AUDIO_BYTES_A_SECOND)
+            return ceil(length.seconds * AUDIO_TOKENS_A_SECOND)
+        if data and (kind in _VIDEO or mime.startswith("video/")):
+            return self._video(data)
         caption = self._unknown([fields.get("title"), fields.get("context")])
         if "text" in (fields["type"], fields.get("source_type")) or "text" in fields or "content" in fields:
             return caption + self._unknown([fields.get(key) for key in ("text", "data", "content")])
         if data and (mime.startswith("text/") or mime.endswith(("json", "xml"))):
             return caption + self.text(data.read(0, len(data)).decode(errors="replace"))
+        if data and (mime.endswith("/pdf") or b"%PDF-" in data.read(0, 1024)):
+            return caption + self._pdf(data)
         return caption + max(UNSEEN_FILE, len(data) // FILE_BYTES_A_TOKEN if data else 0)
+
+    def _video(self, data: Inline) -> int:
+        seconds, has_sound = duration(data) or Duration(len(data) / VIDEO_BYTES_A_SECOND)
+        rate = self.model.family.per_video_second + (AUDIO_TOKENS_A_SECOND if has_sound else 0)
+        return ceil(max(1, seconds) * rate)
+
+    def _pdf(self, data: Inline) -> int:
+        page = self.model.family.per_page or PAGE_TEXT + self.model.images.tokens(PAGE_PIXELS, None)
+        return page * max(1, page_count(data.read(0, len(data))))
 
     def _unknown(self, value: Any) -> int:
         """About what `value` takes as JSON, with any media or reasoning inside it priced as such."""

@@ -9,6 +9,7 @@ from typing import Any
 from shared_core.counters import functions, huggingface
 from shared_core.counters.base import Tool
 from shared_core.counters.catalog import UNKNOWN
+from shared_core.counters.chat import REVISION
 from shared_core.counters.parts import PartPricer
 from shared_core.counters.tools import as_bare_json, as_json, definitions, is_schema, serialized, unannotated
 from shared_core.errors import InvalidOptionError
@@ -59,10 +60,11 @@ class TemplateCounter:
         self._system = (
             self._user if self._instructed is None else min(self._user, self._instructed - self._user)
         )
-        self._parts = PartPricer(self._count, UNKNOWN.images)
+        self._parts = PartPricer(self._count, UNKNOWN)
         self._requests = lru_cache(maxsize=_CACHED_TOOL_LISTS)(self._request)
         identity = f"{functions.label(self._count)} {self._opening} {self._exchange} {source!a}"
-        self.name = f"template:{hashlib.blake2b(identity.encode(), digest_size=6).hexdigest()}"
+        digest = hashlib.blake2b(f"{REVISION} {identity}".encode(), digest_size=6).hexdigest()
+        self.name = f"template:{digest}"
 
     def __repr__(self) -> str:
         return f"<TokenCounter {self.name}>"

@@ -34,7 +34,7 @@ def own_registry(monkeypatch):
         ("open-mistral-nemo", "mistral", 128_000),
         ("mistral:7b", "mistral", None),
         ("deepseek/deepseek-chat", "deepseek", 131_072),
-        ("us.deepseek.r1-v1:0", "deepseek", 65_536),
+        ("us.deepseek.r1-v1:0", "deepseek", 128_000),
         ("Qwen/Qwen2.5-7B-Instruct", "alibaba", 32_768),
         ("zai-org/GLM-4.6", "zai", 200_000),
         ("moonshot/kimi-k2.5", "moonshot", 262_144),
@@ -86,6 +86,11 @@ def test_a_registered_name_keeps_its_other_facts_and_yields_to_a_longer_one():
     register_model("gpt-4", window=100)
     assert (window_of("llama3.1:8b-q4"), model_info("llama3.1:8b").provider) == (4096, "meta")
     assert window_of("llama3.1:70b") == window_of("gpt-4-turbo") == 128_000
+
+
+def test_a_registered_window_beats_the_generated_table():
+    register_model("gpt-5.1-chat", window=9000)
+    assert window_of("azure/gpt-5.1-chat") == 9000
 
 
 def test_a_registered_counter_is_used_unless_another_is_given():

@@ -109,8 +109,8 @@ def test_audio_is_priced_by_its_length():
 def test_files_are_priced_by_their_text_or_else_their_size():
     text = "word " * 500
     assert cost({"type": "file", "file": {"file_id": "f"}}) == 3000
-    pdf = f"data:application/pdf;base64,{b64(bytes(300_000))}"
-    assert cost({"type": "file", "file": {"file_data": pdf}}) == 15_000
+    archive = f"data:application/zip;base64,{b64(bytes(300_000))}"
+    assert cost({"type": "file", "file": {"file_data": archive}}) == 15_000
     for part in (
         {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": text}},
         {"type": "file", "mime_type": "text/plain", "base64": b64(text.encode())},
