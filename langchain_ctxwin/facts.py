@@ -1,6 +1,7 @@
-"""What a LangChain model object says about itself."""
+"""What a LangChain model object says about itself, and the budget that follows."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from langchain_core.language_models import BaseLanguageModel
@@ -8,8 +9,12 @@ from langchain_core.runnables import Runnable
 from langchain_core.runnables.base import RunnableBindingBase
 
 from langchain_ctxwin.chain import parts_of
+from shared_core.counters.models import model_info, model_named
+from shared_core.errors import warn
+from shared_core.options.settings import REPLY_TOKENS
 
-_NAMES = ("model_name", "model", "model_id")
+# Bedrock's `base_model_id` names the model behind an inference profile.
+_NAMES = ("base_model_id", "model_name", "model", "model_id")
 _SERVED = ("num_ctx", "n_ctx", "max_model_len", "context_window")
 _REPLY = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
 
@@ -38,9 +43,10 @@ def facts_of(runnable: Runnable[Any, Any]) -> Facts:
         if isinstance(part, RunnableBindingBase) and _innermost(part) is model:
             bound.update(part.kwargs)
     own = {field: getattr(model, field, None) for field in (*_NAMES, *_SERVED, *_REPLY)}
-    name = _name(bound) or _name(own)
+    own_name = _name(own) or _deployed(model)
+    name = _name(bound) or own_name
     # The profile stays that of the object's own model when a binding names another.
-    profile = getattr(model, "profile", None) if name == _name(own) else None
+    profile = getattr(model, "profile", None) if name == own_name else None
     return Facts(
         name,
         served=_size(bound, _SERVED) or _size(bound.get("options"), _SERVED) or _size(own, _SERVED),
@@ -50,10 +56,46 @@ def facts_of(runnable: Runnable[Any, Any]) -> Facts:
     )
 
 
+def most_tokens(max_tokens: Any, name: str | None, facts: Facts) -> Any:
+    """`max_tokens` as a number, if it is a share or missing and the window is known."""
+    share = isinstance(max_tokens, float) and 0 < max_tokens <= 1
+    if not (share or max_tokens is None):
+        return max_tokens
+    if facts.route == "ollama/" and not facts.served and not (facts.name or "").endswith("cloud"):
+        _warn_of_ollamas_window(facts.name)
+    model = model_named(name)
+    window = facts.served or min(filter(None, (model.window, facts.listed)), default=None)
+    if window is None:
+        return max_tokens
+    reply = facts.reply or 0
+    if model.reply_apart and window == model.window:
+        reply = 0
+    elif reply > 0.9 * window:  # Such a limit is a way to say "no limit".
+        reply = window // 2
+    if share:
+        return min(int(window * max_tokens), window - reply)
+    return window - max(reply, min(REPLY_TOKENS, window // 2))
+
+
+@lru_cache(maxsize=256)  # Once for each model.
+def _warn_of_ollamas_window(name: str | None) -> None:
+    warn(
+        f"Ollama may serve {name!r:.100} with as few as 4,096 tokens, and cuts longer prompts in silence. "
+        "Set num_ctx on the model, or give max_tokens as a number."
+    )
+
+
+def _deployed(model: object) -> str | None:
+    """An Azure deployment's name is its owner's choice, so it counts only if it is a known model's."""
+    name = getattr(model, "deployment_name", None)
+    return name if isinstance(name, str) and name.strip() and model_info(name) else None
+
+
 def _route(model: object) -> str:
+    host = "azure/" if getattr(model, "azure_endpoint", None) else ""
     if getattr(model, "use_responses_api", None) is True:
-        return "responses/"
-    return "ollama/" if "ollama" in type(model).__name__.lower() else ""
+        return f"{host}responses/"
+    return "ollama/" if "ollama" in type(model).__name__.lower() else host
 
 
 def _innermost(runnable: Runnable[Any, Any]) -> Runnable[Any, Any]:

@@ -8,10 +8,9 @@ from langchain_core.runnables import Runnable, RunnableConfig
 
 from langchain_ctxwin._compat import unobserved
 from langchain_ctxwin.convert import to_message
-from langchain_ctxwin.facts import Facts, facts_of
+from langchain_ctxwin.facts import Facts, facts_of, most_tokens
 from shared_core import LLMSummarizer
-from shared_core.counters.models import model_info, window_of
-from shared_core.options.settings import REPLY_TOKENS
+from shared_core.counters.models import model_info
 from shared_core.policies import default_tokens
 
 
@@ -27,7 +26,7 @@ def core_options(options: Mapping[str, Any], chain: Runnable[Any, Any] | None = 
             options["model"] = _known_name(facts)
     if facts.name or facts.served or facts.listed:
         asked = options.get("max_tokens")
-        most = _most(asked, options.get("model") or facts.name, facts)
+        most = most_tokens(asked, options.get("model") or facts.name, facts)
         options["max_tokens"] = (
             default_tokens(options.get("policy"), most) if asked is None and most else most
         )
@@ -62,21 +61,6 @@ def _summarizer(runnable: Runnable[Any, Any]) -> LLMSummarizer:
 
 def _text(output: Any) -> Any:
     return to_message(output, to_store=False).text if isinstance(output, BaseMessage) else output
-
-
-def _most(max_tokens: Any, name: str | None, facts: Facts) -> Any:
-    """`max_tokens` as a number, if it is a share or missing and the window is known."""
-    share = isinstance(max_tokens, float) and 0 < max_tokens <= 1
-    if not (share or max_tokens is None):
-        return max_tokens
-    registered = window_of(name)
-    if (window := facts.served or registered or facts.listed) is None:
-        return max_tokens
-    if share:
-        return int(window * max_tokens)
-    # The registry gives input limits; the other figures may have to hold the reply too.
-    reply = REPLY_TOKENS if window == registered else max(REPLY_TOKENS, facts.reply or 0)
-    return window - min(reply, window // 2)
 
 
 def _known_name(facts: Facts) -> str | None:

@@ -1,9 +1,10 @@
 import pytest
-from langchain_openai import ChatOpenAI
+from langchain_openai import AzureChatOpenAI, ChatOpenAI
 from pydantic import BaseModel, Field
 
 from langchain_ctxwin import ContextWindowHistory, CtxwinWarning, InvalidOptionError, with_memory
 from shared_core import count_tokens
+from shared_core.counters import counter_for
 from tests.langchain_adapter.support import fill, session
 from tests.versions import PROFILES, needs
 
@@ -37,6 +38,71 @@ def test_a_profile_leaves_room_for_the_reply_that_was_asked_for(server, connect)
 def test_the_registrys_input_limit_outranks_a_profile(server, connect):
     llm = connect(server, model="gpt-5", profile={"max_input_tokens": 400_000})
     assert budget(llm, max_tokens=0.5) == 136_000
+
+
+@needs(PROFILES)
+def test_a_smaller_profile_outranks_the_registry(server, connect):
+    assert budget(connect(server, model="gpt-4o", profile={"max_input_tokens": 8000})) == 4000
+
+
+@pytest.mark.parametrize(
+    ("model", "reply", "share", "expected"),
+    [
+        ("gpt-4o", 16_000, None, 112_000),
+        ("gpt-4o", 16_000, 1.0, 112_000),
+        ("gpt-4", 6000, None, 2192),
+        ("gpt-4", 8192, None, 4096),
+        ("gpt-5", 16_000, None, 272_000 - 4096),
+    ],
+)
+def test_the_reply_gets_its_room_where_it_shares_the_window(server, connect, model, reply, share, expected):
+    assert budget(connect(server, model=model, max_tokens=reply), max_tokens=share) == expected
+
+
+@needs("langchain-ollama")
+def test_ollama_without_num_ctx_warns_once(server):
+    from langchain_ollama import ChatOllama
+
+    assert budget(ChatOllama(model="llama3.1", base_url=server.url, num_ctx=16_000)) == 16_000 - 4096
+    llm = ChatOllama(model="llama3.1", base_url=server.url)
+    assert budget(llm, max_tokens=3000) == 3000
+    with pytest.warns(CtxwinWarning, match="num_ctx") as caught:
+        budget(llm)
+        budget(llm)
+    assert len(caught) == 1
+
+
+def counter_name(llm):
+    return ContextWindowHistory(model=llm).window.counter.name
+
+
+@needs("langchain-aws")
+def test_a_bedrock_inference_profile_is_known_by_its_base_model(server):
+    import boto3
+    from langchain_aws import ChatBedrockConverse
+
+    aws = boto3.Session("none", "none", region_name="us-east-1")
+    llm = ChatBedrockConverse(
+        model="arn:aws:bedrock:us-east-1:000000000000:application-inference-profile/abc",
+        provider="anthropic",
+        base_model="anthropic.claude-sonnet-4-5-20250929-v1:0",
+        region_name="us-east-1",
+        client=aws.client("bedrock-runtime", endpoint_url=server.url),
+        bedrock_client=aws.client("bedrock", endpoint_url=server.url),
+    )
+    assert counter_name(llm) == counter_for("claude-sonnet-4-5").name
+
+
+def azure(server, **fields):
+    return AzureChatOpenAI(azure_endpoint=server.url, api_key="none", api_version="2024-10-21", **fields)
+
+
+@needs(PROFILES)
+def test_an_azure_deployment_named_after_a_model_is_counted_exactly(server):
+    assert counter_name(azure(server, azure_deployment="gpt-4o")) == counter_for("gpt-4o").name
+    assert counter_name(azure(server, azure_deployment="gpt-4o", model="gpt-4")) == counter_for("gpt-4").name
+    assert counter_name(azure(server, azure_deployment="helpdesk")) == counter_for().name
+    assert budget(azure(server, azure_deployment="gpt-5.1-chat"), max_tokens=1.0) == 111_616
 
 
 def test_a_bound_name_replaces_the_models_own_and_its_profile(llm):
