@@ -12,8 +12,11 @@ from langchain_ctxwin.facts import facts_of
 from langchain_ctxwin.middleware.message_cache import converted
 from langchain_ctxwin.middleware.requests import fitted_request
 from langchain_ctxwin.middleware.shared import Shared
+from langchain_ctxwin.middleware.swaps import Swappable, model_of
 from langchain_ctxwin.usage import author_of, billed_for, harmless, is_countable, same_model
 from shared_core.engine.overflow import Recovery
+from shared_core.hosts.request_fitter import refit
+from shared_core.prompt import Prompt
 
 BOOKMARK = "ctxwin_bookmark"
 Answer = ModelResponse[Any] | ExtendedModelResponse[Any]
@@ -22,15 +25,16 @@ Answer = ModelResponse[Any] | ExtendedModelResponse[Any]
 class Call:
     def __init__(self, shared: Shared, request: ModelRequest[Any]) -> None:
         self._shared, self._request, self._recovery = shared, request, Recovery()
+        self._refitted: Prompt | None = None
+        self._swapped_recovery = Recovery()
         self._saved: Any = request.state.get(BOOKMARK, "")
 
     def prepare(self) -> ModelRequest[Any]:
         """The request to send. After `refused`, a smaller one."""
         shared, request = self._shared, self._request
         self._key, messages = shared.thread(request.messages, getattr(request.runtime, "context", None))
-        self._messages = messages
-        model = request.model.bind(**request.model_settings) if request.model_settings else request.model
-        self._fitter = shared.fitter(self._key, model)
+        messages = self._messages = shared.traced(self._key, request, messages)
+        self._fitter, self._refitted = shared.fitter(self._key, model_of(request)), None
         self._tools = shared.schemas.of(request, self._fitter.counter)
         system = to_message(request.system_message, to_store=False) if request.system_message else None
         reserved = self._recovery.reserved
@@ -41,11 +45,30 @@ class Call:
             self._prompt, self._bookmark = self._fitter.fit(
                 self._key, messages, self._saved, system=system, tools=self._tools, reserved_tokens=reserved
             )
-        return fitted_request(request, system, self._prompt.messages)
+        return Swappable.of(fitted_request(request, system, self._prompt.messages), self._refit)
+
+    def _refit(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        """`request`, which a later middleware gave another model, made to fit that one."""
+        fitter = self._shared.refitter(model_of(request))
+        given = [*filter(None, [request.system_message]), *request.messages]
+        messages = [converted(message, n) for n, message in enumerate(given)]
+        tools = self._shared.schemas.of(request, fitter.counter)
+        counter, reserved, self._refitted = fitter.counter, self._swapped_recovery.reserved, None
+        tokens = counter.request(tools, system=bool(request.system_message)) + sum(
+            map(counter.message, messages)
+        )
+        if tokens * (1 + counter.margin) <= fitter.budget - reserved:
+            return request
+        self._refitted, sent = refit(fitter, messages, tools, reserved)
+        whole = ModelRequest.override(request, system_message=None, messages=given)
+        return fitted_request(whole, None, sent)
 
     def refused(self, error: Exception) -> None:
         """Raise, unless `error` is an overflow that a smaller request may cure."""
-        self._recovery.after(error, self._prompt)
+        if self._refitted:
+            self._swapped_recovery.after(error, self._refitted)
+        else:
+            self._recovery.after(error, self._prompt)
 
     def finish(self, response: ModelResponse[Any]) -> Answer:
         if self._fitter.counter.margin and response.result:
@@ -69,5 +92,5 @@ class Call:
         with harmless():
             # An inner middleware may have fallen back on another model.
             ours = same_model(facts_of(self._request.model).name, author_of(reply))
-            if ours and billed_for(reply) and is_countable(self._tools):
+            if ours and not self._refitted and billed_for(reply) and is_countable(self._tools):
                 self._fitter.report_usage(self._prompt.messages, billed_for(reply), self._tools)

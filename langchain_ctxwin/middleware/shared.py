@@ -1,15 +1,21 @@
 """What all the runs of one middleware share."""
 
 from collections.abc import Mapping, Sequence
+from operator import is_
 from typing import Any, NamedTuple
 
+from langchain.agents.middleware.types import ModelRequest
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable
 
 from langchain_ctxwin.middleware.identity import key_of
 from langchain_ctxwin.middleware.message_cache import Reader
 from langchain_ctxwin.middleware.requests import Schemas
+from langchain_ctxwin.middleware.swaps import options_for
 from langchain_ctxwin.models import core_options
+from langchain_ctxwin.server_history import check_server_history
+from shared_core.hosts import Fitter
+from shared_core.hosts.bookmark import edited_from
 from shared_core.hosts.thread_fitter import ThreadFitter
 from shared_core.messages import Message
 from shared_core.options.settings import session_key
@@ -18,6 +24,7 @@ from shared_core.runtime.cache import BoundedCache
 from shared_core.stores import open_store
 from shared_core.stores.memory import MemoryStore
 
+_SIZES = ("model", "counter", "max_tokens", "reserved_tokens")
 _CACHED_MODELS = 16
 _CACHED_THREADS = 4096
 
@@ -41,7 +48,8 @@ class Shared:
         self._newest = ThreadFitter(unsized, self.store)
         self._by_model: BoundedCache[tuple[Any, Any], ThreadFitter] = BoundedCache(_CACHED_MODELS)
         self._by_thread: BoundedCache[SessionKey, ThreadFitter] = BoundedCache(_CACHED_THREADS)
-        self._reader, self.schemas = Reader(), Schemas()
+        self._refitters: BoundedCache[tuple[Any, Any], Fitter] = BoundedCache(_CACHED_MODELS)
+        self._reader, self._state_reader, self.schemas = Reader(), Reader(), Schemas()
 
     def thread(self, messages: Sequence[BaseMessage], context: object) -> Thread:
         """The thread of the run in progress."""
@@ -59,18 +67,45 @@ class Shared:
         """
         if model is None:
             return self._by_thread.get(key) or self._newest
-        sized = core_options({**self._options, "summarizer": None}, model)
+        sized = options_for({**self._options, "summarizer": None}, model)
         mark = (sized.get("model"), sized.get("max_tokens"))
-        fitter = self._by_model.use(
-            mark, lambda: ThreadFitter(core_options(self._options, model), self.store)
-        )
+
+        def make() -> ThreadFitter:
+            check_server_history(model)
+            return ThreadFitter(options_for(self._options, model), self.store)
+
+        fitter = self._by_model.use(mark, make)
         self._by_thread.put(key, fitter)
         self._newest = fitter
         return fitter
 
+    def refitter(self, model: Runnable[Any, Any]) -> Fitter:
+        """For a request that was fitted to another model. It calls nothing, so it may run on the loop."""
+        sizes = {name: value for name, value in self._options.items() if name in _SIZES}
+        if isinstance(policy := self._options.get("policy"), str):  # A policy object may call a model.
+            sizes["policy"] = policy
+        sized = options_for(sizes, model)
+        return self._refitters.use((sized.get("model"), sized.get("max_tokens")), lambda: Fitter(**sized))
+
+    def traced(self, key: SessionKey, request: ModelRequest[Any], messages: list[Message]) -> list[Message]:
+        """The request's `messages`. Each that an earlier middleware edited is tied to the state's own."""
+        state = request.state.get("messages", [])
+        if all(map(is_, request.messages, state)):
+            return messages
+        sources = dict(zip(map(_id, state), self._state_reader.read(key, state), strict=True))
+        sources.pop(None, None)
+        return [
+            edited_from(sources.get(_id(given), message), message)
+            for given, message in zip(request.messages, messages, strict=True)
+        ]
+
     def close(self) -> None:
         if self.store is not None and self._owns_store:
             self.store.close()
+
+
+def _id(message: object) -> str | None:
+    return getattr(message, "id", None)
 
 
 def _before_any_model(options: Mapping[str, Any]) -> dict[str, Any]:

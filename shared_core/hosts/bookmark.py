@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 
 from shared_core.engine.log import Log
 from shared_core.errors import StoreError, warn
-from shared_core.messages import Message, digest
+from shared_core.frozen import FrozenDict
+from shared_core.messages import Message, digest, evolve
 from shared_core.records import Checkpoint
 from shared_core.stores.codec import checkpoint_from_json, checkpoint_to_json
 
 _FORMAT = "ctxwin1:"
+_SOURCE = "ctxwin_source"
 UNREADABLE = (AttributeError, TypeError, ValueError, zlib.error, StoreError)
 
 
@@ -36,6 +38,16 @@ class Parts(NamedTuple):
 
 def parts_of(bookmark: object) -> Parts:
     return Parts(*str(bookmark or "").split("|", 2))
+
+
+def edited_from(source: Message, message: Message) -> Message:
+    """`message`, which is what a host sends this time for its saved message `source`.
+
+    A bookmark knows it by `source`, so that a summary outlasts such edits, and no edit of `source`.
+    """
+    if message == source:
+        return message
+    return evolve(message, metadata=FrozenDict({**message.metadata, _SOURCE: digest(source).hex()}))
 
 
 class Bookmarks:
@@ -79,7 +91,10 @@ class Bookmarks:
     def _hash(self, messages: Sequence[Message], upto: int) -> str:
         hashes = self._hashes
         for message in messages[len(hashes) - 1 : upto]:
-            link = hashes[-1] + digest(message) + bytes([message.pinned])
+            source = message.metadata.get(_SOURCE)
+            link = (
+                hashes[-1] + (bytes.fromhex(source) if source else digest(message)) + bytes([message.pinned])
+            )
             hashes.append(hashlib.blake2b(link, digest_size=16).digest())
         return hashes[upto].hex()
 
