@@ -1,9 +1,10 @@
 """What a chain adds to a request besides the conversation: its prompt template and its schemas."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from langchain_core.language_models import BaseLanguageModel
 from langchain_core.prompts import BasePromptTemplate, MessagesPlaceholder
 from langchain_core.runnables import (
     Runnable,
@@ -19,10 +20,20 @@ from langchain_core.runnables.configurable import DynamicRunnable
 from langchain_ctxwin.convert import to_messages
 from langchain_ctxwin.schemas import request_schemas
 from shared_core.counters.base import TokenCounter, Tool
-from shared_core.errors import warn
+from shared_core.errors import logger, warn
 from shared_core.messages import SYSTEM_ROLES, Message
 
+Step = Runnable[Any, Any]
 Template = BasePromptTemplate[Any]
+
+_INNER: tuple[tuple[type, tuple[str, ...]], ...] = (
+    (RunnableBindingBase, ("bound",)),
+    (RunnableWithFallbacks, ("runnable", "fallbacks")),
+    (RunnableAssign, ("mapper",)),
+    (RunnableParallel, ("steps__",)),
+    (RunnableBranch, ("branches", "default")),
+    (RunnableSequence, ("first", "middle", "last")),
+)
 
 
 def parts_of(runnable: Runnable[Any, Any]) -> Iterator[Runnable[Any, Any]]:
@@ -45,6 +56,27 @@ def parts_of(runnable: Runnable[Any, Any]) -> Iterator[Runnable[Any, Any]]:
         inner = [*(branch for _, branch in runnable.branches), runnable.default]
     for part in inner:
         yield from parts_of(part)
+
+
+def with_parts(step: Step, change: Callable[[Step], Step]) -> Step:
+    """A copy of `step` with `change` applied to each runnable directly inside it; `step` if none changed."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, Runnable):
+            return change(value)
+        if isinstance(value, Mapping):
+            items = changed(list(value.values()))
+            return value if all_same(items, value.values()) else dict(zip(value, items, strict=True))
+        items = type(value)(map(changed, value))
+        return value if all_same(items, value) else items
+
+    names = next((names for kind, names in _INNER if isinstance(step, kind)), ())
+    update = {name: new for name in names if (new := changed(getattr(step, name))) is not getattr(step, name)}
+    return step.model_copy(update=update) if update else step  # type: ignore[attr-defined]
+
+
+def all_same(new: Iterable[object], old: Iterable[object]) -> bool:
+    return all(a is b for a, b in zip(new, old, strict=True))
 
 
 def check_history_place(chain: Runnable[Any, Any], messages_key: str | None) -> None:
@@ -72,6 +104,8 @@ class Overhead:
         parts = list(parts_of(chain))
         templates = [part for part in parts if isinstance(part, BasePromptTemplate)]
         self._key = messages_key
+        self.has_model = any(isinstance(part, BaseLanguageModel) for part in parts)
+        """False if the model is out of sight, as inside a function."""
         self._templates = [t for t in templates if messages_key in _variables(t)] or templates
         self._arguments: Mapping[str, Any] = max(
             map(_arguments, parts), key=lambda arguments: len(str(request_schemas(arguments)))
@@ -114,10 +148,7 @@ class Overhead:
         try:
             return to_messages(template.format_prompt(**filled), to_store=False)
         except Exception as error:  # the chain may still succeed, and otherwise has the better message
-            warn(
-                f"The chain's prompt template could not be counted ({type(error).__name__}). "
-                "Set reserved_tokens to its size."
-            )
+            logger.debug("A template is measured only at the model call (%s).", type(error).__name__)
             return []
 
 

@@ -13,7 +13,9 @@ from typing_extensions import Unpack
 from langchain_ctxwin._compat import chunks_under, result_under
 from langchain_ctxwin.chain import Overhead, check_history_place
 from langchain_ctxwin.chunks import joined
+from langchain_ctxwin.gate import with_gates
 from langchain_ctxwin.keywords import RunnableOptions
+from langchain_ctxwin.limits import Limits
 from langchain_ctxwin.models import billed_name, core_options
 from langchain_ctxwin.one_system import with_one_system
 from langchain_ctxwin.rewording import with_plain_rewording
@@ -59,10 +61,11 @@ class MemoryRunnable(Runnable[Any, Any]):
 
     def __init__(self, runnable: Runnable[Any, Any], keys: Keys, options: Mapping[str, Any]) -> None:
         self.name = "with_memory"
-        self._runnable, self._keys = runnable, keys
+        self._runnable, self._keys = with_gates(runnable), keys
         self._overhead = Overhead(runnable, keys.messages_key)
-        options = core_options(options, runnable)
+        given, options = options, core_options(options, runnable)
         self._sessions = Sessions(options)
+        self._limits = Limits(given, runnable)
         self._model = billed_name(options.get("model"), runnable)
 
     def window(self, session_id: str | None = None, user_id: str | None = None) -> ContextWindow:
@@ -151,4 +154,4 @@ class MemoryRunnable(Runnable[Any, Any]):
     def _turn(self, input: Any, config: RunnableConfig, kwargs: Mapping[str, Any]) -> Turn:
         ids = config.get("configurable", {})
         session = self._sessions.get(ids.get("session_id"), ids.get("user_id"))
-        return Turn(session, self._keys, self._overhead, input, kwargs, self._model)
+        return Turn(session, self._keys, self._overhead, self._limits, input, kwargs, self._model)

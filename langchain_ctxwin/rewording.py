@@ -1,26 +1,15 @@
 """Keeps recalled text from the steps of a chain that only reword the question for a retriever."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.messages import BaseMessage
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.runnables import (
-    Runnable,
-    RunnableAssign,
-    RunnableBranch,
-    RunnableLambda,
-    RunnableParallel,
-    RunnableSequence,
-    RunnableWithFallbacks,
-)
+from langchain_core.runnables import RunnableLambda, RunnableSequence
 from langchain_core.runnables.base import RunnableBindingBase
 
-from langchain_ctxwin.chain import parts_of
+from langchain_ctxwin.chain import Step, all_same, parts_of, with_parts
 from shared_core.hosts.rewording import text_without_recalled, without_recalled
-
-Step = Runnable[Any, Any]
 
 _RETRIEVAL = ("chat_retriever_chain", "retrieve_documents")
 """The names that LangChain's own chains give their retrieval step, whose retriever may be any function."""
@@ -41,40 +30,16 @@ def with_plain_rewording(step: Step, retrieves: bool = False, answers: bool = Fa
             for part in reversed(list(parts_of(inner))):
                 retrieves |= answers and isinstance(part, BaseRetriever)
                 answers |= isinstance(part, BasePromptTemplate)
-        return step if _same(steps, step.steps) else RunnableSequence(*steps, name=step.name)
-
-    def changed(value: Any) -> Any:
-        if isinstance(value, Runnable):
-            return with_plain_rewording(value, retrieves, answers)
-        if isinstance(value, Mapping):
-            items = changed(list(value.values()))
-            return value if _same(items, value.values()) else dict(zip(value, items, strict=True))
-        items = type(value)(map(changed, value))
-        return value if _same(items, value) else items
-
-    names = next((names for kind, names in _INNER if isinstance(step, kind)), ())
-    update = {name: new for name in names if (new := changed(getattr(step, name))) is not getattr(step, name)}
-    return step.model_copy(update=update) if update else step  # type: ignore[attr-defined]
+        return step if all_same(steps, step.steps) else RunnableSequence(*steps, name=step.name)
+    return with_parts(step, lambda inner: with_plain_rewording(inner, retrieves, answers))
 
 
-_INNER: tuple[tuple[type, tuple[str, ...]], ...] = (
-    (RunnableBindingBase, ("bound",)),
-    (RunnableWithFallbacks, ("runnable", "fallbacks")),
-    (RunnableAssign, ("mapper",)),
-    (RunnableParallel, ("steps__",)),
-    (RunnableBranch, ("branches", "default")),
-)
-
-
-def _same(new: Any, old: Any) -> bool:
-    return all(a is b for a, b in zip(new, old, strict=True))
-
-
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """`value` without recalled text."""
     if isinstance(value, str):
         return text_without_recalled(value)
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, BaseMessage):
         return _edited(value) or value
     if isinstance(value, list) and all(isinstance(item, BaseMessage) for item in value):
@@ -83,7 +48,7 @@ def _plain(value: Any) -> Any:
 
 
 async def _aplain(value: Any) -> Any:
-    return _plain(value)
+    return plain(value)
 
 
 def _text(message: BaseMessage) -> str:
@@ -94,10 +59,10 @@ def _text(message: BaseMessage) -> str:
 def _edited(message: BaseMessage) -> BaseMessage | None:
     content = message.content
     if isinstance(content, str):
-        content = _plain(content)
+        content = plain(content)
     else:
-        content = [p for p in map(_plain, content) if p and not (isinstance(p, dict) and p.get("text") == "")]
+        content = [p for p in map(plain, content) if p and not (isinstance(p, dict) and p.get("text") == "")]
     return message.model_copy(update={"content": content}) if content else None
 
 
-_FILTER: Step = RunnableLambda(_plain, _aplain, name="without_recalled")
+_FILTER: Step = RunnableLambda(plain, _aplain, name="without_recalled")

@@ -8,6 +8,7 @@ from langchain_ctxwin.convert import Copies
 from langchain_ctxwin.external import mirrored
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
+from shared_core.hosts.whole_request import Counts, Room
 from shared_core.runtime.cache import BoundedCache
 
 CACHED_SESSIONS = 256
@@ -16,6 +17,8 @@ CACHED_SESSIONS = 256
 class ServedSession(NamedTuple):
     window: ContextWindow
     copies: Copies
+    counts: Counts
+    room: Room
 
 
 class Sessions:
@@ -36,12 +39,14 @@ class Sessions:
             raise InvalidOptionError(
                 'session_id is missing. Pass config={"configurable": {"session_id": ...}} with each call.'
             )
-        return self._cached.use(
-            (user, session), lambda: ServedSession(self._root.for_session(session, user), Copies())
-        )
+        return self._cached.use((user, session), lambda: _served(self._root.for_session(session, user)))
 
     def close(self) -> None:
         self._root.close()
+
+
+def _served(window: ContextWindow) -> ServedSession:
+    return ServedSession(window, Copies(), Counts(window.counter), Room())
 
 
 def _identifier(name: str, value: object) -> str | None:

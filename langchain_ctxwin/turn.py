@@ -1,6 +1,7 @@
 """One call of a chain with memory: all of its logic, in blocking form, apart from running the chain."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,12 +11,29 @@ from langchain_core.runnables.config import merge_configs
 
 from langchain_ctxwin._compat import unobserved
 from langchain_ctxwin.chain import Overhead
+from langchain_ctxwin.convert import Copies, to_message
+from langchain_ctxwin.limits import Limits
+from langchain_ctxwin.rewording import plain
+from langchain_ctxwin.schemas import request_schemas
 from langchain_ctxwin.sessions import ServedSession
 from langchain_ctxwin.shapes import Keys
-from langchain_ctxwin.usage import report_calls
-from langchain_ctxwin.watch import Watcher
-from shared_core.engine.overflow import Recovery
+from langchain_ctxwin.usage import harmless, report_calls
+from langchain_ctxwin.watch import Call, Watcher
+from shared_core.counters.base import Tool
+from shared_core.engine.overflow import RETRIES, Recovery
+from shared_core.errors import BudgetError, warn
+from shared_core.hosts.whole_request import Limit, Size, most_kept, prompt_beside, too_large
 from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message
+from shared_core.prompt import Prompt
+
+TURN = "__ctxwin_turn"
+"""Where a gate finds its turn in the config. LangChain keeps a name with two underscores out of traces."""
+_SLACK = 0.9
+_QUOTED = 40
+
+
+class _NeedsRoomError(BudgetError):
+    """Stops a chain before a request that is too long."""
 
 
 class Turn:
@@ -26,6 +44,7 @@ class Turn:
         session: ServedSession,
         keys: Keys,
         overhead: Overhead,
+        limits: Limits,
         input: Any,
         arguments: Mapping[str, Any],
         model: str | None,
@@ -35,32 +54,130 @@ class Turn:
         self._question = keys.question(input)
         self._sent: list[BaseMessage] = []
         self._model, self._recovery = model, Recovery()
-        self._watcher = Watcher(keep_calls=session.window.counter.margin > 0)
+        self._watcher = Watcher(self._check, keep_calls=session.window.counter.margin > 0)
+        self._known: dict[int, tuple[BaseMessage, Message]] = {}
+        self._template = self._counted = self._added = self._needed = self._restarts = 0
+        self.limits = limits
+        self.history: list[BaseMessage] = []
+        """What the chain was given, between the system prompt and the question."""
+        self.pinned: list[BaseMessage] = []
+        """The part of it that is never left out."""
         self.answered = False
 
     def prepare(self) -> Any:
         """The chain's input, with the window in it."""
-        window, copies = self._session
+        window, overhead = self._session.window, self._overhead
         key = self._keys.question_key(self._input)
-        template = self._overhead.template_tokens(window.counter, self._input, key, self._question)
-        with unobserved():
-            reserved = template + self._recovery.reserved
-            prompt = self._prompt = window.build(self._question, tools=self._tools, reserved_tokens=reserved)
-        self._sent = copies.of(prompt.messages)
-        split = next((n for n, m in enumerate(prompt.messages) if _is_pending(m)), len(self._sent))
-        return self._keys.chain_input(self._input, list(self._sent), split, as_text=self._overhead.wants_text)
+        template = overhead.template_tokens(window.counter, self._input, key, self._question)
+        self._template = template
+        expected = self._session.room.expected(correctable=overhead.has_model)
+        wanted = template + max(0, expected - self.limits.reserved)
+        if overhead.has_model and template > most_kept(window.budget):
+            # Text in the input, such as documents, can still be cut at the model.
+            asked = {key: self._input[key]} if key else None
+            template = overhead.template_tokens(window.counter, asked, key, self._question)
+        free = window.budget - template - sum(map(window.counter.message, self._question))
+        kept = min(wanted - template, most_kept(free - window.counter.request(self._tools)))
+        try:
+            prompt = self._build(max(template + kept, self._needed) + self._recovery.reserved)
+        except BudgetError:
+            if not kept:
+                raise
+            prompt = self._build(max(template, self._needed) + self._recovery.reserved)
+        self._prompt, self._sent = prompt, self._copies(prompt, self._session.copies)
+        self._counted = self._session.counts.keep(prompt.messages)
+        start, split = _history_span(prompt)
+        self.history = self._sent[start:split]
+        self.pinned = [self._sent[n] for n in range(start, split) if prompt.messages[n].pinned]
+        return self._keys.chain_input(self._input, list(self._sent), split, as_text=overhead.wants_text)
 
     @contextmanager
     def attempt(self, config: RunnableConfig) -> Iterator[RunnableConfig]:
         """The config to run the chain with. An overflow that can be retried leaves `answered` False."""
         try:
-            yield merge_configs(config, {"callbacks": [self._watcher]})
+            yield merge_configs(config, {"callbacks": [self._watcher], "configurable": {TURN: self}})
         except Exception as error:
             if not self._watcher.repeatable:
                 raise
-            self._recovery.after(error, self._prompt)
+            if not isinstance(error, _NeedsRoomError):
+                self._recovery.after(error, self._prompt)
         else:
             self.answered = True
+
+    def converted(self, messages: Sequence[BaseMessage]) -> list[Message]:
+        """`messages` as the core's. Plain text that the window handed out is not converted again."""
+        return [
+            known[1] if (known := self._known.get(id(m))) and m.content is known[1].content else _core(m)
+            for m in messages
+        ]
+
+    def measure(self, messages: Sequence[BaseMessage], tools: Sequence[Tool], limit: Limit) -> Size:
+        """The size of a request. What the chain added to it is noted, for the next turns to leave room."""
+        counter = self._session.window.counter
+        if limit.counter.name != counter.name:
+            return limit.size(self.converted(messages), tools)
+        size = limit.size(self.converted(messages), tools, self._session.counts.of)
+        added = size.tokens - self._counted - counter.request(self._tools)
+        if added < size.usable:  # No room would help the rest.
+            self._added = max(self._added, math.ceil(added * (1 + counter.margin)) - self._template)
+        return size
+
+    def history_within(self, tokens: int, limit: Limit) -> list[BaseMessage]:
+        """The history again, in about `tokens`, for a request under `limit`."""
+        window, messages = self._session.window, self._prompt.messages
+        start, split = _history_span(self._prompt)
+        beside = limit.size([*messages[:start], *messages[split:]], self._tools)
+        budget = (beside.tokens + tokens) * limit.tokens // max(1, beside.usable)
+        prompt = self._build(max(0, window.budget - budget), lasting=limit is self.limits.main)
+        start, split = _history_span(prompt)
+        return self._copies(prompt, Copies())[start:split]
+
+    def restart_if_it_helps(self, messages: Sequence[BaseMessage], size: Size, limit: Limit) -> None:
+        """Have the chain run again with less history, for a request in which it cannot be replaced."""
+        if (
+            self._watcher.repeatable
+            and self._restarts < RETRIES
+            and self._history_tokens(messages) > size.excess
+        ):
+            budget = (self._prompt.tokens - size.excess) * min(1, size.usable / limit.tokens)
+            self._needed = self._session.window.budget - int(budget * _SLACK)
+            self._restarts += 1
+            raise _NeedsRoomError("The request is too long, so the chain runs again with less history.")
+
+    def _check(self, call: Call) -> None:
+        """Measure a call to a model that is out of sight, if it is about this conversation."""
+        size, limit, held = Size(0, 0), self.limits.main, 0
+        with harmless():
+            held = self._history_tokens(call.messages)
+            if held or _quotes(call.messages, self._sent[-1:]):
+                size = self.measure(call.messages, request_schemas(call.arguments), limit)
+        if size.excess <= 0:
+            return
+        if held <= size.excess:
+            raise too_large(size, limit)
+        self.restart_if_it_helps(call.messages, size, limit)
+        warn(
+            "A request was over max_tokens, and the chain could not be run again. Later turns leave more "
+            "room. Make the model a step of the chain, not part of a function, to have each request fitted."
+        )
+
+    def _history_tokens(self, request: Sequence[BaseMessage]) -> int:
+        """What the history takes, if `request` has its end in any form."""
+        if not _quotes(request, plain(self.history)[-1:]):
+            return 0
+        return sum(map(self._session.counts.of, self.converted(self.history)))
+
+    def _build(self, reserved: int, *, lasting: bool = True) -> Prompt:
+        """With `lasting`, the log may be compacted for this room, unless it is very small."""
+        window = self._session.window
+        lasting = lasting and reserved <= self._template + most_kept(window.budget - self._template)
+        with unobserved():
+            return prompt_beside(window, self._question, self._tools, reserved, compact=lasting)
+
+    def _copies(self, prompt: Prompt, copies: Copies) -> list[BaseMessage]:
+        made = copies.of(prompt.messages)
+        self._known.update(zip(map(id, made), zip(made, prompt.messages, strict=True), strict=True))
+        return made
 
     def streamed(self) -> None:
         """The caller has had a chunk, which a second attempt could not take back."""
@@ -68,6 +185,7 @@ class Turn:
 
     def finish(self, output: Any) -> None:
         """Store the question and the answer, both or neither."""
+        self._session.room.note(self._added)
         report_calls(self._session.window, self._watcher.calls, self._model)
         self._session.window.add_many([*self._question, *self._keys.answer(output, self._sent)])
 
@@ -75,3 +193,20 @@ class Turn:
 def _is_pending(message: Message) -> bool:
     written = message.metadata.get(ORIGIN) not in (None, "shortened", "reshaped")
     return message.seq is None and not written and message.role not in SYSTEM_ROLES
+
+
+def _history_span(prompt: Prompt) -> tuple[int, int]:
+    """Where the history is: after the system prompt, and before the question."""
+    messages = prompt.messages
+    split = next((n for n, m in enumerate(messages) if _is_pending(m)), len(messages))
+    return next((n for n in range(split) if messages[n].role not in SYSTEM_ROLES), split), split
+
+
+def _core(message: BaseMessage) -> Message:
+    return to_message(message, to_store=False)
+
+
+def _quotes(request: Sequence[BaseMessage], messages: Sequence[BaseMessage]) -> bool:
+    """Whether `request` has the start of one of `messages`, in whatever form the chain gave it."""
+    starts = [_core(message).text.partition("\n")[0][:_QUOTED] for message in messages]
+    return any(start in str(message.content) for start in starts if start for message in reversed(request))

@@ -50,14 +50,19 @@ class Engine:
         tools: Sequence[Tool] = (),
         reserved: int = 0,
         lead: Sequence[Entry] | None = None,
+        *,
+        compact: bool = True,
     ) -> Prompt:
-        """The next prompt. `lead` stands in for the log's leading system messages."""
+        """The next prompt. `lead` stands in for the log's leading system messages.
+
+        Without `compact`, it is made as with `auto_compact=False`.
+        """
         if tools:
             self.log.annotated = {**self.log.annotated, **annotated_effects(tools)}
         if self.log.monitor.callback is None:
-            return self._build(pending, query, tools, reserved, lead)
+            return self._build(pending, query, tools, reserved, lead, compact)
         with self.log.monitor.listening():
-            return self._build(pending, query, tools, reserved, lead)
+            return self._build(pending, query, tools, reserved, lead, compact)
 
     def _build(
         self,
@@ -66,20 +71,21 @@ class Engine:
         tools: Sequence[Tool],
         reserved: int,
         lead: Sequence[Entry] | None,
+        compact: bool,
     ) -> Prompt:
         settings, counter, calibration = self.settings, self.settings.counter, self.settings.calibration
         budget, unsent = settings.budget - reserved, self._counted(pending) if pending else ()
         view = self._led(self.log.view(), lead)
         if calibration is None or not calibration.informative:
             correction = Correction(counter.margin)
-            draft, event = self._draft(view, unsent, query, tools, budget, lead, correction)
+            draft, event = self._draft(view, unsent, query, tools, budget, lead, correction, compact)
             return self._prompt(draft, correction, event)
         schemas = counter.request(tools) - counter.request()
         whole = extended(view, view.head, unsent, settings)
         draft = draft_of(self.settings.counter, whole, Frame(budget, counter.request(tools), len(tools), 0))
         assumed, first = calibration.correction(draft.messages, draft.tokens, schemas), None
         while True:
-            draft, event = self._draft(view, unsent, query, tools, budget, lead, assumed)
+            draft, event = self._draft(view, unsent, query, tools, budget, lead, assumed, compact)
             # Evicting and recalling change the mix of scripts, and with it the correction.
             correction, first = calibration.correction(draft.messages, draft.tokens, schemas), first or event
             if draft.tokens <= correction.usable(budget):
@@ -105,12 +111,13 @@ class Engine:
         budget: int,
         lead: Sequence[Entry] | None,
         correction: Correction,
+        compact: bool,
     ) -> tuple[Draft, Compaction | None]:
         settings, counter, fixed = self.settings, self.settings.counter, view.systems.fixed
         frame = frame_for(budget, counter, fixed, tools, correction)
         if (in_use := self.log.mode.tokens_in_use(view)) is not None:
             self.log.monitor.measured(in_use, settings.budget)
-        view, event = self._settled(view, frame)
+        view, event = self._settled(view, frame, compact)
         stored = view = self._led(view, lead)
         if pending:
             view = extended(view, view.head, pending, settings)
@@ -170,9 +177,9 @@ class Engine:
             self.log, draft_of(self.settings.counter, view, frame), Correction(self.settings.counter.margin)
         )
 
-    def _settled(self, view: View, frame: Frame) -> tuple[View, Compaction | None]:
+    def _settled(self, view: View, frame: Frame, compact: bool) -> tuple[View, Compaction | None]:
         cause = cause_of(self.log, view, frame)
-        if cause is None or (cause != "options" and not self.settings.auto_compact):
+        if cause is None or (cause != "options" and not (compact and self.settings.auto_compact)):
             return view, None
         if self.settings.background:
             # The trigger lies below the room, so the turns that come meanwhile still fit.

@@ -36,10 +36,9 @@ def test_a_template_behind_other_steps_is_counted(llm, server):
     assert billed(server.requests[0]) <= 1000
 
 
-def test_a_template_that_cannot_be_counted_warns_and_still_runs(llm, server):
+def test_a_template_that_cannot_be_counted_beforehand_still_runs(llm, server):
     runnable = RunnablePassthrough.assign(price=lambda _: 2.5) | template("It costs {price:.2f}.") | llm
-    with pytest.warns(CtxwinWarning, match="reserved_tokens"):
-        with_memory(runnable, **KEYS).invoke({"input": "Hi"}, session())
+    with_memory(runnable, **KEYS).invoke({"input": "Hi"}, session())
     assert server.sent[0]["content"] == "It costs 2.50."
 
 

@@ -26,6 +26,10 @@ def filled(chain, **options):
     return chat
 
 
+def out_of_sight(llm):
+    return RunnableLambda(lambda _: llm)
+
+
 async def answer(chat, how):
     if how == "invoke":
         return chat.invoke(ASK, session())
@@ -93,11 +97,15 @@ async def test_a_chain_whose_tool_has_run_is_not_run_again(server, llm, how):
         pay.invoke({"amount": 5})
         return prompt
 
-    chat = filled(RunnableLambda(paying) | llm)
+    chat = filled(RunnableLambda(paying) | out_of_sight(llm))
     with pytest.raises(openai.BadRequestError):
         await answer(chat, how)
     assert paid == [5]
     assert len(chat.window("s").history()) == 60
+
+    with pytest.warns(CtxwinWarning, match="too long"):
+        assert (await answer(filled(RunnableLambda(paying) | llm), how)).content == REPLY
+    assert paid == [5, 5]
 
 
 @pytest.mark.parametrize("how", ["stream", "astream"])
@@ -119,7 +127,7 @@ async def test_a_chunk_that_has_gone_out_ends_recovery(how):
 
 
 def drafting(draft, llm):
-    return RunnableLambda(lambda prompt: [draft.invoke("Think aloud."), prompt][1]) | llm
+    return RunnableLambda(lambda prompt: [draft.invoke("Think aloud."), prompt][1]) | out_of_sight(llm)
 
 
 def test_tokens_that_went_to_a_callback_end_recovery(server, llm, connect):

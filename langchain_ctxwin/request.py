@@ -1,0 +1,130 @@
+"""One call of a model inside a chain: its messages, with the history rebuilt to leave room for the rest."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.language_models import BaseLanguageModel
+from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages, get_buffer_string
+from langchain_core.prompt_values import PromptValue, StringPromptValue
+
+from langchain_ctxwin.convert import to_send
+from langchain_ctxwin.rewording import plain
+from langchain_ctxwin.schemas import request_schemas
+from langchain_ctxwin.turn import Turn
+from shared_core.engine.overflow import Recovery
+from shared_core.errors import BudgetError
+from shared_core.hosts.whole_request import Size, cut_to_fit, history_room
+from shared_core.prompt import Prompt
+
+Messages = list[BaseMessage]
+Place = Callable[[Messages], Messages]
+"""Gives a request with another history where its own was."""
+
+_REBUILDS = 4
+
+
+class Request:
+    """`fitted` gives the model's input, and a smaller one after each `attempt` that was refused."""
+
+    def __init__(
+        self, turn: Turn, model: BaseLanguageModel[Any], input: Any, arguments: Mapping[str, Any]
+    ) -> None:
+        self._turn, self._input, self._recovery = turn, input, Recovery()
+        self._tools = request_schemas({**(getattr(model, "model_kwargs", None) or {}), **arguments})
+        self._whole = self._limit = turn.limits.of(model, arguments)
+        self._size = Size(0, 0)
+        self.repeatable = True
+        """False once a chunk has gone out."""
+
+    def fitted(self) -> Any:
+        messages = _messages(self._input)
+        self._size = self._turn.measure(messages, self._tools, self._limit)
+        if self._size.excess <= 0:
+            return self._input
+        history: Messages = []
+        if place := _place_of(self._turn.history, messages):
+            history = self._history_for(place)
+            messages = place(history)
+        else:
+            self._turn.restart_if_it_helps(messages, self._size, self._limit)
+        own, whole = set(map(id, history)), self._turn.converted(messages)
+        added = [n for n, message in enumerate(messages) if id(message) not in own]
+        short = cut_to_fit(whole, added, self._tools, self._limit)
+        self._size = self._limit.size(short, self._tools)
+        messages = [
+            m if new is old else to_send(new) for m, old, new in zip(messages, whole, short, strict=True)
+        ]
+        return messages[0].content if isinstance(self._input, str | StringPromptValue) else messages
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Swallows an overflow that can be retried."""
+        try:
+            yield
+        except Exception as error:
+            if not self.repeatable:
+                raise
+            tokens = self._size.tokens * self._limit.tokens // max(1, self._size.usable)
+            self._recovery.after(error, Prompt((), tokens, self._limit.tokens, None, list))
+            self._limit = replace(self._whole, tokens=self._whole.tokens - self._recovery.reserved)
+
+    def _history_for(self, place: Place) -> Messages:
+        beside = self._measured(place([]))
+        room = history_room(beside)
+        most, history = beside.tokens + room, self._turn.history
+        for _ in range(_REBUILDS):
+            try:
+                history = self._turn.history_within(room, self._limit)
+            except BudgetError:  # Too little for a prompt, or for its pinned messages.
+                return self._turn.pinned
+            size = self._measured(place(history))
+            excess = size.excess if beside.excess <= 0 else size.tokens - most
+            if excess <= 0:
+                break
+            room -= max(excess, room // 10)
+        return history
+
+    def _measured(self, messages: Messages) -> Size:
+        return self._limit.size(self._turn.converted(messages), self._tools)
+
+
+def _messages(input: Any) -> Messages:
+    if isinstance(input, PromptValue):
+        return input.to_messages()
+    if isinstance(input, str):
+        return [HumanMessage(input)]
+    return [input] if isinstance(input, BaseMessage) else convert_to_messages(input)
+
+
+def _place_of(history: Messages, request: Messages) -> Place | None:
+    """Where `history` is in `request`: as messages or as a transcript, with or without recalled text."""
+    forms: tuple[Callable[[Any], Any], ...] = (lambda value: value, plain)
+    places = (find(history, request, form) for find in (_as_messages, _as_transcript) for form in forms)
+    return next(filter(None, places), None) if history else None
+
+
+def _as_messages(history: Messages, request: Messages, form: Callable[[Any], Any]) -> Place | None:
+    wanted, found = _said(form(history)), _said(request)
+    start = next((n for n in range(len(found)) if found[n : n + len(wanted)] == wanted), None)
+    if start is None or not wanted:
+        return None
+    return lambda other: [*request[:start], *form(other), *request[start + len(wanted) :]]
+
+
+def _as_transcript(history: Messages, request: Messages, form: Callable[[Any], Any]) -> Place | None:
+    text = form(get_buffer_string(history))
+    n = next((n for n, m in enumerate(request) if isinstance(m.content, str) and text in m.content), None)
+    if n is None:
+        return None
+
+    def place(other: Messages) -> Messages:
+        content = str(request[n].content).replace(text, form(get_buffer_string(other)), 1)
+        return [*request[:n], request[n].model_copy(update={"content": content}), *request[n + 1 :]]
+
+    return place
+
+
+def _said(messages: Sequence[BaseMessage]) -> list[tuple[str, Any]]:
+    return [(message.type, message.content) for message in messages]
