@@ -7,6 +7,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable, RunnableConfig
 
 from langchain_ctxwin._compat import unobserved
+from langchain_ctxwin.cache_points import breakpoint_form
 from langchain_ctxwin.convert import to_message
 from langchain_ctxwin.facts import Facts, facts_of, most_tokens
 from shared_core import LLMSummarizer
@@ -30,6 +31,8 @@ def core_options(options: Mapping[str, Any], chain: Runnable[Any, Any] | None = 
         options["max_tokens"] = (
             default_tokens(options.get("policy"), most) if asked is None and most else most
         )
+    if options.get("cache_breakpoints") is True:
+        options["cache_breakpoints"] = breakpoint_form(given, chain)
     if isinstance(options.get("summarizer"), Runnable):
         options["summarizer"] = _summarizer(options["summarizer"])
     if isinstance(options.get("system"), BaseMessage):

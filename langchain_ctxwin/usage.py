@@ -13,6 +13,7 @@ from shared_core.counters.models import bare_name
 from shared_core.errors import logger
 from shared_core.hosts import Fitter
 from shared_core.messages import Message
+from shared_core.providers.server_tools import ran_server_tools
 from shared_core.runtime.cache import BoundedCache
 
 _AWAITED_REPLIES = 64
@@ -71,8 +72,10 @@ def harmless() -> Iterator[None]:
 
 
 def billed_for(reply: object) -> int:
+    """The tokens of the prompt that `reply` answers, or 0 if its bill does not tell."""
     tokens: int = (getattr(reply, "usage_metadata", None) or {}).get("input_tokens", 0)
-    return tokens
+    usage = getattr(reply, "response_metadata", {}).get("usage")
+    return 0 if ran_server_tools(usage, getattr(reply, "content", None)) else tokens
 
 
 def author_of(reply: Any) -> str | None:

@@ -9,6 +9,7 @@ MIDDLEWARE = "langchain>=1.2.9"
 PROFILES = STANDARD_BLOCKS = RESPONSES_API = "langchain-openai>=1.1"
 PROVIDER_TOOLS = STREAMED_BILLS = STREAMED_THINKING = "langchain-anthropic>=1"
 NEW_BLOCKS = FILE_IMAGES = AGENT_OPTIONS = "llama-index-core>=0.14.8"
+BEDROCK, GEMINI = "langchain-aws>=1", "langchain-google-genai>=3.2"
 APPROXIMATE_COUNTER = "langchain-core>=1"
 STEP_LIMIT = "llama-index-core>=0.12.47"
 

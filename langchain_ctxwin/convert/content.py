@@ -6,6 +6,7 @@ from typing import Any
 from langchain_ctxwin.convert.calls import fill, hollow
 from shared_core.frozen import thaw
 from shared_core.messages import TEXT_PARTS, Message, ToolCall
+from shared_core.providers.cache_breakpoints import CACHE_POINT
 
 _CALL_BLOCKS = ("tool_use", "tool_call", "invalid_tool_call", "function_call")
 
@@ -51,9 +52,11 @@ def unpack_content(message: Message, notes: Sequence[Mapping[str, Any]], *, chan
     if not changed:
         for note in notes:
             content[note["at"]] = _original(content[note["at"]], note)
-    elif any(note["was"] == "untyped" for note in notes):
+        return content
+    content = [{CACHE_POINT: p[CACHE_POINT]} if p["type"] == CACHE_POINT else p for p in content]
+    if any(note["was"] == "untyped" for note in notes):
         # The notes' positions no longer hold, but only these parts cannot be sent as they stand.
-        content = [part["value"] if part["type"] == "non_standard" else part for part in content]
+        content = [part["value"] if part.get("type") == "non_standard" else part for part in content]
     return content
 
 

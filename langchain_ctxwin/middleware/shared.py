@@ -68,7 +68,7 @@ class Shared:
         if model is None:
             return self._by_thread.get(key) or self._newest
         sized = options_for({**self._options, "summarizer": None}, model)
-        mark = (sized.get("model"), sized.get("max_tokens"))
+        mark = (sized.get("model"), sized.get("max_tokens"), sized.get("cache_breakpoints"))
 
         def make() -> ThreadFitter:
             check_server_history(model)

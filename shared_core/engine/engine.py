@@ -14,6 +14,7 @@ from shared_core.engine.compaction.expiry import unexpired
 from shared_core.engine.compaction.plan import slide
 from shared_core.engine.compaction.proposal import cause_of, proposal
 from shared_core.engine.compaction.summary import without_model
+from shared_core.engine.compaction.thinking import can_wait
 from shared_core.engine.draft import Draft, draft_of
 from shared_core.engine.log import Log
 from shared_core.engine.systems import systems_of
@@ -113,31 +114,53 @@ class Engine:
         correction: Correction,
         compact: bool,
     ) -> tuple[Draft, Compaction | None]:
-        settings, counter, fixed = self.settings, self.settings.counter, view.systems.fixed
-        frame = frame_for(budget, counter, fixed, tools, correction)
+        settings, fixed = self.settings, view.systems.fixed
+        frame = frame_for(budget, settings.counter, fixed, tools, correction)
         if (in_use := self.log.mode.tokens_in_use(view)) is not None:
             self.log.monitor.measured(in_use, settings.budget)
-        view, event = self._settled(view, frame, compact)
-        stored = view = self._led(view, lead)
+        cause = cause_of(self.log, view, frame)
+        if cause != "options" and not (compact and settings.auto_compact):
+            cause = None
+        # Waiting is of use only if the thinking is then sent. A recalled block may have had to shrink.
+        for waiting in (can_wait(cause, view, frame.room, settings), False):
+            settled, event = (view, None) if waiting else self._settled(view, frame, cause)
+            settled = self._led(settled, lead)
+            draft = self._filled(settled, pending, query, tools, frame, fixed, correction)
+            if not waiting or any(message.reasoning for message in draft.messages):
+                break
+        return draft, event
+
+    def _filled(
+        self,
+        view: View,
+        pending: Sequence[Entry],
+        query: str | None,
+        tools: Sequence[Tool],
+        frame: Frame,
+        fixed: int,
+        correction: Correction,
+    ) -> Draft:
+        """The draft of `view`. `frame` was made for a system prompt of `fixed` tokens."""
+        settings, stored = self.settings, view
         if pending:
             view = extended(view, view.head, pending, settings)
         given = view
         if settings.rules:
             view, stored = unexpired(self.log, view), unexpired(self.log, stored)
         if view.systems.fixed != fixed:
-            frame = frame_for(budget, counter, view.systems.fixed, tools, correction)
+            frame = frame_for(frame.budget, settings.counter, view.systems.fixed, tools, correction)
         draft = self.filler.filled(view, stored, frame, query)
-        if in_use is None:
+        if self.log.mode.tokens_in_use(view) is None:
             self.log.monitor.measured(draft.tokens - frame.request, settings.budget)
         if self._shaper.needless(draft.view, whole=draft.view is given):
-            return draft, event
+            return draft
         most, tight = frame.request + view.systems.fixed + frame.room, frame
         while (draft := self._shaper.shaped(draft, tools)).tokens > most:
             # Placeholders take room too. The steps grow, so that a few rounds are enough.
             short = frame.room - tight.room
             tight = frame._replace(room=tight.room - max(draft.tokens - most, min(short, tight.room // 4)))
             draft = self.filler.filled(view, stored, tight, query)
-        return draft, event
+        return draft
 
     def compact(self, *, dry_run: bool = False) -> Compaction | None:
         view = self.log.view()
@@ -153,7 +176,7 @@ class Engine:
         return self.filler.task(self.log.view())
 
     def stats(self) -> Stats:
-        view, budget = slide(unexpired(self.log, self.log.view()), self.settings.counts), self.settings.budget
+        view, budget = slide(unexpired(self.log, self.log.view()), self.settings), self.settings.budget
         tokens = view.tokens + view.systems.fixed
         if self.log.mode.tokens_in_use(view) is None:
             with suppress(BudgetError):
@@ -177,9 +200,8 @@ class Engine:
             self.log, draft_of(self.settings.counter, view, frame), Correction(self.settings.counter.margin)
         )
 
-    def _settled(self, view: View, frame: Frame, compact: bool) -> tuple[View, Compaction | None]:
-        cause = cause_of(self.log, view, frame)
-        if cause is None or (cause != "options" and not (compact and self.settings.auto_compact)):
+    def _settled(self, view: View, frame: Frame, cause: str | None) -> tuple[View, Compaction | None]:
+        if cause is None:
             return view, None
         if self.settings.background:
             # The trigger lies below the room, so the turns that come meanwhile still fit.

@@ -59,8 +59,8 @@ class CommonOptions(TypedDict, total=False):
     """Make user and assistant take strict turns. Default: if the model needs it."""
     bound_reasoning: bool | None
     """Send reasoning only while all before it is unchanged. Default: if the model needs it."""
-    cache_breakpoints: bool
-    """Put Anthropic's `cache_control` at the end of the stable prefix."""
+    cache_breakpoints: bool | Literal["converse"]
+    """Put Anthropic's `cache_control`, or a `cachePoint` for `ChatBedrockConverse`, after the stable prefix."""
     max_message_bytes: int | None
     """The largest message that is taken. Default: 64 MB."""
     max_message_depth: int | None

@@ -67,6 +67,8 @@ class Settings:
     alternate: bool
     bound_reasoning: bool
     cache_breakpoints: bool
+    cache_points: bool
+    """The breakpoints are blocks of Bedrock's Converse API."""
     limits: MessageLimits
     clock: Callable[[], datetime]
 
@@ -104,6 +106,7 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     facts = model_named(model)
     alternates = facts.alternates or bool(getattr(counter, "alternates", False))
     summarizer = summarizer_for(options.get("summarizer"))
+    converse = options.get("cache_breakpoints") == "converse"
     return Settings(
         budget=budget,
         policy=policy,
@@ -128,7 +131,8 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         on_oversize=on_oversize,
         alternate=_flag(options, "alternate", default=alternates),
         bound_reasoning=_flag(options, "bound_reasoning", default=facts.binds_reasoning),
-        cache_breakpoints=_flag(options, "cache_breakpoints", default=False),
+        cache_breakpoints=converse or _flag(options, "cache_breakpoints", default=False),
+        cache_points=converse,
         limits=message_limits(options.get("max_message_bytes"), options.get("max_message_depth")),
         clock=_typed(options, "clock", Callable, "a function that returns a datetime") or _now,
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from shared_core.frozen import EMPTY, thaw
 from shared_core.messages import ORIGIN, REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message, Part, ToolCall
-from shared_core.providers.cache_breakpoints import CACHE_CONTROL
+from shared_core.providers.cache_breakpoints import lifetime
 from shared_core.providers.reader import NATIVE
 
 Block = dict[str, Any]
@@ -28,7 +28,7 @@ def to_anthropic(messages: Sequence[Message], breakpoints: Collection[int] = ())
         if not blocks:
             continue
         if position in breakpoints and blocks[-1]["type"] not in REASONING_PARTS:
-            blocks[-1].setdefault("cache_control", dict(CACHE_CONTROL))
+            blocks[-1].setdefault("cache_control", {"type": "ephemeral", **lifetime(messages, position)})
         content = message.content if blocks == [_text(message.content)] else blocks
         role = "assistant" if message.role == "assistant" else "user"
         if message.role in SYSTEM_ROLES:

@@ -1,12 +1,14 @@
 """Where a prompt's cache breakpoints go."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message
 from shared_core.providers.alternation import MERGED
 from shared_core.providers.repairs import parts_of, reshaped
 
-CACHE_CONTROL = {"type": "ephemeral"}
+CACHE_POINT = "cachePoint"
+"""Bedrock's Converse API has a block of this name where Anthropic's has a field."""
 _MOST = 4
 
 
@@ -18,18 +20,28 @@ def breakpoints(messages: Sequence[Message]) -> list[int]:
     ends = [last] if block is None else [*[last] * (messages[last].role == "tool"), block - 1]
     if messages and messages[0].role in SYSTEM_ROLES:
         ends.append(0)
-    spare = _MOST - sum(_markers([message.content, message.native]) for message in messages)
+    spare = _MOST - len(list(_markers([(message.content, message.native) for message in messages])))
     return [end for end in dict.fromkeys(ends) if end >= 0][: max(0, spare)]
 
 
-def with_breakpoints(messages: Sequence[Message]) -> dict[int, Message]:
+def lifetime(messages: Sequence[Message], position: int) -> dict[str, str]:
+    """The `ttl` that a marker on the message at `position` needs: none may precede one that lives longer."""
+    later = [messages[position].native, *((m.content, m.native) for m in messages[position + 1 :])]
+    return {"ttl": "1h"} if any(marker.get("ttl") == "1h" for marker in _markers(later)) else {}
+
+
+def with_breakpoints(messages: Sequence[Message], *, converse: bool = False) -> dict[int, Message]:
     """By position, the messages to send in place of some, each with a marker on its last text."""
     marked = {}
     for end in breakpoints(messages):
         position = next((n for n in range(end, -1, -1) if _can_carry(messages[n])), None)
         if position is not None and not has_breakpoint(messages[position]):
             *parts, last = parts_of(messages[position])
-            content = [*parts, {**last, "cache_control": CACHE_CONTROL}]
+            ttl = lifetime(messages, position)
+            if converse:
+                content = [*parts, last, {"type": CACHE_POINT, CACHE_POINT: {"type": "default", **ttl}}]
+            else:
+                content = [*parts, {**last, "cache_control": {"type": "ephemeral", **ttl}}]
             marked[position] = reshaped(messages[position], content=content)
     return marked
 
@@ -51,7 +63,12 @@ def _holds_recall(message: Message) -> bool:
     return "recalled" in (message.metadata.get(ORIGIN), *message.metadata.get(MERGED, ()))
 
 
-def _markers(value: object) -> int:
+def _markers(value: object) -> Iterator[Mapping[str, Any]]:
     if isinstance(value, Mapping):
-        return bool(value.get("cache_control")) + sum(map(_markers, value.values()))
-    return sum(map(_markers, value)) if isinstance(value, list | tuple) else 0
+        marker = value.get("cache_control") or value.get(CACHE_POINT)
+        if isinstance(marker, Mapping):
+            yield marker
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _markers(item)

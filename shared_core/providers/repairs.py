@@ -1,6 +1,6 @@
 """Single messages that some provider refuses: blank text, empty replies, and reasoning that leads nowhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from shared_core.messages import ORIGIN, REASONING_FIELDS, REASONING_PARTS, TEXT_PARTS, Message, Part, marked
@@ -23,11 +23,13 @@ def mended(message: Message, *, followed: bool, strict: bool = False) -> Message
     It is `followed` if the same reply goes on in the next message. If `strict`, a result needs text too.
     """
     given = parts_of(message)
-    parts = [part for part in given if part["type"] not in TEXT_PARTS or part["text"].strip()]
+    parts = [part for part in given if not is_blank(part) or signature_of(part)]
     if message.role != "assistant":
         if not parts and (strict or message.role == "user"):
             return reshaped(message, content=BLANK)
     elif not message.tool_calls and not any(map(message.extra.get, _ANSWER_FIELDS)):
+        if all(is_blank(part) or part["type"] in REASONING_PARTS for part in parts):
+            parts = [part for part in parts if not is_blank(part)]
         while parts and not followed and parts[-1]["type"] in REASONING_PARTS:
             parts.pop()
         if not parts and not (followed and message.reasoning):
@@ -47,6 +49,18 @@ def without_reasoning(message: Message) -> Message | None:
         reasoning_tokens=None,
     )
     return mended(bare, followed=False)
+
+
+def is_blank(part: Part) -> bool:
+    return part["type"] in TEXT_PARTS and not part["text"].strip()
+
+
+def signature_of(part: Part) -> dict[str, Any]:
+    """The fields of a text part that hold Gemini's thought signature. It may come on empty text."""
+    extras = part.get("extras")
+    if isinstance(extras, Mapping) and extras.get("signature"):
+        return {"extras": {"signature": extras["signature"]}}
+    return {key: part[key] for key in ("thought_signature", "thoughtSignature") if part.get(key)}
 
 
 def parts_of(message: Message) -> Sequence[Part]:

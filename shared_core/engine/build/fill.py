@@ -22,7 +22,7 @@ class StandardFiller:
     def filled(self, view: View, stored: View, frame: Frame, query: str | None) -> Draft:
         """As much of `view` as the room takes, and what is recalled for the rest of it."""
         settings = self.settings
-        view = slide(view, settings.counts)
+        view = slide(view, settings)
         if excess(view, frame.room, settings.counter) > 0:
             view = self._made_to_fit(view, frame)
         block, turn = None, len(view.steps)

@@ -122,7 +122,7 @@ class Shaper:
 
     def _cached(self, draft: Draft) -> Draft:
         messages, tokens, count = list(draft.messages), 0, self._settings.counter.message
-        for position, message in with_breakpoints(messages).items():
+        for position, message in with_breakpoints(messages, converse=self._settings.cache_points).items():
             tokens += count(message) - count(messages[position])
             messages[position] = message
         return _adjusted(draft, messages, [Line("reshaped", tokens, "cache breakpoints")] * bool(tokens))

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from shared_core.engine.budget import Frame, Held, Limits, limits_for, most_held
 from shared_core.engine.compaction.duplicates import without_orphans
+from shared_core.engine.compaction.thinking import opening_step
 from shared_core.engine.compaction.turns import needs_opener, recent_start, with_recent
 from shared_core.engine.systems import aged, since
 from shared_core.engine.view import View, task_step, with_steps
 from shared_core.errors import warn
 from shared_core.options.settings import Settings
-from shared_core.policies.counts import Counts
 from shared_core.strategies.base import choice_of, target_of
 from shared_core.strategies.steps import OPENER, Step, newest_user, size_of, tokens_of
 
@@ -32,6 +32,7 @@ def plan(view: View, limits: Limits, settings: Settings) -> View:
         ceiling -= settings.counter.message(OPENER)
     target = max(0, min(limits.target - systems.extra, ceiling))
     choice = _Choice(steps, counts.kept, counts.least)
+    choice.require(opening_step(view._replace(steps=tuple(steps)), settings))
     choice.add_task(min(limits.room // 3, ceiling), ceiling)
     choice.add_turns(counts.turns, ceiling)
     choice.add_newest(counts.wanted, ceiling)
@@ -60,11 +61,13 @@ def plan(view: View, limits: Limits, settings: Settings) -> View:
     return with_steps(view, kept, systems)
 
 
-def slide(view: View, counts: Counts) -> View:
+def slide(view: View, settings: Settings) -> View:
     """`view` with at most `counts.sent` messages, as far as the newest turn allows."""
+    counts = settings.counts
     if not counts.sent:
         return view
     choice = _Choice(view.steps, counts.sent, counts.least)
+    choice.require(opening_step(view, settings))
     choice.add_turns(counts.turns, _UNBOUNDED)
     choice.add_newest(counts.sent, _UNBOUNDED)
     choice.top_up(_UNBOUNDED)
@@ -132,12 +135,16 @@ class _Choice:
     def steps(self) -> list[Step]:
         return [step for step in self._all if step in self._kept]
 
+    def require(self, step: Step | None) -> None:
+        if step and step not in self._kept:
+            self._move(step, 1)
+            self._required.add(step)
+
     def add_task(self, most: int, room: int) -> None:
         """Add the request that a "continue" refers to, if it takes at most `most` tokens."""
         task = task_step(self._all)
         if task and task not in self._kept and task.tokens <= most and self._fits(task, room):
-            self._move(task, 1)
-            self._required.add(task)
+            self.require(task)
 
     def add_turns(self, turns: int, room: int) -> None:
         """Add the last `turns`, however many messages they have."""

@@ -9,6 +9,7 @@ from shared_core.engine.compaction.expiry import unexpired
 from shared_core.engine.compaction.plan import limits_of, plan
 from shared_core.engine.compaction.rebuild import rebuilt, suits
 from shared_core.engine.compaction.summary import newest_shown
+from shared_core.engine.compaction.thinking import opening_results
 from shared_core.engine.compaction.turns import at_turn, turns_in
 from shared_core.engine.log_reader import LogReader
 from shared_core.engine.mode import Summary
@@ -44,6 +45,7 @@ def _compacted(log: LogReader, view: View, frame: Frame, cause: str) -> View | N
     settings = log.settings
     kept = fresh = unexpired(log, view, early=True)
     limits, edits = limits_of(fresh, frame, settings), cleared(fresh.steps, settings)
+    edits = [*opening_results(fresh, frame.room, settings), *edits]
     gain = limits.gain
     details: dict[str, Any] = {}
     if edits:

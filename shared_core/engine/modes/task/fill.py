@@ -98,7 +98,7 @@ class TaskFiller(StandardFiller):
         protected = sum(item.tokens + 2 for item in items if item.kind == "protected")
         view = summarised(view, [*earlier, *items], tokens + protected + _FENCE * bool(protected), counter)
 
-        view, inner = slide(view, self.settings.counts), frame._replace(room=frame.room - pages)
+        view, inner = slide(view, self.settings), frame._replace(room=frame.room - pages)
         if excess(view, inner.room, counter) > 0:
             view = self._made_to_fit(view, inner)
         if block and excess(view, inner.room - block.tokens, counter) > 0:
