@@ -46,7 +46,7 @@ class Shared:
         self.store = None if given is None else open_store(given)
         self._owns_store = self.store is not given
         self._newest = ThreadFitter(unsized, self.store)
-        self._by_model: BoundedCache[tuple[Any, Any], ThreadFitter] = BoundedCache(_CACHED_MODELS)
+        self._by_model: BoundedCache[tuple[Any, ...], ThreadFitter] = BoundedCache(_CACHED_MODELS)
         self._by_thread: BoundedCache[SessionKey, ThreadFitter] = BoundedCache(_CACHED_THREADS)
         self._refitters: BoundedCache[tuple[Any, Any], Fitter] = BoundedCache(_CACHED_MODELS)
         self._reader, self._state_reader, self.schemas = Reader(), Reader(), Schemas()

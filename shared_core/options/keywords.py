@@ -60,7 +60,7 @@ class CommonOptions(TypedDict, total=False):
     bound_reasoning: bool | None
     """Send reasoning only while all before it is unchanged. Default: if the model needs it."""
     cache_breakpoints: bool | Literal["converse"]
-    """Put Anthropic's `cache_control`, or a `cachePoint` for `ChatBedrockConverse`, after the stable prefix."""
+    """Put a cache marker after the stable prefix: Anthropic's, or that of `ChatBedrockConverse`."""
     max_message_bytes: int | None
     """The largest message that is taken. Default: 64 MB."""
     max_message_depth: int | None
