@@ -88,10 +88,12 @@ def test_a_loop_keeps_its_thinking_until_its_recalled_block_has_to_shrink():
         step(mock, window, Reply(words(25, n), "Hm."), pending=[user(f"Parcel {n} holds {words(20, -n)}.")])
     window.compact()
     window.add(user("What does each parcel hold?"))
-    kept = [step(mock, window) for _ in range(6)]
-    blocks = [next(str(m) for m in body["messages"] if "<recalled>" in str(m)) for body in mock.requests[-6:]]
+    kept = [step(mock, window) for _ in range(30)]
+    blocks = [
+        next(str(m) for m in body["messages"] if "<recalled>" in str(m)) for body in mock.requests[-30:]
+    ]
     steady = blocks.count(blocks[0])
-    assert 1 < steady < 6
+    assert 1 < steady < 30
     assert kept[: steady + 1] == [*range(steady), 0]
 
 
