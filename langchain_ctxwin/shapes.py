@@ -82,7 +82,13 @@ class Keys:
 
     def answer(self, output: Any, sent: Sequence[BaseMessage]) -> list[Message]:
         """The new messages in `output`."""
-        reply = reply_in(output, self.output_messages_key, self._input_keys, parsed=self.parsed)
+        echoed = self._input_keys
+        # Under this key a graph returns the prompt and its reply, and other chains the prompt alone.
+        if not echoed and (key := self.input_messages_key) and isinstance(output, Mapping) and key in output:
+            value = output[key]
+            if value == (get_buffer_string(sent) if isinstance(value, str) else list(sent)):
+                echoed = {key}
+        reply = reply_in(output, self.output_messages_key, echoed, parsed=self.parsed)
         return messages_of(reply, sent)
 
     def for_chain(self, chain: Runnable[Any, Any]) -> "Keys":

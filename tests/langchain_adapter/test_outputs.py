@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from langchain.agents import create_agent
 from langchain_core.documents import Document
 from langchain_core.output_parsers import CommaSeparatedListOutputParser, JsonOutputParser, StrOutputParser
 from langchain_core.runnables import RunnablePassthrough
@@ -95,6 +96,19 @@ async def test_a_json_list_under_a_key_is_stored_once(llm, server, ask):
     chain = with_memory(RunnablePassthrough.assign(people=template() | llm | JsonOutputParser()), **KEYS)
     await ask(chain, {"input": "Who?"})
     assert json.loads(stored(chain)) == [ADA, ADA]
+
+
+async def test_a_prompt_that_is_passed_on_is_not_stored_again(llm, ask):
+    answer = (lambda input: input["chat"]) | llm | StrOutputParser()
+    chain = with_memory(RunnablePassthrough.assign(text=answer), input_messages_key="chat")
+    await ask(chain, {"chat": "Who?"})
+    assert stored(chain) == REPLY
+
+
+async def test_an_agents_reply_is_stored(llm, ask):
+    chain = with_memory(create_agent(llm), input_messages_key="messages")
+    await ask(chain, {"messages": "Who?"})
+    assert stored(chain) == REPLY
 
 
 def retrieving(llm):
