@@ -1,9 +1,14 @@
 """All that rests on the internals of LlamaIndex and pydantic."""
 
 import inspect
+import sys
+from types import FrameType
 from typing import Any, TypeVar
 
+from llama_index.core.chat_engine.types import BaseChatEngine
 from llama_index.core.instrumentation.span import active_span_id
+from llama_index.core.llms import LLM
+from llama_index.core.memory import BaseMemory
 from pydantic import BaseModel
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -11,6 +16,8 @@ Model = TypeVar("Model", bound=BaseModel)
 _STEP = ".parse_agent_output-"
 _CONDENSERS = ("_condense_question", "_acondense_question")
 _CALLS_AWAY = 5
+_AGENT_STEPS = ("init_run", "aggregate_tool_results")
+_ENGINE_LLMS = ("_llm", "_multi_modal_llm")
 _set_dict, _set_fields_set, _set_extra, _set_private = (
     vars(BaseModel)[slot].__set__
     for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
@@ -30,6 +37,31 @@ def condensing() -> bool:
         if frame and frame.f_code.co_name in _CONDENSERS:
             return True
     return False
+
+
+def calling_engine(memory: BaseMemory) -> object | None:
+    """The chat engine that is calling its `memory`, if one is. It passes nothing that would say so."""
+    host = _caller()[0]
+    return host if isinstance(host, BaseChatEngine) and vars(host).get("_memory") is memory else None
+
+
+def calling_agent() -> Any:
+    """The agent or workflow of agents that is reading a memory for its next request, if one is."""
+    host, method = _caller()
+    return host if method in _AGENT_STEPS and hasattr(host, "state_prompt") else None
+
+
+def _caller() -> tuple[object, str]:
+    """The object and method that called the memory, past any overrides of the memory's methods."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame and isinstance(frame.f_locals.get("self"), BaseMemory):
+        frame = frame.f_back
+    return (frame.f_locals.get("self"), frame.f_code.co_name) if frame else (None, "")
+
+
+def engine_llms(engine: object) -> list[tuple[str, LLM]]:
+    """An engine's LLMs, by attribute."""
+    return [(name, llm) for name in _ENGINE_LLMS if isinstance(llm := getattr(engine, name, None), LLM)]
 
 
 def unvalidated(kind: type[Model], fields: dict[str, Any]) -> Model:

@@ -17,15 +17,26 @@ _PROMPT_FIELDS = (
 
 
 def billed_tokens(response: ChatResponse | None) -> int:
-    """The prompt tokens of `response`, or 0 if it does not say."""
+    """The prompt tokens of `response`, or 0 if it does not say or they are not all the prompt's."""
     if response is None:
         return 0
     raw, extra = response.raw, response.additional_kwargs
     for usage in (_field(raw, "usage"), _field(raw, "usage_metadata"), extra.get("usage"), extra):
+        if _is_misleading(usage, streamed=response.delta is not None):
+            return 0
         for names in _PROMPT_FIELDS:
             if _field(usage, names[0]) is not None:
                 return sum(_field(usage, name) or 0 for name in names)
     return 0
+
+
+def _is_misleading(usage: object, *, streamed: bool) -> bool:
+    # What the provider's own tools find is billed as input.
+    served = _field(usage, "server_tool_use")
+    if _field(served, "web_search_requests") or _field(served, "web_fetch_requests"):
+        return True
+    # Anthropic's last event may leave out the cached tokens, and its client keeps only the others.
+    return streamed and _field(usage, "cache_read_input_tokens", 0) is None
 
 
 def request_schemas(arguments: Mapping[str, Any]) -> list[Tool] | None:
@@ -39,5 +50,5 @@ def request_schemas(arguments: Mapping[str, Any]) -> list[Tool] | None:
     return [*tools, reply] if reply and reply.get("type") == "json_schema" else tools
 
 
-def _field(holder: object, name: str) -> Any:
-    return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
+def _field(holder: object, name: str, default: object = None) -> Any:
+    return holder.get(name, default) if isinstance(holder, Mapping) else getattr(holder, name, default)

@@ -19,9 +19,14 @@ _KEPT_OPTIONS = (
 )
 
 
+def unpaid_fitter(window: ContextWindow, options: Mapping[str, Any], tokens: int) -> Fitter:
+    """Fits to `tokens` as `window` would, but calls no model and stores nothing."""
+    kept = {name: options[name] for name in _KEPT_OPTIONS if name in options}
+    return Fitter(max_tokens=tokens, counter=window.counter, policy="summary", **kept)
+
+
 def unpaid_window(window: ContextWindow, options: Mapping[str, Any], newest: int) -> list[Message]:
     """A window that fits with no model's help, and stores nothing. It may feed a structured output."""
     standing = window.prompt_at(message=newest).messages
-    kept = {name: options[name] for name in _KEPT_OPTIONS if name in options}
-    fitter = Fitter(max_tokens=window.budget, counter=window.counter, policy="summary", **kept)
+    fitter = unpaid_fitter(window, options, window.budget)
     return [evolve(m, seq=standing[m.seq - 1].seq) if m.seq else m for m in refit(fitter, standing)[1]]

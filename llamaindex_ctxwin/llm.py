@@ -1,6 +1,6 @@
 """`fitted`: an LLM whose every chat request fits, an agent's running tool loop included."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
@@ -18,14 +18,17 @@ from llama_index.core.base.llms.types import (
 from llama_index.core.llms import LLM
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.llms.llm import ToolSelection
+from llama_index.core.prompts import BasePromptTemplate
 from llama_index.core.tools import BaseTool
 from pydantic import PrivateAttr
 from typing_extensions import Unpack
 
 from llamaindex_ctxwin.bills import request_schemas
 from llamaindex_ctxwin.keywords import FitOptions
+from llamaindex_ctxwin.messages import plain_text
 from llamaindex_ctxwin.options import window_options
-from llamaindex_ctxwin.request import Request
+from llamaindex_ctxwin.request import Filled, Request
+from shared_core.counters.base import Tool
 from shared_core.errors import InvalidOptionError
 from shared_core.hosts import Fitter
 from shared_core.runtime.threads import off_loop
@@ -36,7 +39,7 @@ _TOOLS = "ctxwin_tools"
 
 
 def fitted(llm: LLM, **options: Unpack[FitOptions]) -> "FittedLLM":
-    """`llm`, with each chat request fitted to `max_tokens`: system prompt, tools and tool loop included.
+    """`llm`, with each request fitted to `max_tokens`: system prompt, tools and tool loop included.
 
     It takes the options of `ContextWindow` but for those that name a store or a session. `max_tokens`
     defaults to three quarters of the model's window, and `policy` to `"summary"`.
@@ -55,15 +58,28 @@ class FittedLLM(FunctionCallingLLM):
     _llm: Any = PrivateAttr()
     _options: dict[str, Any] = PrivateAttr()
     _fitter: Fitter = PrivateAttr()
+    _reserved: int = PrivateAttr()
 
     def __init__(self, llm: LLM, **options: Unpack[FitOptions]) -> None:
         if not isinstance(llm, LLM):
             raise InvalidOptionError(f"llm must be a LlamaIndex LLM, not {type(llm).__name__}.")
         llm = unfitted(llm)
-        super().__init__(**{name: getattr(llm, name) for name in LLM.model_fields})
+        self._wrap(llm)
         known = window_options(options, llm=llm, chat_store_key=None, token_limit=None, tokenizer_fn=None)
         known = {"policy": "summary", **known, "session_id": options.get("session_id")}
-        self._llm, self._options, self._fitter = llm, dict(options), Fitter(**known)
+        self._options, self._fitter = dict(options), Fitter(**known)
+        self._reserved = known.pop("reserved_tokens", 0)
+        if self._reserved:  # Each request takes it off, since retrieved text may use it.
+            self._fitter = Fitter(**known)
+
+    def _wrap(self, llm: LLM) -> None:
+        super().__init__(**{name: getattr(llm, name) for name in LLM.model_fields})
+        self._llm = llm
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "callback_manager":  # An engine sets its own, and the wrapped LLM raises the events.
+            self._llm.callback_manager = value
 
     @classmethod
     def class_name(cls) -> str:
@@ -86,52 +102,35 @@ class FittedLLM(FunctionCallingLLM):
         request.answered(response)
         return response
 
-    # Clients send a streamed request when its first chunk is asked for, so a refusal shows only then.
     def stream_chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponseGen:
-        request, send = self._call("stream_chat", messages, kwargs)
-
-        def start(chats: list[ChatMessage]) -> tuple[list[ChatResponse], ChatResponseGen]:
-            stream = send(chats)
-            return list(islice(stream, 1)), stream
-
-        def chunks() -> ChatResponseGen:
-            chunk = None
-            for chunk in chain(*_tried(request, start)):
-                yield chunk
-            request.answered(chunk)
-
-        return chunks()
+        return _streamed(*self._call("stream_chat", messages, kwargs))
 
     async def astream_chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponseAsyncGen:
-        request, send = self._call("astream_chat", messages, kwargs)
-
-        async def start(chats: list[ChatMessage]) -> tuple[ChatResponse | None, ChatResponseAsyncGen]:
-            stream = await send(chats)
-            return await anext(stream, None), stream
-
-        async def chunks() -> ChatResponseAsyncGen:
-            chunk, stream = await _atried(request, start)
-            if chunk is not None:
-                yield chunk
-                async for chunk in stream:
-                    yield chunk
-            request.answered(chunk)
-
-        return chunks()
+        return _astreamed(*self._call("astream_chat", messages, kwargs))
 
     def complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> CompletionResponse:
-        return unfitted(self).complete(prompt, formatted=formatted, **kwargs)
+        response: CompletionResponse = _tried(*self._completion("complete", prompt, formatted, kwargs))
+        return response
 
     async def acomplete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> CompletionResponse:
-        return await unfitted(self).acomplete(prompt, formatted=formatted, **kwargs)
+        response: CompletionResponse = await _atried(
+            *self._completion("acomplete", prompt, formatted, kwargs)
+        )
+        return response
 
     def stream_complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> CompletionResponseGen:
-        return unfitted(self).stream_complete(prompt, formatted=formatted, **kwargs)
+        return _streamed(*self._completion("stream_complete", prompt, formatted, kwargs))
 
     async def astream_complete(
         self, prompt: str, formatted: bool = False, **kwargs: Any
     ) -> CompletionResponseAsyncGen:
-        return await unfitted(self).astream_complete(prompt, formatted=formatted, **kwargs)
+        return _astreamed(*self._completion("astream_complete", prompt, formatted, kwargs))
+
+    def _get_messages(self, prompt: BasePromptTemplate, **prompt_args: Any) -> list[ChatMessage]:
+        """The filled template, with a note of which text in it was retrieved."""
+        chats = Filled(super()._get_messages(prompt, **prompt_args))
+        chats.retrieved = str(prompt_args.get("context_str") or prompt_args.get("context_msg") or "")
+        return chats
 
     def get_tool_calls_from_response(
         self, response: ChatResponse, error_on_no_tool_call: bool = True, **kwargs: Any
@@ -166,13 +165,19 @@ class FittedLLM(FunctionCallingLLM):
     def _call(self, method: str, messages: Sequence[ChatMessage], kwargs: dict[str, Any]) -> _Call:
         tools, schemas = kwargs.pop(_TOOLS, None), request_schemas(kwargs)
         if tools is None:
-            return _Call(
-                Request(self._fitter, messages, schemas), partial(getattr(self._llm, method), **kwargs)
-            )
+            return _Call(self._request(messages, schemas), partial(getattr(self._llm, method), **kwargs))
         own = [tool.metadata.to_openai_tool(skip_length_check=True) for tool in tools]
         send = partial(getattr(self._llm, f"{method}_with_tools"), tools, **kwargs)
-        request = Request(self._fitter, messages, [*own, *(schemas or ())])
+        request = self._request(messages, [*own, *(schemas or ())])
         return _Call(request, lambda chats: send(chat_history=chats))
+
+    def _completion(self, method: str, prompt: str, formatted: bool, kwargs: dict[str, Any]) -> _Call:
+        send = partial(getattr(self._llm, method), formatted=formatted, **kwargs)
+        request = self._request([ChatMessage(role="user", content=prompt)], None)
+        return _Call(request, lambda chats: send(plain_text(chats[-1])))
+
+    def _request(self, chats: Sequence[ChatMessage], tools: Sequence[Tool] | None) -> Request:
+        return Request(self._fitter, chats, tools, self._reserved)
 
     # The inherited forms would copy the fitter's lock, or delete it from this very object.
     def __reduce__(self) -> tuple[Any, ...]:
@@ -203,3 +208,28 @@ async def _atried(request: Request, send: Callable[[list[ChatMessage]], Awaitabl
             return await send(chats)
         except Exception as error:
             request.failed(error)
+
+
+# Clients send a streamed request when its first chunk is asked for, so a refusal shows only then.
+def _streamed(request: Request, send: Callable[[list[ChatMessage]], Any]) -> Generator[Any, None, None]:
+    def start(chats: list[ChatMessage]) -> tuple[list[Any], Any]:
+        stream = send(chats)
+        return list(islice(stream, 1)), stream
+
+    chunk = None
+    for chunk in chain(*_tried(request, start)):
+        yield chunk
+    request.answered(chunk)
+
+
+async def _astreamed(request: Request, send: Callable[[list[ChatMessage]], Any]) -> AsyncGenerator[Any, None]:
+    async def start(chats: list[ChatMessage]) -> tuple[Any, Any]:
+        stream = await send(chats)
+        return await anext(stream, None), stream
+
+    chunk, stream = await _atried(request, start)
+    if chunk is not None:
+        yield chunk
+        async for chunk in stream:
+            yield chunk
+    request.answered(chunk)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage
@@ -11,8 +12,10 @@ from llama_index.core.storage.chat_store import BaseChatStore
 from pydantic import Field
 from typing_extensions import Unpack
 
-from llamaindex_ctxwin._compat import after_model_call
+from llamaindex_ctxwin._compat import after_model_call, calling_agent, calling_engine
+from llamaindex_ctxwin.agent_turn import added_tokens
 from llamaindex_ctxwin.chat_store import SessionChatStore
+from llamaindex_ctxwin.engine_llm import fit_requests, raise_swallowed
 from llamaindex_ctxwin.keywords import MemoryOptions
 from llamaindex_ctxwin.llm import unfitted
 from llamaindex_ctxwin.options import billed_names, window_options
@@ -23,6 +26,9 @@ from llamaindex_ctxwin.usage import note_read
 from shared_core import ContextWindow
 from shared_core.errors import CtxwinError, InvalidOptionError
 from shared_core.runtime.threads import off_loop
+
+_awaiting_engine: ContextVar[object | None] = ContextVar("ctxwin_awaiting_engine", default=None)
+"""The engine that awaits `aget`, for `get`, which runs in another thread."""
 
 
 class ContextWindowMemory(ChatMemoryBuffer):
@@ -121,22 +127,25 @@ class ContextWindowMemory(ChatMemoryBuffer):
 
         `input` is the question to recall for. If it is not in the log yet, room is left for it too.
         """
-        return self._get(input, initial_token_count)
-
-    def _get(self, input: str | None, initial_token_count: int, closing: bool = False) -> list[ChatMessage]:
-        question, reporter = None if input is None else str(input), self._session.reporter
-        chats = self._session.prompt(question, initial_token_count, closing=closing)
-        if reporter:
-            reporter.serve(chats, question)
-        note_read(reporter)
-        return for_engine(chats) if question else chats
+        question, session = None if input is None else str(input), self._session
+        served = session.serve(question, initial_token_count)
+        note_read(session.reporter)
+        if engine := calling_engine(self) or _awaiting_engine.get():
+            fit_requests(engine, session, served)
+        return for_engine(served.chats) if question else served.chats
 
     def get_all(self) -> list[ChatMessage]:
         """The whole log."""
         return self._session.log()
 
     def put(self, message: ChatMessage) -> None:
+        self._check_turn()
         self._session.add(message)
+
+    def _check_turn(self) -> None:
+        if self._session.failed_turn and (engine := calling_engine(self)):
+            self._session.failed_turn = False
+            raise_swallowed(engine)
 
     def put_messages(self, messages: list[ChatMessage]) -> None:
         """Store all of `messages`, or none."""
@@ -153,14 +162,22 @@ class ContextWindowMemory(ChatMemoryBuffer):
         self, input: str | None = None, initial_token_count: int = 0, **kwargs: Any
     ) -> list[ChatMessage]:
         note_read(self._session.reporter)  # What `get` notes stays on its thread.
-        if input is None and not initial_token_count and after_model_call():
-            return await off_loop(self._get, None, 0, True)
-        return await off_loop(self.get, input, initial_token_count, **kwargs)
+        if input is None and not initial_token_count:
+            if after_model_call():
+                return await off_loop(self._session.closing)
+            if agent := calling_agent():
+                return await off_loop(self._session.for_agent, added_tokens(agent, self.window.counter))
+        token = _awaiting_engine.set(calling_engine(self))
+        try:
+            return await off_loop(self.get, input, initial_token_count, **kwargs)
+        finally:
+            _awaiting_engine.reset(token)
 
     async def aget_all(self) -> list[ChatMessage]:
         return await off_loop(self.get_all)
 
     async def aput(self, message: ChatMessage) -> None:
+        self._check_turn()
         await off_loop(self.put, message)
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:

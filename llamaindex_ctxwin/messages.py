@@ -81,6 +81,11 @@ def to_messages(chats: Iterable[ChatMessage]) -> list[Message]:
     return messages
 
 
+def plain_text(chat: ChatMessage) -> str:
+    """Its text blocks, with nothing between them."""
+    return "".join([block.text for block in chat.blocks if isinstance(block, TextBlock)])
+
+
 def to_chat_message(message: Message) -> ChatMessage:
     """`message` as a new ChatMessage, whichever framework it came from."""
     native = message.native.get(NATIVE, {})

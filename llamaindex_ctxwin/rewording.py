@@ -6,6 +6,7 @@ from typing import Any
 from llama_index.core.base.llms.types import ChatMessage, TextBlock
 
 from llamaindex_ctxwin._compat import condensing
+from llamaindex_ctxwin.messages import plain_text
 from shared_core.hosts.rewording import has_recalled, text_without_recalled, without_recalled
 
 
@@ -14,7 +15,7 @@ class _Window(list[ChatMessage]):
 
     def __iter__(self) -> Iterator[ChatMessage]:
         chats = super().__iter__()
-        return iter(without_recalled(chats, _text, _edited)) if condensing() else chats
+        return iter(without_recalled(chats, plain_text, _edited)) if condensing() else chats
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (self[:],)
@@ -22,13 +23,9 @@ class _Window(list[ChatMessage]):
 
 def for_engine(chats: list[ChatMessage]) -> list[ChatMessage]:
     """`chats`, as a list that has no recalled text while a question is condensed."""
-    return _Window(chats) if any(has_recalled(_text(chat)) for chat in reversed(chats)) else chats
-
-
-def _text(chat: ChatMessage) -> str:
-    return "".join([block.text for block in chat.blocks if isinstance(block, TextBlock)])
+    return _Window(chats) if any(has_recalled(plain_text(chat)) for chat in reversed(chats)) else chats
 
 
 def _edited(chat: ChatMessage) -> ChatMessage | None:
-    text = text_without_recalled(_text(chat))
+    text = text_without_recalled(plain_text(chat))
     return chat.model_copy(update={"blocks": [TextBlock(text=text)]}) if text else None

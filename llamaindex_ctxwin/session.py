@@ -1,28 +1,44 @@
 """A ContextWindow that speaks ChatMessage: the one body of logic behind sync and async calls."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from llama_index.core.base.llms import types
 from llama_index.core.base.llms.types import ChatMessage
 
+from llamaindex_ctxwin.agent_turn import StatedQuestion
+from llamaindex_ctxwin.cache_points import with_cache_points
 from llamaindex_ctxwin.copies import Copier, fresh, source_of, stamp
 from llamaindex_ctxwin.final_window import unpaid_window
-from llamaindex_ctxwin.messages import to_message, to_messages
+from llamaindex_ctxwin.messages import plain_text, to_message, to_messages
 from llamaindex_ctxwin.templates import shield
 from llamaindex_ctxwin.usage import Reporter
 from shared_core import ContextWindow, Message
-from shared_core.errors import whole_number
+from shared_core.errors import warn, whole_number
 from shared_core.hosts.returned_prompt import Receipt, set_history
 from shared_core.messages import ORIGIN, evolve
+from shared_core.prompt import Prompt
 from shared_core.providers.alternation import HOSTED
-from shared_core.providers.cache_breakpoints import has_breakpoint
 from shared_core.records import SessionKey
 from shared_core.stores.read_scope import one_read
 
 _PAGE = 16
-_HAS_CACHE_POINTS = hasattr(types, "CachePoint")
+_MOST_FOR_AGENT = 0.75
+"""If an agent takes more of the budget, that was set with the history alone in mind."""
 _HOSTED = Message("user", "", metadata={ORIGIN: HOSTED})
+
+
+class Served(NamedTuple):
+    """A window that was handed to a host."""
+
+    chats: list[ChatMessage]
+    prompt: Prompt
+    """It ends with the question, also where the host is still to add that to `chats`."""
+    question: str | None
+
+    def texts(self) -> list[str]:
+        """The text of each message of `prompt`."""
+        coming = self.prompt.messages[len(self.chats) :]
+        return [*map(plain_text, self.chats), *(message.text for message in coming)]
 
 
 class ChatSession:
@@ -30,32 +46,81 @@ class ChatSession:
         """`options` made `window`, and `names` are those that its model is billed under."""
         self.window, self.options, self.names = window, options, names
         self.reporter = Reporter(window, names) if window.counter.margin else None
+        self.limit: int = window.budget + options.get("reserved_tokens", 0)
+        """For the whole request, with what the host adds."""
+        self.failed_turn = False
+        """An engine may have caught a `BudgetError` since the last message was stored."""
+        self.stated: StatedQuestion | None = None
         self._copier = Copier()
 
+    def beyond_reserve(self, host_tokens: int) -> int:
+        """The part of `host_tokens` that the user's `reserved_tokens` does not cover."""
+        return max(0, host_tokens - (self.limit - self.window.budget))
+
     @one_read
-    def prompt(self, question: str | None, host_tokens: int, *, closing: bool = False) -> list[ChatMessage]:
-        """With `closing`, a log that ends in a finished reply costs no call to the summarizer."""
-        window, head = self.window, self.window.head()
-        if whole_number("initial_token_count", host_tokens, least=0):
-            # The host counts the text of its system message, but not the framing.
-            host_tokens += window.counter.message(Message("system", ""))
-        coming = bool(question) and self._open_question(head.seq) != question
-        pending = [evolve(_HOSTED, content=question)] if coming else []
-        messages: Sequence[Message]
-        paid = closing and head.messages and self.options.get("summarizer") is not None
-        if paid and self._open_question(head.seq) is None:
-            messages = unpaid_window(window, self.options, head.seq)
-        else:
-            messages = window.build(pending, question or None, reserved_tokens=host_tokens).messages
-        if coming:
-            messages = messages[:-1]
-        chats = self._copier.window(messages)
+    def serve(self, question: str | None, host_tokens: int) -> Served:
+        """The window for a host that adds `host_tokens`, and `question` unless that is stored."""
+        head = self.window.head()
+        prompt, coming = self._build(head.seq, question, host_tokens)
+        chats = self._chats(prompt.messages[:-1] if coming else prompt.messages, head.epoch)
         if coming:
             shield(chats)
-        if window.cache_breakpoints and _HAS_CACHE_POINTS:
-            _mark_breakpoints(messages, chats)
+        return Served(self._reported(chats, question), prompt, question)
+
+    @one_read
+    def whole_prompt(self, question: str | None, host_tokens: int) -> tuple[Prompt, list[ChatMessage]]:
+        """What to send, `question` included, after the `host_tokens` that an engine's request starts with."""
+        head = self.window.head()
+        prompt = self._build(head.seq, question, self.beyond_reserve(host_tokens))[0]
+        return prompt, self._reported(self._chats(prompt.messages, head.epoch), question)
+
+    def for_agent(self, host_tokens: int) -> list[ChatMessage]:
+        """The window for an agent that adds `host_tokens`, with the state that it gave the question."""
+        reserved, budget = self.beyond_reserve(host_tokens), self.window.budget
+        if reserved > budget * _MOST_FOR_AGENT:
+            warn(
+                f"The agent's system prompt and tools take {host_tokens:,} tokens, so its requests may "
+                f"exceed the token_limit of {self.limit:,}. Raise it."
+            )
+            reserved = 0
+        chats, prompt, _ = self.serve(None, reserved)
+        if chats and chats[-1].role == "user":
+            seq, earlier = prompt.messages[-1].seq, self.stated
+            self.stated = StatedQuestion(seq, chats[-1])
+            if earlier:
+                earlier.restore(seq, chats[-1])
+        return chats
+
+    @one_read
+    def closing(self) -> list[ChatMessage]:
+        """The window, with no call to the summarizer if the log ends in a finished reply."""
+        head = self.window.head()
+        paid = head.messages and self.options.get("summarizer") is not None
+        if not paid or self._open_question(head.seq) is not None:
+            return self.serve(None, 0).chats
+        messages = unpaid_window(self.window, self.options, head.seq)
+        return self._reported(self._chats(messages, head.epoch), None)
+
+    def _build(self, newest: int, question: str | None, host_tokens: int) -> tuple[Prompt, bool]:
+        """The prompt, and whether its last message is `question`, not yet stored."""
+        if whole_number("initial_token_count", host_tokens, least=0):
+            # The host counts the text of its system message, but not the framing.
+            host_tokens += self.window.counter.message(Message("system", ""))
+        coming = bool(question) and self._open_question(newest) != question
+        pending = [evolve(_HOSTED, content=question)] if coming else []
+        return self.window.build(pending, question or None, reserved_tokens=host_tokens), coming
+
+    def _chats(self, messages: Sequence[Message], epoch: int) -> list[ChatMessage]:
+        chats = self._copier.window(messages)
+        if self.window.cache_breakpoints:
+            chats = with_cache_points(messages, chats)
         if chats:
-            stamp(chats[0], Receipt(head.epoch, messages))
+            stamp(chats[0], Receipt(epoch, messages))
+        return chats
+
+    def _reported(self, chats: list[ChatMessage], question: str | None) -> list[ChatMessage]:
+        if self.reporter:
+            self.reporter.serve(chats, question)
         return chats
 
     def log(self) -> list[ChatMessage]:
@@ -92,9 +157,3 @@ class ChatSession:
                 if message.role == "assistant" and not message.tool_calls:
                     return None
         return None
-
-
-def _mark_breakpoints(messages: Sequence[Message], chats: Sequence[ChatMessage]) -> None:
-    for message, chat in zip(messages, chats, strict=True):
-        if has_breakpoint(message):
-            chat.blocks.append(types.CachePoint(cache_control=types.CacheControl(type="ephemeral")))

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from llama_index.core.base.llms.types import ChatMessage, TextBlock
+from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.instrumentation import get_dispatcher  # type: ignore[attr-defined]
 from llama_index.core.instrumentation.event_handlers import BaseEventHandler
 from llama_index.core.instrumentation.events.llm import LLMChatEndEvent, LLMChatStartEvent
 
 from llamaindex_ctxwin.bills import billed_tokens, request_schemas
-from llamaindex_ctxwin.messages import to_messages
+from llamaindex_ctxwin.messages import plain_text, to_messages
 from shared_core import ContextWindow
 from shared_core.counters.base import Tool
 from shared_core.counters.models import bare_name
@@ -128,7 +128,7 @@ def _server_of(request: Sequence[ChatMessage]) -> Reporter | None:
 
 
 def _mark(chat: ChatMessage) -> int:
-    return hash("".join([block.text for block in chat.blocks if isinstance(block, TextBlock)]))
+    return hash(plain_text(chat))
 
 
 def _model(described: Mapping[str, Any]) -> str:

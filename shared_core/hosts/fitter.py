@@ -47,6 +47,10 @@ class Fitter:
     def counter(self) -> TokenCounter:
         return self._settings.counter
 
+    @property
+    def cache_breakpoints(self) -> bool:
+        return self._settings.cache_breakpoints
+
     def fit(
         self, messages: Iterable[MessageLike], tools: Sequence[Tool] = (), reserved_tokens: int = 0
     ) -> Prompt:

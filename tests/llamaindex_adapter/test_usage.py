@@ -170,6 +170,21 @@ def test_cached_tokens_are_part_of_the_bill(raw):
     assert billed_tokens(ChatResponse(message=ChatMessage(content=""), raw=raw)) == 100
 
 
+@pytest.mark.parametrize(
+    ("fields", "delta", "tokens"),
+    [
+        ({"cache_read_input_tokens": None}, "", 0),
+        ({"cache_read_input_tokens": None}, None, 600),
+        ({"cache_read_input_tokens": 400}, "", 1000),
+        ({"server_tool_use": {"web_search_requests": 1}}, None, 0),
+        ({"server_tool_use": {"web_search_requests": 0}}, None, 600),
+    ],
+)
+def test_a_bill_that_is_not_the_prompts_size_is_ignored(fields, delta, tokens):
+    raw = {"usage": {"input_tokens": 600, **fields}}
+    assert billed_tokens(ChatResponse(message=ChatMessage(content=""), raw=raw, delta=delta)) == tokens
+
+
 @needs(NEW_BLOCKS)
 def test_reported_reasoning_is_stored_and_the_reply_comes_back_as_given(server):
     server.count, server.reply = lambda _: 20, Reply("So.", thinking="Hm.", reasoning_tokens=600)

@@ -1,0 +1,15 @@
+"""How much of a request the text that a host retrieved may take."""
+
+from shared_core.counters.base import TokenCounter
+from shared_core.engine.shorten_message import USEFUL
+from shared_core.text.shrink import shrink
+
+_SHARE = 0.75
+
+
+def retrieved_within(text: str, room: int, question: int, counter: TokenCounter) -> str:
+    """`text` if `room` holds it and the `question`'s tokens. Otherwise cut, so as to leave some history."""
+    tokens, left = counter.text(text), room - min(question, room // 2)
+    if tokens <= max(left - USEFUL, USEFUL):
+        return text
+    return shrink(text, max(int(left * _SHARE), 1), counter.text, f"[cut from {tokens} tokens]")
