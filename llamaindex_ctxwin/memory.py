@@ -162,11 +162,10 @@ class ContextWindowMemory(ChatMemoryBuffer):
         self, input: str | None = None, initial_token_count: int = 0, **kwargs: Any
     ) -> list[ChatMessage]:
         note_read(self._session.reporter)  # What `get` notes stays on its thread.
-        if input is None and not initial_token_count:
-            if after_model_call():
-                return await off_loop(self._session.closing)
-            if agent := calling_agent():
-                return await off_loop(self._session.for_agent, added_tokens(agent, self.window.counter))
+        if input is None and not initial_token_count and after_model_call():
+            return await off_loop(self._session.closing)
+        if agent := calling_agent():
+            return await off_loop(self._session.for_agent, input, added_tokens(agent, self.window.counter))
         token = _awaiting_engine.set(calling_engine(self))
         try:
             return await off_loop(self.get, input, initial_token_count, **kwargs)

@@ -74,8 +74,11 @@ class ChatSession:
         prompt = self._build(head.seq, question, self.beyond_reserve(host_tokens))[0]
         return prompt, self._reported(self._chats(prompt.messages, head.epoch), question)
 
-    def for_agent(self, host_tokens: int) -> list[ChatMessage]:
-        """The window for an agent that adds `host_tokens`, with the state that it gave the question."""
+    def for_agent(self, question: str | None, host_tokens: int) -> list[ChatMessage]:
+        """The window for an agent that adds `host_tokens`, with the state that it gave the question.
+
+        It names the `question` at each step of a run but the first.
+        """
         reserved, budget = self.beyond_reserve(host_tokens), self.window.budget
         if reserved > budget * _MOST_FOR_AGENT:
             warn(
@@ -83,11 +86,11 @@ class ChatSession:
                 f"exceed the token_limit of {self.limit:,}. Raise it."
             )
             reserved = 0
-        chats, prompt, _ = self.serve(None, reserved)
+        chats, prompt, _ = self.serve(question, reserved)
         if chats and chats[-1].role == "user":
-            seq, earlier = prompt.messages[-1].seq, self.stated
+            seq, earlier = prompt.messages[len(chats) - 1].seq, self.stated
             self.stated = StatedQuestion(seq, chats[-1])
-            if earlier:
+            if earlier and question is not None:
                 earlier.restore(seq, chats[-1])
         return chats
 

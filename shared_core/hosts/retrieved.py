@@ -2,6 +2,7 @@
 
 from shared_core.counters.base import TokenCounter
 from shared_core.engine.shorten_message import USEFUL
+from shared_core.errors import warn
 from shared_core.text.shrink import shrink
 
 _SHARE = 0.75
@@ -12,4 +13,5 @@ def retrieved_within(text: str, room: int, question: int, counter: TokenCounter)
     tokens, left = counter.text(text), room - min(question, room // 2)
     if tokens <= max(left - USEFUL, USEFUL):
         return text
+    warn(f"Retrieved text of {tokens:,} tokens was cut to fit. Retrieve less, or raise max_tokens.")
     return shrink(text, max(int(left * _SHARE), 1), counter.text, f"[cut from {tokens} tokens]")

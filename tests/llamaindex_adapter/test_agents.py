@@ -20,15 +20,15 @@ from tests.versions import AGENT_OPTIONS, needs
 pytestmark = AGENT_WARNINGS
 
 
-def memory_of(history=None, **options):
-    return ContextWindowMemory(chat_history=history, token_limit=600, model=MODEL, **options)
+def memory_of(history=None, token_limit=600, **options):
+    return ContextWindowMemory(chat_history=history, token_limit=token_limit, model=MODEL, **options)
 
 
 @pytest.mark.parametrize("streaming", [pytest.param(False, marks=needs(AGENT_OPTIONS)), True])
 @pytest.mark.parametrize(("kind", "loop"), [(FunctionAgent, function_loop), (ReActAgent, react_loop)])
 async def test_the_log_holds_what_chat_memory_buffer_would(server, kind, loop, streaming):
     logs = []
-    for memory in (memory_of(), ChatMemoryBuffer.from_defaults()):
+    for memory in (memory_of(token_limit=1100), ChatMemoryBuffer.from_defaults()):
         server.reply = loop(2)
         handler = kind(llm=client(server), tools=[shelf], streaming=streaming).run(TASK, memory=memory)
         deltas = [event.delta async for event in handler.stream_events() if isinstance(event, AgentStream)]
@@ -76,7 +76,9 @@ async def test_a_hand_off_is_stored_once(server):
 
 async def test_react_gets_the_summary_and_what_is_recalled(server):
     server.reply = react_loop(0)
-    await ReActAgent(llm=client(server)).run(QUESTION, memory=memory_of(long_chat(), system="Be brief."))
+    await ReActAgent(llm=client(server)).run(
+        QUESTION, memory=memory_of(long_chat(), 1100, system="Be brief.")
+    )
     sent = contents(server.requests[-1])
     assert sent[1].startswith("<summary>")
     assert FACT in "".join(sent)

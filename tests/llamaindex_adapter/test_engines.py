@@ -48,10 +48,7 @@ async def ask(engine, how, question):
 @pytest.mark.parametrize("how", ["chat", "achat", "stream_chat", "astream_chat"])
 @pytest.mark.parametrize("mode", ["simple", "context", "condense_plus_context"])
 async def test_the_model_gets_the_first_turns_fact_within_the_limit(mode, how, llm, server):
-    reserved = 0 if mode == "simple" else 150
-    memory = ContextWindowMemory.from_defaults(
-        long_chat(), token_limit=800, reserved_tokens=reserved, model=MODEL
-    )
+    memory = ContextWindowMemory.from_defaults(long_chat(), token_limit=800, model=MODEL)
     engine = engine_for(mode, llm, memory)
     assert await ask(engine, how, QUESTION) == REPLY
     assert FACT in str(server.sent)

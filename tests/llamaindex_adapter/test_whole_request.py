@@ -74,6 +74,7 @@ async def test_a_window_that_makes_room_still_recalls(how, server):
     assert billed(server.sent) <= 1600
 
 
+@SHORTENED
 @pytest.mark.parametrize("how", WAYS)
 @pytest.mark.parametrize("under", ["memory", "fitted"])
 async def test_retrieved_text_that_cannot_fit_is_cut_and_the_instructions_are_not(under, how, server):
@@ -89,6 +90,7 @@ async def test_retrieved_text_that_cannot_fit_is_cut_and_the_instructions_are_no
     assert len(server.requests) == 2
 
 
+@SHORTENED
 @pytest.mark.parametrize("how", WAYS)
 @pytest.mark.parametrize("under", ["memory", "fitted"])
 async def test_a_refused_request_is_sent_again_smaller(under, how, server):
