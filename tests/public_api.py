@@ -39,7 +39,7 @@ INTERNAL = {
     "summarizes summary_room summary_share",
     "ContextWindow": "cache_breakpoints head long_term",
     "ContextWindowMiddleware": "state_schema",
-    "Model": "counter family host_may_alternate images",
+    "Model": "counter family host_may_alternate images reply_apart",
     "RecallBlock": "archive",
     "SessionFileError": "at",
     "Step": "entries expires sent shown",
