@@ -13,7 +13,7 @@ from tests import mock_openai
 from tests.chats import user, words
 from tests.langchain_adapter.foreign import claude, reports
 from tests.mock_providers import MockProvider, Reply
-from tests.versions import BEDROCK, GEMINI, PROVIDER_TOOLS, RESPONSES_API, needs
+from tests.versions import BEDROCK, GEMINI, MIDDLEWARE, PROVIDER_TOOLS, RESPONSES_API, needs
 
 pytestmark = pytest.mark.filterwarnings("ignore::shared_core.CtxwinWarning")
 CONFIG = {"configurable": {"session_id": "s"}}
@@ -139,6 +139,28 @@ def test_a_chains_cache_points_never_reach_its_log(recorder, converse):
         chat.invoke(question, CONFIG)
     assert str(recorder.requests[-1]).count("cachePoint") == 2
     assert "cachePoint" not in str(chat.window("s").history())
+
+
+@needs(BEDROCK)
+def test_a_fallback_that_refuses_cache_points_gets_none(converse):
+    with MockProvider() as other, pytest.warns(CtxwinWarning, match="gets no cache markers"):
+        down = converse.bind(no_such_argument=1)
+        chat = with_memory(down.with_fallbacks([claude(other)]), system="Be brief.", cache_breakpoints=True)
+        chat.invoke("One?", CONFIG)
+    assert "cache_control" in other.requests[-1]["system"][-1]
+
+
+@needs(BEDROCK)
+@needs(MIDDLEWARE)
+def test_an_agent_on_converse_gets_cache_points(recorder, converse):
+    from langchain.agents import create_agent
+
+    from langchain_ctxwin import ContextWindowMiddleware
+
+    middleware = [ContextWindowMiddleware(cache_breakpoints=True)]
+    create_agent(converse, system_prompt="Be brief.", middleware=middleware).invoke({"messages": ["One?"]})
+    body = recorder.requests[-1]
+    assert body["system"][-1] == body["messages"][-1]["content"][-1] == POINT
 
 
 def test_a_bedrock_name_alone_gets_a_warning():
