@@ -53,7 +53,7 @@ def has_breakpoint(message: Message) -> bool:
 
 def _can_carry(message: Message) -> bool:
     # A host may put a pending message into a template, which takes text and not parts.
-    if message.seq is None and message.metadata.get(ORIGIN) not in ("system", "summary"):
+    if message.seq is None and message.role not in SYSTEM_ROLES and message.metadata.get(ORIGIN) != "summary":
         return False
     parts = parts_of(message)
     return bool(parts) and parts[-1]["type"] == "text" and bool(parts[-1]["text"].strip())
