@@ -6,6 +6,7 @@ from typing import Any
 from llama_index.core.base.llms.types import ChatResponse
 
 from shared_core.counters.base import Tool
+from shared_core.providers.server_tools import ran_server_tools
 
 # Each row sums to the whole prompt: Anthropic and Bedrock list cached tokens apart.
 _PROMPT_FIELDS = (
@@ -31,9 +32,7 @@ def billed_tokens(response: ChatResponse | None) -> int:
 
 
 def _is_misleading(usage: object, *, streamed: bool) -> bool:
-    # What the provider's own tools find is billed as input.
-    served = _field(usage, "server_tool_use")
-    if _field(served, "web_search_requests") or _field(served, "web_fetch_requests"):
+    if ran_server_tools(usage):
         return True
     # Anthropic's last event may leave out the cached tokens, and its client keeps only the others.
     return streamed and _field(usage, "cache_read_input_tokens", 0) is None

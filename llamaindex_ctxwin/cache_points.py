@@ -6,7 +6,7 @@ from llama_index.core.base.llms import types
 from llama_index.core.base.llms.types import ChatMessage
 
 from shared_core.messages import Message
-from shared_core.providers.cache_breakpoints import has_breakpoint
+from shared_core.providers.cache_breakpoints import has_breakpoint, lifetime
 
 
 def with_cache_points(messages: Sequence[Message], chats: Sequence[ChatMessage]) -> list[ChatMessage]:
@@ -17,7 +17,8 @@ def with_cache_points(messages: Sequence[Message], chats: Sequence[ChatMessage])
     for end in (n for n, message in enumerate(messages) if has_breakpoint(message)):
         n = next((n for n in range(end, -1, -1) if _can_carry(marked[n])), None)
         if n is not None and not isinstance(marked[n].blocks[-1], types.CachePoint):
-            point = types.CachePoint(cache_control=types.CacheControl(type="ephemeral"))
+            control = types.CacheControl(type="ephemeral", **lifetime(messages, end))
+            point = types.CachePoint(cache_control=control)
             marked[n] = marked[n].model_copy(update={"blocks": [*marked[n].blocks, point]})
     return marked
 

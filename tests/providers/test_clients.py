@@ -159,3 +159,16 @@ def test_llamaindex_gets_a_cache_point_that_never_reaches_the_log():
     assert [block.block_type for block in history[-1].blocks] == ["text", "cache"]
     memory.set(history)
     assert memory.get_all() == log
+
+
+@needs(NEW_BLOCKS)
+def test_a_llamaindex_cache_point_lives_as_long_as_a_later_one():
+    from llama_index.core.base.llms.types import CacheControl, CachePoint, TextBlock
+
+    hourly = CachePoint(cache_control=CacheControl(type="ephemeral", ttl="1h"))
+    memory = ContextWindowMemory(model=CLAUDE, cache_breakpoints=True)
+    document = ChatMessage(blocks=[TextBlock(text="A long document."), hourly])
+    memory.put_messages(
+        [ChatMessage("Be brief.", role="system"), document, ChatMessage("Read.", role="assistant")]
+    )
+    assert [chat.blocks[-1].cache_control.ttl for chat in memory.get()] == ["1h", "1h", "5m"]
