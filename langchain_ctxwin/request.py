@@ -1,7 +1,7 @@
 """One call of a model inside a chain: its messages, with the history rebuilt to leave room for the rest."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from langchain_ctxwin.schemas import request_schemas
 from langchain_ctxwin.turn import Turn
 from shared_core.engine.overflow import Recovery
 from shared_core.errors import BudgetError
+from shared_core.hosts.rewording import has_recalled
 from shared_core.hosts.whole_request import Size, cut_to_fit, history_room
 from shared_core.prompt import Prompt
 
@@ -45,8 +46,7 @@ class Request:
             return self._input
         history: Messages = []
         if place := _place_of(self._turn.history, messages):
-            history = self._history_for(place)
-            messages = place(history)
+            history, messages = self._rebuilt(place)
         else:
             self._turn.restart_if_it_helps(messages, self._size, self._limit)
         own, whole = set(map(id, history)), self._turn.converted(messages)
@@ -70,21 +70,29 @@ class Request:
             self._recovery.after(error, Prompt((), tokens, self._limit.tokens, None, list))
             self._limit = replace(self._whole, tokens=self._whole.tokens - self._recovery.reserved)
 
-    def _history_for(self, place: Place) -> Messages:
-        beside = self._measured(place([]))
+    def _rebuilt(self, place: Place) -> tuple[Messages, Messages]:
+        """The history that fits, and the request with it."""
+        beside = self._measured(self._asking(place([]), None))
         room = history_room(beside)
-        most, history = beside.tokens + room, self._turn.history
-        for _ in range(_REBUILDS):
-            try:
-                history = self._turn.history_within(room, self._limit)
-            except BudgetError:  # Too little for a prompt, or for its pinned messages.
-                return self._turn.pinned
-            size = self._measured(place(history))
-            excess = size.excess if beside.excess <= 0 else size.tokens - most
-            if excess <= 0:
-                break
-            room -= max(excess, room // 10)
-        return history
+        most = beside.tokens + room
+        with suppress(BudgetError):  # Too little room for any prompt.
+            for _ in range(_REBUILDS):
+                history, question = self._turn.history_within(room, self._limit)
+                request = self._asking(place(history), question)
+                size = self._measured(request)
+                excess = size.excess if beside.excess <= 0 else size.tokens - most
+                if excess <= 0:
+                    return history, request
+                room -= max(excess, room // 10)
+        return self._turn.pinned, self._asking(place(self._turn.pinned), None)
+
+    def _asking(self, request: Messages, question: str | None) -> Messages:
+        """Where roles alternate, recalled text is part of the question, and changes with the history."""
+        old = self._turn.asked
+        if not has_recalled(old):
+            return request
+        new = question if question and question.endswith(plain(old)) else plain(old)
+        return [_replaced(message, old, new) for message in request]
 
     def _measured(self, messages: Messages) -> Size:
         return self._limit.size(self._turn.converted(messages), self._tools)
@@ -118,12 +126,17 @@ def _as_transcript(history: Messages, request: Messages, form: Callable[[Any], A
     n = next((n for n, m in enumerate(request) if isinstance(m.content, str) and text in m.content), None)
     if n is None:
         return None
+    return lambda other: [
+        *request[:n],
+        _replaced(request[n], text, form(get_buffer_string(other))),
+        *request[n + 1 :],
+    ]
 
-    def place(other: Messages) -> Messages:
-        content = str(request[n].content).replace(text, form(get_buffer_string(other)), 1)
-        return [*request[:n], request[n].model_copy(update={"content": content}), *request[n + 1 :]]
 
-    return place
+def _replaced(message: BaseMessage, old: str, new: str) -> BaseMessage:
+    if not (isinstance(message.content, str) and old in message.content):
+        return message
+    return message.model_copy(update={"content": message.content.replace(old, new, 1)})
 
 
 def _said(messages: Sequence[BaseMessage]) -> list[tuple[str, Any]]:

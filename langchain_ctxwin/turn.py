@@ -104,6 +104,11 @@ class Turn:
         else:
             self.answered = True
 
+    @property
+    def asked(self) -> str:
+        """The text of the last message that the chain was given."""
+        return _last_text(self._prompt)
+
     def converted(self, messages: Sequence[BaseMessage]) -> list[Message]:
         """`messages` as the core's. Plain text that the window handed out is not converted again."""
         return [
@@ -122,15 +127,15 @@ class Turn:
             self._added = max(self._added, math.ceil(added * (1 + counter.margin)) - self._template)
         return size
 
-    def history_within(self, tokens: int, limit: Limit) -> list[BaseMessage]:
-        """The history again, in about `tokens`, for a request under `limit`."""
+    def history_within(self, tokens: int, limit: Limit) -> tuple[list[BaseMessage], str]:
+        """The history again, in about `tokens`, for a request under `limit`; and what `asked` is with it."""
         window, messages = self._session.window, self._prompt.messages
-        start, split = _history_span(self._prompt)
-        beside = limit.size([*messages[:start], *messages[split:]], self._tools)
+        start, _ = _history_span(self._prompt)
+        beside = limit.size([*messages[:start], *self._question], self._tools)
         budget = (beside.tokens + tokens) * limit.tokens // max(1, beside.usable)
         prompt = self._build(max(0, window.budget - budget), lasting=limit is self.limits.main)
         start, split = _history_span(prompt)
-        return self._copies(prompt, Copies())[start:split]
+        return self._copies(prompt, Copies())[start:split], _last_text(prompt)
 
     def restart_if_it_helps(self, messages: Sequence[BaseMessage], size: Size, limit: Limit) -> None:
         """Have the chain run again with less history, for a request in which it cannot be replaced."""
@@ -200,6 +205,10 @@ def _history_span(prompt: Prompt) -> tuple[int, int]:
     messages = prompt.messages
     split = next((n for n, m in enumerate(messages) if _is_pending(m)), len(messages))
     return next((n for n in range(split) if messages[n].role not in SYSTEM_ROLES), split), split
+
+
+def _last_text(prompt: Prompt) -> str:
+    return prompt.messages[-1].text if prompt.messages else ""
 
 
 def _core(message: BaseMessage) -> Message:

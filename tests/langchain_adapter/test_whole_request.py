@@ -120,6 +120,14 @@ async def test_retrieved_text_that_cannot_fit_is_cut_and_the_history_is_not_harm
     assert server.refusals == []
 
 
+@pytest.mark.parametrize("kind", [standard, transcript])
+async def test_recalled_text_in_the_question_gives_way_to_retrieved_text(server, llm, kind):
+    chat = rag(kind, llm, shelf(40, 120, 150), turns=30, alternate=True)
+    for n in range(3):
+        await ask(chat, "invoke", f"What did I plant in row {n}?")
+    assert (str(server.sent).count(PAGE), server.refusals) == (150, [])
+
+
 def test_documents_in_the_input_are_cut_too(server, llm):
     chat = with_memory(template("Use {context}") | llm, **KEYS, max_tokens=BUDGET)
     with pytest.warns(CtxwinWarning, match="retrieved documents"):
