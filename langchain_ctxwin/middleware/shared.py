@@ -8,6 +8,7 @@ from langchain.agents.middleware.types import ModelRequest
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable
 
+from langchain_ctxwin.facts import Facts, facts_of
 from langchain_ctxwin.middleware.identity import key_of
 from langchain_ctxwin.middleware.message_cache import Reader
 from langchain_ctxwin.middleware.requests import Schemas
@@ -49,6 +50,7 @@ class Shared:
         self._by_model: BoundedCache[tuple[Any, ...], ThreadFitter] = BoundedCache(_CACHED_MODELS)
         self._by_thread: BoundedCache[SessionKey, ThreadFitter] = BoundedCache(_CACHED_THREADS)
         self._refitters: BoundedCache[tuple[Any, Any], Fitter] = BoundedCache(_CACHED_MODELS)
+        self._first: Facts | None = None
         self._reader, self._state_reader, self.schemas = Reader(), Reader(), Schemas()
 
     def thread(self, messages: Sequence[BaseMessage], context: object) -> Thread:
@@ -67,12 +69,16 @@ class Shared:
         """
         if model is None:
             return self._by_thread.get(key) or self._newest
-        sized = options_for({**self._options, "summarizer": None}, model)
+        self._first = self._first or facts_of(model)
+        # The user's figures are for the agent's own model, whose window they may know better than we do.
+        own = facts_of(model) == self._first
+        options = core_options if own else options_for
+        sized = options({**self._options, "summarizer": None}, model)
         mark = (sized.get("model"), sized.get("max_tokens"), sized.get("cache_breakpoints"))
 
         def make() -> ThreadFitter:
             check_server_history(model)
-            return ThreadFitter(options_for(self._options, model), self.store)
+            return ThreadFitter(options(self._options, model), self.store)
 
         fitter = self._by_model.use(mark, make)
         self._by_thread.put(key, fitter)

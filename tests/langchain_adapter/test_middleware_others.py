@@ -111,3 +111,9 @@ def test_the_summarizer_sees_edits_and_an_edit_of_the_state_still_counts(llm):
     agent.invoke({"messages": [HumanMessage("No code.", id="m"), "Now?"]}, THREAD)
     assert sum("[hidden]" in text for text in calls) == 2
     assert "7731" not in "".join(calls)
+
+
+def test_a_budget_above_the_listed_window_holds_for_the_agents_own_model(small, server):
+    agent = create_agent(small, middleware=[ContextWindowMiddleware(max_tokens=8000)])
+    agent.invoke({"messages": [*chatter(60), HumanMessage("What next?")]})
+    assert len(server.sent) == 121
