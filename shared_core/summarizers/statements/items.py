@@ -24,6 +24,8 @@ _PLAIN = 150
 _LIKELY_RULE, _SURE = 0.55, 0.8
 _BARE = 3
 """Words of an answer that means nothing without its question."""
+_GENEROUS = 0.3
+"""A ratio that asks for more than the sentences which stand out."""
 _DIGITS = re.compile(r"\d+")
 _BLANK = SummaryItem("", "sentence", 0, 0)
 
@@ -36,7 +38,7 @@ def with_statements(
     In `tool_work` the ledger quotes requests whole, and their single sentences would only be scraps.
     """
     spoken = [message for message in messages if message.role in (*_USERS, "assistant")]
-    found = list(_found(spoken, tool_work))
+    found = list(_found(spoken, tool_work, generous=ratio >= _GENEROUS))
     kept = [item for item, _ in found if item.score >= ranks.DECISION or item.amends]
     wanted = ratio * sum(len(message.text) for message in spoken) - sum(len(item.text) for item in kept)
     if not tool_work:
@@ -76,7 +78,9 @@ def _key(text: str, seq: int) -> str:
     return f"{seq}:{crc32(text.encode(errors='replace')):x}"
 
 
-def _found(messages: Sequence[Message], tool_work: bool) -> Iterator[tuple[SummaryItem, Cues | None]]:
+def _found(
+    messages: Sequence[Message], tool_work: bool, *, generous: bool
+) -> Iterator[tuple[SummaryItem, Cues | None]]:
     """Each quotation of any use, with its cues if it could change an earlier one."""
     reply, own = None, True
     for message in messages:
@@ -89,6 +93,8 @@ def _found(messages: Sequence[Message], tool_work: bool) -> Iterator[tuple[Summa
             continue
         said = quotations(message)
         own = all(found.own for found in said)
+        if generous:
+            said = [found._replace(rank=found.rank or ranks.OTHER / 2) for found in said]
         for place, found in enumerate(_standing(said, len(message.text), tool_work)):
             if not (found.rank or (found.own and bears_on_others(found.cues))):
                 continue
