@@ -12,6 +12,7 @@ from shared_core.engine.compaction import background as jobs
 from shared_core.engine.edits import forget_descendants
 from shared_core.engine.edits import new_session as starting
 from shared_core.engine.edits import pin as pinning
+from shared_core.engine.edits import rewind as rewinding
 from shared_core.engine.engine import Engine
 from shared_core.engine.modes import open_log
 from shared_core.engine.overflow import Recovery
@@ -201,6 +202,10 @@ class ContextWindow:
         """Make `messages` the history. What is unchanged keeps its counts and checkpoints."""
         forget_descendants.replace_all(self._log, read_all(messages))
 
+    def rewind(self, turns: int = 1) -> list[Message]:
+        """Drop the newest turns, each a user message and all that follows it, and return their messages."""
+        return rewinding.rewind(self._log, whole_number("turns", turns, 0))
+
     def compact(self, *, dry_run: bool = False, background: bool = False) -> Compaction | None:
         """Compact now, due or not. Returns None if there is nothing to evict, or in the `background`.
 
@@ -281,6 +286,7 @@ class ContextWindow:
     aturns = twin(turns)
     atopics = twin(topics)
     areplace = twin(replace)
+    arewind = twin(rewind)
     acompact = twin(compact)
     acompactions = twin(compactions)
     aprompt_at = twin(prompt_at)

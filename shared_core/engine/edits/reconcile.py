@@ -38,9 +38,14 @@ def common_prefix(stored: Sequence[Message], given: Sequence[Message], equal: Eq
 
 def surviving_checkpoint(store: Store, key: SessionKey, head: Head, kept: Sequence[Entry]) -> int:
     """The number of the newest checkpoint that is still valid once only `kept` is left of the log, or 0."""
+    return checkpoint_for(store, key, head, kept) if kept else 0
+
+
+def checkpoint_for(store: Store, key: SessionKey, head: Head, kept: Sequence[Entry]) -> int:
+    """The same for a log that ends with the turn `kept`. A summary carried into an empty log survives."""
     end = kept[-1].seq if kept else 0
     user = next((entry.seq for entry in reversed(kept) if entry.message.role == "user"), 0)
-    for number in range(head.checkpoint if kept else 0, 0, -1):
+    for number in range(head.checkpoint, 0, -1):
         point = store.checkpoint(key, number)
         if point and (
             point.at <= end or (point.upto < end and (user > point.upto or user in point.survivors))

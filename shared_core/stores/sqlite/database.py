@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from shared_core.errors import StoreError, warn
+from shared_core.stores.scrub_scope import may_scrub
 from shared_core.stores.sql.scope import Transaction
 from shared_core.stores.sqlite import demand, schema, upkeep
 from shared_core.stores.sqlite.transaction import SQLiteTransaction
@@ -96,8 +97,8 @@ class Database:
 
     def erase(self, user: object, settings: ConnectionOptions) -> None:
         """Take what was deleted out of the file's and the journal's bytes. The deletion itself stands."""
-        failure = None
-        for step in (upkeep.rewrite, upkeep.empty_journal) if settings.scrub else (upkeep.empty_journal,):
+        failure, scrub = None, settings.scrub and may_scrub.get()
+        for step in (upkeep.rewrite, upkeep.empty_journal) if scrub else (upkeep.empty_journal,):
             try:
                 self._release(self._acquire(user, settings, step))
             except sqlite3.Error as error:
