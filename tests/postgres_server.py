@@ -87,7 +87,7 @@ class PostgresServer:
         settings |= {"fsync": self._durable, "max_connections": 200}
         command = [binaries() / "postgres", "-D", "data", *(f"--{k}={v}" for k, v in settings.items())]
         with (self.folder / "log").open("ab") as log:
-            self._process = subprocess.Popen(command, stdout=log, stderr=log, **self._account())
+            self._process = subprocess.Popen(command, stdout=log, stderr=log, **self.account())
         deadline = time.monotonic() + 120
         while self._process.poll() is None and time.monotonic() < deadline:
             try:
@@ -110,16 +110,17 @@ class PostgresServer:
         (self.folder / "password").write_text(self.password)
         (self.folder / "pgpass").write_text(f"127.0.0.1:*:*:{USER}:{self.password}\n")
         (self.folder / "pgpass").chmod(0o600)
-        if user := self._account().get("user"):
+        if user := self.account().get("user"):
             for path in (self.folder, self.folder / "password"):
                 shutil.chown(path, user)
         options = ["--auth=scram-sha-256", "--pwfile=password", "--no-sync", "--no-locale", "--encoding=UTF8"]
         command = [binaries() / "initdb", "-D", "data", "-U", USER, *options]
-        done = subprocess.run(command, capture_output=True, text=True, **self._account())
+        done = subprocess.run(command, capture_output=True, text=True, **self.account())
         if done.returncode:
             raise RuntimeError(f"initdb failed:\n{done.stderr}")
 
-    def _account(self):
+    def account(self):
+        """How to start a server's process."""
         if os.geteuid():
             return {"cwd": self.folder}
         import pwd

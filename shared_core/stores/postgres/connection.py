@@ -43,34 +43,24 @@ class Connection:
         self._loader = Transformer(self._owner)
         self._prepared: dict[tuple[str, tuple[int, ...]], bytes] = {}
         self._unanswered = 0
+        self._direct: bool | None = None
+        """Whether the server itself answers, and not a pooler such as PgBouncer. None until it is known."""
 
     def exchange(self, statements: Sequence[Statement], patience: float) -> list[list[Row]]:
         """Run `statements`, and give the rows of each one that is a query."""
-        self.send(statements, patience)
-        try:
-            return self._receive(patience)
-        except psycopg.Error as error:
-            raise Disconnected(str(error)) from None
+        if self._direct is None:
+            # A pooler lends a server process for each transaction, so it greets with a made-up process id.
+            self._send([("SELECT pg_backend_pid()", ())], patience)
+            self._direct = self._answer(patience) == [[(self._wire.backend_pid,)]]
+        self._send(statements, patience)
+        return self._answer(patience)
 
-    def send(self, statements: Sequence[Statement], patience: float) -> None:
-        """Send `statements`. The next `exchange` collects the answer."""
-        wire = self._wire
-        try:
-            for sql, parameters in statements:
-                typed = [_binary(value) for value in parameters]
-                types, values = tuple([kind for kind, _ in typed]), [value for _, value in typed]
-                if (name := self._prepared.get((sql, types))) is None:
-                    name = self._prepared[sql, types] = b"ctxwin%d" % len(self._prepared)
-                    wire.send_prepare(name, sql.encode(), types)
-                wire.send_query_prepared(name, values, [Format.BINARY] * len(values), Format.BINARY)
-            wire.pipeline_sync()
-            self._unanswered += 1
-            while wire.flush():
-                self._wait(selectors.EVENT_READ | selectors.EVENT_WRITE, patience)
-        except psycopg.Error as error:
-            raise Disconnected(str(error)) from None
-        except OverflowError:
-            raise Failure("cannot hold a number beyond 64 bits") from None
+    def end_reading(self, patience: float) -> None:
+        """Commit. The next `exchange` collects the answer, unless a pooler is in between."""
+        self._send([("COMMIT", ())], patience)
+        if not self._direct:
+            # It takes the server process back when it sees the answer, even halfway through the next request.
+            self._answer(patience)
 
     @property
     def worn(self) -> bool:
@@ -87,6 +77,35 @@ class Connection:
         """
         with suppress(psycopg.Error), open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), self._wire.socket, inheritable=False)
+
+    def _answer(self, patience: float) -> list[list[Row]]:
+        try:
+            return self._receive(patience)
+        except psycopg.Error as error:
+            raise Disconnected(str(error)) from None
+
+    def _send(self, statements: Sequence[Statement], patience: float) -> None:
+        wire = self._wire
+        try:
+            for sql, parameters in statements:
+                typed = [_binary(value) for value in parameters]
+                types, values = tuple([kind for kind, _ in typed]), [value for _, value in typed]
+                formats = [Format.BINARY] * len(values)
+                if not self._direct:
+                    wire.send_query_params(sql.encode(), values, types, formats, Format.BINARY)
+                    continue
+                if (name := self._prepared.get((sql, types))) is None:
+                    name = self._prepared[sql, types] = b"ctxwin%d" % len(self._prepared)
+                    wire.send_prepare(name, sql.encode(), types)
+                wire.send_query_prepared(name, values, formats, Format.BINARY)
+            wire.pipeline_sync()
+            self._unanswered += 1
+            while wire.flush():
+                self._wait(selectors.EVENT_READ | selectors.EVENT_WRITE, patience)
+        except psycopg.Error as error:
+            raise Disconnected(str(error)) from None
+        except OverflowError:
+            raise Failure("cannot hold a number beyond 64 bits") from None
 
     def _receive(self, patience: float) -> list[list[Row]]:
         wire, found = self._wire, []

@@ -90,7 +90,7 @@ class Pipeline:
         elif connection:
             # The rows are read, so neither the answer nor a failure matters.
             with suppress(Failure):
-                connection.send([("COMMIT", ())], self._patience)
+                connection.end_reading(self._patience)
                 self._connection = None
                 self._pool.give(connection)
 
