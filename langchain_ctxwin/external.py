@@ -34,7 +34,12 @@ def mirrored(options: Mapping[str, Any]) -> dict[str, Any]:
                 f"This {type(store).__name__} has no session_id to keep it apart in the sidecar. Give one."
             )
     counter = counter_for(model if isinstance(model, str) else None, options.get("counter"))
-    return {**options, "store": MirrorStore(_Histories(store).of, sidecar, counter, options.get("clock"))}
+    return {
+        **options,
+        "store": MirrorStore(
+            _Histories(store).of, sidecar, counter, options.get("clock"), options.get("notes")
+        ),
+    }
 
 
 class _Histories:

@@ -28,7 +28,9 @@ def store_for(chat_store: BaseChatStore, options: Mapping[str, Any]) -> Store:
         )
     model = options.get("model")
     counter = counter_for(model if isinstance(model, str) else None, options.get("counter"))
-    return MirrorStore(_Chats(chat_store).of, options.get("store"), counter, options.get("clock"))
+    return MirrorStore(
+        _Chats(chat_store).of, options.get("store"), counter, options.get("clock"), options.get("notes")
+    )
 
 
 class _Chats:

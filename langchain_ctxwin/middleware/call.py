@@ -9,6 +9,7 @@ from langgraph.types import Command
 from langchain_ctxwin._compat import unobserved
 from langchain_ctxwin.convert import to_message
 from langchain_ctxwin.facts import facts_of
+from langchain_ctxwin.middleware.identity import outer_thread
 from langchain_ctxwin.middleware.message_cache import converted
 from langchain_ctxwin.middleware.requests import fitted_request
 from langchain_ctxwin.middleware.shared import Shared
@@ -33,6 +34,7 @@ class Call:
         """The request to send. After `refused`, a smaller one."""
         shared, request = self._shared, self._request
         self._key, messages = shared.thread(request.messages, getattr(request.runtime, "context", None))
+        self._inside = outer_thread(self._key)
         messages = self._messages = shared.traced(self._key, request, messages)
         self._fitter, self._refitted = shared.fitter(self._key, model_of(request)), None
         self._tools = shared.schemas.of(request, self._fitter.counter)
@@ -86,7 +88,7 @@ class Call:
         if self._shared.store is not None:
             # An outer middleware may have changed the request's messages, but the state is the history.
             history = [*self._request.state["messages"], *replies]
-            self._fitter.mirror(*self._shared.read(self._key, history), bookmark)
+            self._fitter.mirror(*self._shared.read(self._key, history), bookmark, inside=self._inside)
 
     def _report(self, reply: BaseMessage) -> None:
         with harmless():

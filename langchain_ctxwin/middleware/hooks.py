@@ -15,6 +15,7 @@ from typing_extensions import NotRequired, Unpack
 
 from langchain_ctxwin.keywords import MiddlewareOptions
 from langchain_ctxwin.middleware.call import Answer, Call
+from langchain_ctxwin.middleware.identity import outer_thread
 from langchain_ctxwin.middleware.shared import Shared
 from langchain_ctxwin.middleware.tools import state_tools
 from shared_core.errors import InvalidOptionError
@@ -93,7 +94,9 @@ class _Mirroring(ContextWindowMiddleware):
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         key, messages = self._shared.thread(state["messages"], runtime.context)
-        self._shared.fitter(key).mirror(key, messages, state.get("ctxwin_bookmark", ""))
+        self._shared.fitter(key).mirror(
+            key, messages, state.get("ctxwin_bookmark", ""), inside=outer_thread(key)
+        )
 
     async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         await off_loop(self.after_agent, state, runtime)

@@ -23,10 +23,20 @@ def key_of(
     if thread is None:
         # Runs with no name must not overwrite each other in the store.
         thread = (messages[0].id if stored and messages else None) or "default"
-    # An agent inside another graph has that one's thread id, and other messages.
-    parents = [part.partition(":")[0] for part in config.get("checkpoint_ns", "").split("|")[:-1]]
-    session = "/".join([_text("thread_id", thread), *(name for name in parents if not name.isdigit())])
+    session = _text("thread_id", thread) + _nodes(config)
     return session_key(session or "default", None if user is None else _text("user_id", user))
+
+
+def outer_thread(key: SessionKey) -> str | None:
+    """The thread that the run in progress, whose key is `key`, is nested in. None if it is not nested."""
+    nodes = _nodes(ensure_config().get("configurable", {}))
+    return key.session_id.removesuffix(nodes) if nodes else None
+
+
+def _nodes(config: Mapping[str, Any]) -> str:
+    """An agent inside another graph has that one's thread id, and other messages. This tells them apart."""
+    parents = [part.partition(":")[0] for part in config.get("checkpoint_ns", "").split("|")[:-1]]
+    return "".join(f"/{name}" for name in parents if not name.isdigit())
 
 
 def _first(*values: object) -> object:

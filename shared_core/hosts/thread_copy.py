@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from shared_core.engine.edits.forget_descendants import replace_all
 from shared_core.engine.edits.reconcile import common_prefix, unchanged
+from shared_core.engine.edits.sub_sessions import marked
 from shared_core.engine.modes import open_log
 from shared_core.hosts.list_cache import without_ids
 from shared_core.messages import Message
@@ -23,7 +24,9 @@ class Mirror:
         self._store, self._settings = store, settings
         self._written: BoundedCache[SessionKey, tuple[Head, Sequence[Message]]] = BoundedCache(_REMEMBERED)
 
-    def write(self, key: SessionKey, messages: Sequence[Message]) -> None:
+    def write(self, key: SessionKey, messages: Sequence[Message], thread: str | None = None) -> None:
+        """`thread` is the one that the session's agent runs inside, if any."""
+        messages = marked(messages, thread) if thread else messages
         log = open_log(self._store, key, self._settings)
         known, old = self._written.pop(key) or (None, ())
         head = self._store.head(key)

@@ -89,12 +89,16 @@ class ThreadFitter:
             own = {"store": lane.engine.log.store, "session_id": key.session_id, "user_id": key.user_id}
         return ContextWindow(**{**self._options, **own})
 
-    def mirror(self, key: SessionKey, messages: Sequence[Message], bookmark: str = "") -> None:
-        """Make `messages` the thread's session in the store, if there is one."""
+    def mirror(
+        self, key: SessionKey, messages: Sequence[Message], bookmark: str = "", *, inside: str | None = None
+    ) -> None:
+        """Make `messages` the session in the store, if there is one. It goes with the thread `inside`."""
         if self._mirror is None:
             return
         try:
-            self._mirror.write(key, self._dated(key, messages, parts_of(bookmark).times, keep=False).messages)
+            self._mirror.write(
+                key, self._dated(key, messages, parts_of(bookmark).times, keep=False).messages, inside
+            )
         except StoreError as error:
             # The host has the messages, and the reply among them is already paid for.
             warn(f"The thread was not copied to the store, and will be at its next model call: {error}")

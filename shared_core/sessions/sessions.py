@@ -87,6 +87,9 @@ class Sessions:
         if session_id is not None:
             session_key(session_id, None)
         keys = [SessionKey(*info[:2]) for info in self.list(user_id) if session_id in (None, info.session_id)]
+        if session_id is not None and not keys:
+            owner = f" of user {user_id!r:.60}" if isinstance(user_id, str) else ""
+            raise InvalidOptionError(f"There is no session {session_id!r:.60}{owner}. Nothing was written.")
         store = self._open()
         own = getattr(store, "path", None)
         if own and _sqlite_path(file) in (own, f"{own}-wal", f"{own}-shm"):

@@ -1,11 +1,13 @@
 from datetime import datetime, timedelta, timezone
 
 import pytest
+from langchain_core.chat_history import InMemoryChatMessageHistory
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage
 
-from langchain_ctxwin import fit_messages
-from shared_core import NotesFolder
-from tests.langchain_adapter.support import REPLY
+from langchain_ctxwin import ContextWindowHistory, fit_messages
+from shared_core import ContextWindow, NotesFolder, Sessions
+from shared_core.stores import MemoryStore
+from tests.langchain_adapter.support import REPLY, calling
 from tests.versions import MIDDLEWARE, needs
 
 pytestmark = needs(MIDDLEWARE)
@@ -124,3 +126,56 @@ def test_a_fork_has_the_times_of_its_own_past(agent, say, server, now):
 def test_rules_without_expiries_add_nothing_to_the_state(agent):
     graph = agent(rules={"protected_terms": ["coupon"]})
     assert "ctxwin_bookmark" not in str(list(graph.stream({"messages": [COUPON]}, THREAD)))
+
+
+@pytest.mark.parametrize("route", ["Sessions.forget", "clear", "forget", "rewind", "the state", "the reply"])
+def test_a_sub_agents_session_goes_with_what_it_was_given(route):
+    from langchain.agents import create_agent
+    from langchain_core.language_models import GenericFakeChatModel
+    from langchain_core.tools import tool
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    from langchain_ctxwin import ContextWindowMiddleware
+
+    class Scripted(GenericFakeChatModel):
+        def bind_tools(self, tools, **_):
+            return self
+
+    store = MemoryStore()
+    memory = ContextWindowMiddleware(model="gpt-4o", max_tokens=1000, store=store, long_term=True)
+    inner = create_agent(Scripted(messages=iter(["Found."])), middleware=[memory])
+
+    @tool
+    def look(task: str) -> str:
+        """Hands a task to another agent."""
+        return inner.invoke({"messages": [task]})["messages"][-1].text
+
+    script = iter([calling("c", task=SECRET.content), "Done.", "Hello."])
+    outer = create_agent(Scripted(messages=script), [look], middleware=[memory], checkpointer=InMemorySaver())
+    said = outer.invoke({"messages": [SECRET]}, THREAD)["messages"]
+    thread = ContextWindow(model="gpt-4o", store=store, session_id="t", user_id="ada", long_term=True)
+    thread.for_session("t/mine", "ada").add({"role": "user", "content": "Another conversation."})
+    assert [info.session_id for info in store.sessions()] == ["t", "t/mine", "t/tools"]
+    {
+        "Sessions.forget": lambda: Sessions(store).forget("t", "ada"),
+        "clear": thread.clear,
+        "forget": lambda: thread.forget(1, 2),
+        "rewind": thread.rewind,
+        "the state": lambda: outer.invoke(
+            {"messages": [*(RemoveMessage(m.id) for m in said), "Hi."]}, THREAD
+        ),
+        "the reply": lambda: thread.forget(4),
+    }[route]()
+    left = {info.session_id for info in store.sessions()} - {"t"}
+    assert left == ({"t/mine", "t/tools"} if route == "the reply" else {"t/mine"})
+    assert bool(thread.search("vault path")) == (route == "the reply")
+
+
+@pytest.mark.filterwarnings("ignore:The class `InMemoryChatMessageHistory` was deprecated")
+def test_a_message_taken_out_of_the_users_own_history_leaves_the_notes(tmp_path):
+    own = InMemoryChatMessageHistory(messages=[SECRET, AIMessage("Noted."), *plan()])
+    subject = ContextWindowHistory(model="gpt-4o", max_tokens=600, store=own, notes=tmp_path).window
+    subject.build()
+    assert "K7731" in noted(tmp_path)
+    del own.messages[0]
+    assert "K7731" not in repr(subject.build().to_openai()) + noted(tmp_path)

@@ -50,7 +50,8 @@ def rebuilt(log: LogReader, view: View, old: Checkpoint, frame: Frame) -> View:
             unread = [m for m in evicted if (m.seq or 0) > old.upto or m.seq in old.survivors]
         items = carried if afresh else tuple(item for item in view.items if item.first <= upto)
         summary = log.mode.summarise(log, view._replace(items=items), unread, limits)
-        upto = max(upto, newest_shown(log, view))
+        # What the old summary has read may be shown again, but deleting it must still undo this checkpoint.
+        upto = max(upto, newest_shown(log, view), old.upto if summary.items else 0)
     return checkpointed(log, view, kept, summary, limits, frame, "options", upto)
 
 

@@ -1,4 +1,9 @@
-"""Deleting text from a session, from the sessions that were started from it, and from the notes."""
+"""Deletes what was derived from a session's text and lies outside it.
+
+A store deletes a message's index entries and vectors with it, and `unread.py` says which checkpoints go.
+Every route then states its `Loss`, and `erase` takes that out of the sessions that were started from this
+one, the sessions of its sub-agents, and the notes folder.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -9,9 +14,10 @@ from shared_core.engine.compaction.expiry import unexpired
 from shared_core.engine.compaction.summary import without_model
 from shared_core.engine.edits import forget as forgetting
 from shared_core.engine.edits.lineage import Origin, heirs_of, origin_of, stamp
-from shared_core.engine.edits.reconcile import reconcile, unchanged
+from shared_core.engine.edits.reconcile import Difference
 from shared_core.engine.edits.replace import replace_history
 from shared_core.engine.edits.session_summary import whole_summary
+from shared_core.engine.edits.sub_sessions import may_have_passed_on, sub_sessions
 from shared_core.engine.log import Log
 from shared_core.engine.log_reader import LogReader
 from shared_core.engine.queries.past import newest_before
@@ -22,7 +28,7 @@ from shared_core.stores.base import Store
 from shared_core.text.index.postings import MAX_SEQ
 
 
-class _Loss(NamedTuple):
+class Loss(NamedTuple):
     """What a session no longer holds."""
 
     seqs: Collection[int] = ()
@@ -30,6 +36,8 @@ class _Loss(NamedTuple):
     """Every message above this one. Their numbers may be given out again."""
     carried: bool = False
     """Some of the summary that it started with."""
+    passed_on: bool = False
+    """Text that a sub-agent may have been given."""
 
     def includes(self, seq: int) -> bool:
         return seq > self.after or seq in self.seqs
@@ -38,13 +46,17 @@ class _Loss(NamedTuple):
         return self.carried or self.after < origin.upto or any(seq <= origin.upto for seq in self.seqs)
 
 
-_EVERYTHING = _Loss(after=0, carried=True)
+EVERYTHING = Loss(after=0, carried=True, passed_on=True)
 
 
 def forget(log: Log, seqs: Collection[int]) -> int:
     found = {entry.seq for entry in log.store.fetch(log.key, seqs)}
+    if not found:
+        return 0
+    tail = log.store.read(log.key, min(found))
+    passed_on = may_have_passed_on(tail, [entry.message for entry in tail if entry.seq not in found])
     if count := forgetting.forget(log, seqs):
-        _follow(log, _Loss(found))
+        follow(log, Loss(found, passed_on=passed_on))
     return count
 
 
@@ -53,33 +65,51 @@ def replace_all(log: Log, messages: Sequence[Message]) -> None:
     if not messages:
         while (head := store.head(key)).messages or head.checkpoint:
             store.replace(key, head, after=0, checkpoint=0, entries=[])
-        _follow(log, _EVERYTHING)
+        follow(log, EVERYTHING)
         return
-    old = store.read(key) if log.notes or any(heirs_of(store, key)) else []
-    difference = reconcile(old, messages, unchanged)
-    # With no message in common the history is another one, and what was carried into it goes too.
-    loss = _Loss(after=difference.after) if difference.kept else _EVERYTHING
-    had_carried = not difference.kept and origin_of(store, key) is not None
-    replace_history(log, messages)
-    if difference.dropped or had_carried:
-        _follow(log, loss)
+    had_carried = origin_of(store, key) is not None
+    difference = replace_history(log, messages)
+    if difference.dropped or (had_carried and not difference.kept):
+        follow(log, loss_of(difference))
+
+
+def loss_of(difference: Difference) -> Loss:
+    """With no message in common the history is another one, and what was carried into it goes too."""
+    kept, dropped, new, after = difference
+    return Loss(after=after, carried=not kept, passed_on=may_have_passed_on(dropped, new))
 
 
 def drop(store: Store, key: SessionKey, notes: NotesFolder | None) -> bool:
-    """Delete the whole session. Returns whether there was one."""
+    """Delete the whole session. Returns whether there was one, or one of a sub-agent of it."""
     # Its events lead to its heirs, so they are dealt with first.
-    reached = _Eraser(store, None).reach(key, _EVERYTHING)
+    had_subs = erase(store, key, EVERYTHING, notes)
     dropped = store.drop(key)
-    _forget_notes(notes, reached)
-    return dropped
+    _forget_notes(notes, [key])  # A compaction may have written since.
+    return dropped or had_subs
 
 
-def _follow(log: Log, loss: _Loss) -> None:
-    notes, reached = log.notes, _Eraser(log.store, log).reach(log.key, loss)
+def follow(log: Log, loss: Loss) -> None:
+    """`erase`, with the summaries made again from what is left."""
+    notes = log.notes
     had_latest = notes and notes.latest_summary()
-    _forget_notes(notes, reached)
-    if notes and had_latest and not notes.latest_summary() and (view := log.view()).checkpoint:
+    erase(log.store, log.key, loss, notes, log)
+    view = log.view()  # The cached one holds the text.
+    if notes and had_latest and not notes.latest_summary() and view.checkpoint:
         log.write_notes(view)
+
+
+def erase(
+    store: Store, key: SessionKey, loss: Loss, notes: NotesFolder | None, log: Log | None = None
+) -> bool:
+    """Take `loss` out of all that came of the session. Returns whether a sub-agent's session went."""
+    eraser = _Eraser(store, log)
+    reached = eraser.reach(key, loss)
+    subs = sub_sessions(store, key) if loss.passed_on else []
+    for sub in subs:
+        reached += eraser.reach(sub, EVERYTHING)
+        store.drop(sub)
+    _forget_notes(notes, reached)
+    return bool(subs)
 
 
 def _forget_notes(notes: NotesFolder | None, keys: Sequence[SessionKey]) -> None:
@@ -93,7 +123,7 @@ class _Eraser(NamedTuple):
     log: Log | None
     """Gives the settings to summarise again with. Without it, a carried summary is only deleted."""
 
-    def reach(self, key: SessionKey, loss: _Loss) -> list[SessionKey]:
+    def reach(self, key: SessionKey, loss: Loss) -> list[SessionKey]:
         """Take `loss` out of every session that descends from `key`. Returns `key`, and those changed."""
         reached = [key]
         waiting = [(key, loss)]
@@ -105,7 +135,7 @@ class _Eraser(NamedTuple):
                     waiting.append((heir, lost))
         return reached
 
-    def _carry_again(self, parent: SessionKey, heir: SessionKey, loss: _Loss) -> _Loss | None:
+    def _carry_again(self, parent: SessionKey, heir: SessionKey, loss: Loss) -> Loss | None:
         store = self.store
         found = origin_of(store, heir)
         if found is None or not loss.touches(found[0]):
@@ -114,14 +144,14 @@ class _Eraser(NamedTuple):
         stale = {n: mark for n, (seq, mark) in enumerate(origin.copies, 1) if loss.includes(seq)}
         copies = {entry.seq for entry in store.fetch(heir, stale) if stamp(entry.message) == stale[entry.seq]}
         origin = origin._replace(upto=min(origin.upto, loss.after))
-        summary = () if loss is _EVERYTHING else self._summary(parent, origin.upto)
+        summary = () if loss.carried and not loss.after else self._summary(parent, origin.upto)
         self._restart(heir, copies, origin.on(replace(first, summary=summary)))
         if self.log and self.log.settings.fingerprint == first.fingerprint and self.log.settings.auto_compact:
             # Left to the next prompt, this would send the heir's messages to a model again.
             log = Log(store, heir, self.log.settings, self.log.mode)
             view = log.view()
             settle(log, view, log.frame(view), use_model=False)
-        return _Loss(copies, carried=True)
+        return Loss(copies, carried=True)
 
     def _summary(self, key: SessionKey, upto: int) -> tuple[SummaryItem, ...]:
         if self.log is None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from shared_core.engine.edits.unread import last_unread
 from shared_core.messages import Message
 from shared_core.records import Entry, Head, SessionKey
 from shared_core.stores.base import Store
@@ -45,7 +46,7 @@ def checkpoint_for(store: Store, key: SessionKey, head: Head, kept: Sequence[Ent
     """The same for a log that ends with the turn `kept`. A summary carried into an empty log survives."""
     end = kept[-1].seq if kept else 0
     user = next((entry.seq for entry in reversed(kept) if entry.message.role == "user"), 0)
-    for number in range(head.checkpoint, 0, -1):
+    for number in range(last_unread(store, key, head, end + 1), 0, -1):
         point = store.checkpoint(key, number)
         if point and (
             point.at <= end or (point.upto < end and (user > point.upto or user in point.survivors))

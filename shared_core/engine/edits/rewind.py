@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from shared_core.engine.edits.forget_descendants import _follow, _Loss
+from shared_core.engine.edits.forget_descendants import Loss, follow
 from shared_core.engine.edits.pin import restore_pins
 from shared_core.engine.edits.reconcile import checkpoint_for
+from shared_core.engine.edits.sub_sessions import may_have_passed_on
 from shared_core.engine.log import Log
 from shared_core.messages import Message
 from shared_core.records import Entry, Head
@@ -30,8 +31,7 @@ def rewind(log: Log, turns: int) -> list[Message]:
                 break
         if number < head.checkpoint:
             restore_pins(log, [seq for seq in head.pins if seq <= after])
-        _follow(log, _Loss(after=after))
-    log.view()  # The cached one holds the text.
+        follow(log, Loss(after=after, passed_on=may_have_passed_on(tail[cut:], ())))
     return [entry.message for entry in tail[cut:]]
 
 

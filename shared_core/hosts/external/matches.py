@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 
-from shared_core.engine.edits.reconcile import reconcile, surviving_checkpoint
+from shared_core.engine.edits.reconcile import Difference, reconcile, surviving_checkpoint
 from shared_core.messages import Message
 from shared_core.records import Entry, Head, SessionKey
 from shared_core.stores.base import Store
@@ -37,10 +37,17 @@ def carried(held: Sequence[Entry], read: Sequence[Message], count: Count) -> lis
     return entries
 
 
-def follow(store: Store, key: SessionKey, head: Head, read: Sequence[Message], count: Count) -> bool:
-    """Make the session hold `read`. False if another writer has changed it since `head`."""
+def follow(
+    store: Store,
+    key: SessionKey,
+    head: Head,
+    read: Sequence[Message],
+    count: Count,
+    lost: Callable[[Difference], object],
+) -> bool:
+    """Make the session hold `read`, and tell `lost` of a deletion. False if it has changed since `head`."""
     held = store.read(key, 1, head.seq)
-    kept, dropped, new, after = reconcile(held, read, same)
+    kept, dropped, new, after = difference = reconcile(held, read, same)
     if not dropped and not new:
         return store.head(key).messages == len(kept)
     entries = carried(dropped, new, count)
@@ -49,7 +56,10 @@ def follow(store: Store, key: SessionKey, head: Head, read: Sequence[Message], c
     if not dropped and len(ids) == len(set(ids)):
         return store.head(key) == head and store.append(key, entries)[0].messages == len(read)
     number = surviving_checkpoint(store, key, head, kept)
-    return store.replace(key, head, after=after, checkpoint=number, entries=entries)
+    replaced = store.replace(key, head, after=after, checkpoint=number, entries=entries)
+    if replaced and dropped:
+        lost(difference)
+    return replaced
 
 
 def _calls(message: Message) -> list[tuple[str, str, str]]:

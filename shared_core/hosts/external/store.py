@@ -4,15 +4,19 @@ import os
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime, timezone
+from functools import partial
 from types import EllipsisType
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
+from shared_core.engine.edits.forget_descendants import erase, loss_of
+from shared_core.engine.edits.reconcile import Difference
 from shared_core.errors import StoreError, warn
 from shared_core.hosts.external import recent
 from shared_core.hosts.external.history import History, attempt, messages_in, rewrite
 from shared_core.hosts.external.matches import follow
 from shared_core.messages import Message, digest, evolve
+from shared_core.notes import notes_for
 from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
 from shared_core.stores.base import Contents, Matches, SessionInfo, Store, numbered
 from shared_core.stores.choice import open_store
@@ -44,7 +48,9 @@ class MirrorStore:
         sidecar: Store | str | os.PathLike[str] | None,
         counter: Counter,
         clock: Callable[[], datetime] | None = None,
+        notes: str | os.PathLike[str] | None = None,
     ) -> None:
+        self._notes = notes
         self._history_of, self._counter, self._clock = history_of, counter, clock
         self._own, self._transient = open_store(sidecar), sidecar is None
         self._opened = self._own is not sidecar
@@ -175,7 +181,7 @@ class MirrorStore:
             if self._transient and messages and not head.epoch:
                 recent.seed(self._own, key, messages)
                 head = self._own.head(key)
-            if follow(self._own, key, head, messages, self._counted):
+            if follow(self._own, key, head, messages, self._counted, partial(self._erase, key)):
                 self._seen.add(key)
                 if self._transient:
                     recent.sessions.put((self._own, key), None)
@@ -184,6 +190,10 @@ class MirrorStore:
             f"Other writers changed the session during each of {_TRIES} reads. Check that no two chat "
             "histories have the same session_id and user_id in one sidecar."
         )
+
+    def _erase(self, key: SessionKey, difference: Difference) -> None:
+        """Delete what came of the messages that the user took out of the history."""
+        erase(self, key, loss_of(difference), notes_for(self._notes, key.user_id))
 
     def _edit(
         self, key: SessionKey, expected: Head, keeps: Callable[[int], bool], entries: Sequence[Entry]
