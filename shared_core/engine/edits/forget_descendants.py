@@ -50,6 +50,7 @@ EVERYTHING = Loss(after=0, carried=True, passed_on=True)
 
 
 def forget(log: Log, seqs: Collection[int]) -> int:
+    log.store.head(log.key)  # A store over the user's own history reads that now.
     found = {entry.seq for entry in log.store.fetch(log.key, seqs)}
     if not found:
         return 0
