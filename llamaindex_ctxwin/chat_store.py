@@ -6,6 +6,7 @@ from llama_index.core.base.llms.types import ChatMessage
 from llama_index.core.storage.chat_store import BaseChatStore
 from pydantic import PrivateAttr
 
+from llamaindex_ctxwin.copies import fresh, stamp
 from llamaindex_ctxwin.saved_session import load, save
 from llamaindex_ctxwin.session import ChatSession
 from shared_core.errors import InvalidOptionError
@@ -50,12 +51,13 @@ class SessionChatStore(BaseChatStore):
         return messages or None
 
     def delete_message(self, key: str, idx: int) -> ChatMessage | None:
-        messages = self.get_messages(key)
+        window = self._at(key).window
+        messages = window.history()
         if not -len(messages) <= idx < len(messages):
             return None
         deleted = messages.pop(idx)
-        self._session.set(messages)
-        return deleted
+        window.replace(messages)
+        return stamp(fresh(deleted), deleted)
 
     def delete_last_message(self, key: str) -> ChatMessage | None:
         return self.delete_message(key, -1)

@@ -14,6 +14,7 @@ from llamaindex_ctxwin.templates import shield
 from llamaindex_ctxwin.usage import Reporter
 from shared_core import ContextWindow, Message
 from shared_core.errors import warn, whole_number
+from shared_core.hosts.host_list import follow_list
 from shared_core.hosts.returned_prompt import Receipt, set_history
 from shared_core.messages import ORIGIN, evolve
 from shared_core.prompt import Prompt
@@ -147,7 +148,7 @@ class ChatSession:
         for n, (chat, source) in enumerate(zip(chats, sources, strict=True)):
             if isinstance(source, Message) and fresh(source) == chat:
                 messages[n] = source
-        self.window.replace(messages)
+        follow_list(self.window._log, messages)
 
     def _open_question(self, newest: int) -> str | None:
         """The text of the newest user message, unless a finished reply follows it."""

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from shared_core.hosts.host_list import follow_list
 from shared_core.hosts.list_cache import leading_system
 from shared_core.messages import REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message
 from shared_core.providers.alternation import BRIDGE, JOINT
@@ -44,7 +45,7 @@ def set_history(window: ContextWindow, messages: Sequence[Message], receipt: Rec
     else:
         tail = _tail_by_content(window, key, messages) if head.messages else None
     if tail is None:
-        window.replace(messages)
+        follow_list(window._log, messages)
     elif tail:
         window.add_many(tail)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from shared_core.engine.edits.forget_descendants import replace_all
 from shared_core.engine.edits.reconcile import common_prefix, unchanged
 from shared_core.engine.edits.sub_sessions import marked
 from shared_core.engine.modes import open_log
+from shared_core.hosts.host_list import follow_list
 from shared_core.hosts.list_cache import without_ids
 from shared_core.messages import Message
 from shared_core.options.settings import Settings
@@ -34,7 +34,7 @@ class Mirror:
             if new := messages[len(old) :]:
                 head, _ = self._store.append(key, log.entries_for(without_ids(new)))
         else:
-            replace_all(log, without_ids(messages))
+            follow_list(log, without_ids(messages))
             head = self._store.head(key)
         # Otherwise another writer came between, and the next call repairs it.
         if head.messages == len(messages):

@@ -72,6 +72,33 @@ def test_the_postings_are_the_same_after_any_edits(stores, seed):
         assert memory == sqlite == postgres
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_list_that_differs_in_a_few_places_is_stored_alike(stores, seed):
+    dice, terms = random.Random(seed), {field_term("sitting")}
+
+    def drawn(n):
+        time = START + timedelta(minutes=n + dice.choice([0, 0, 90]))
+        name, pinned = dice.choice([None, f"id{n}"]), dice.random() < 0.1
+        return entry(words(dice.randint(0, 5), dice.randrange(99)), created_at=time, id=name, pinned=pinned)
+
+    entries = list(map(drawn, range(250)))
+    for _ in range(6):
+        after = dice.choice([0, dice.randrange(200)]) if stores[0].head(KEY).seq else 0
+        for n in [after, *dice.choices(range(after, len(entries)), k=3)]:
+            entries[n] = drawn(n)
+        entries = entries[: len(entries) - dice.randrange(4)]
+        entries += [drawn(len(entries) + n) for n in range(dice.randrange(4))]
+        seen = []
+        for each in stores:
+            assert each.replace(KEY, each.head(KEY), after=after, checkpoint=0, entries=entries[after:])
+            messages = [stored.message for stored in each.read(KEY)]
+            terms |= set(postings_of(messages, list(map(terms_of, messages)), None))
+            head, retried = each.append(KEY, [given for given in entries if given.message.id])
+            seen.append((head._replace(epoch=0), messages, retried, each.lookup(KEY, terms)))
+        assert seen[0] == seen[1] == seen[2]
+        assert seen[0][0].messages == len(entries)
+
+
 @pytest.mark.parametrize("filler", [2, 300], ids=["recent", "packed"])
 def test_a_sitting_outlives_its_first_message(store, filler):
     days = [["I bought a kettle.", "Noted."], ["Hello.", "I bought a toaster.", "Noted."], ["Hm."] * filler]

@@ -7,6 +7,7 @@ from shared_core.engine.edits.reconcile import Difference, reconcile, surviving_
 from shared_core.messages import Message
 from shared_core.records import Entry, Head, SessionKey
 from shared_core.stores.base import Store
+from shared_core.stores.scrub_scope import without_scrub
 
 Count = Callable[[Message], Entry]
 
@@ -56,9 +57,10 @@ def follow(
     if not dropped and len(ids) == len(set(ids)):
         return store.head(key) == head and store.append(key, entries)[0].messages == len(read)
     number = surviving_checkpoint(store, key, head, kept)
-    replaced = store.replace(key, head, after=after, checkpoint=number, entries=entries)
-    if replaced and dropped:
-        lost(difference)
+    with without_scrub():
+        replaced = store.replace(key, head, after=after, checkpoint=number, entries=entries)
+        if replaced and dropped:
+            lost(difference)
     return replaced
 
 

@@ -36,7 +36,7 @@ class Draft(NamedTuple):
     @classmethod
     def of(cls, entry: Entry) -> "Draft":
         message = entry.message
-        return cls(entry, _record(entry), terms_of(message), _mark(message))
+        return cls(entry, record_of(entry), terms_of(message), mark_of(message))
 
 
 @dataclass
@@ -100,14 +100,14 @@ class SessionRow:
         if removed:
             MESSAGES.remove(scope, after + 1, MAX_SEQ)
             index.remove(scope, after + 1, MAX_SEQ)
-            marks = filter(None, (_mark(entry.message) for entry in removed))
+            marks = filter(None, (mark_of(entry.message) for entry in removed))
             sql = f"DELETE FROM ids WHERE {MINE} AND mark = ? AND seq > ?"
             scope.run_many(sql, [(mark, after) for mark in marks])
             scope.run(f"DELETE FROM vectors WHERE {MINE} AND seq > ?", after)
-            self._count(self._plain())
+            self.recount()
         if checkpoint < self.head.checkpoint:
             CHECKPOINTS.remove(scope, checkpoint + 1, self.head.checkpoint)
-        self.head = truncated(self.head, removed, self._newest(after), checkpoint)
+        self.head = truncated(self.head, removed, self.newest(after), checkpoint)
 
     def remove(self, seqs: Collection[int], checkpoint: int) -> None:
         """Delete these messages with all that came of them, and the checkpoints above one."""
@@ -116,19 +116,19 @@ class SessionRow:
             gone = [entry.seq for entry in removed]
             MESSAGES.rewrite(scope, dict.fromkeys(gone, b""))
             self._unindex(set(gone))
-            marks = [(mark, entry.seq) for entry in removed if (mark := _mark(entry.message))]
+            marks = [(mark, entry.seq) for entry in removed if (mark := mark_of(entry.message))]
             scope.run_many(f"DELETE FROM ids WHERE {MINE} AND mark = ? AND seq = ?", marks)
             scope.run_many(f"DELETE FROM vectors WHERE {MINE} AND seq = ?", [(seq,) for seq in gone])
-            self._count(self._plain())
+            self.recount()
         if checkpoint < self.head.checkpoint:
             CHECKPOINTS.remove(scope, checkpoint + 1, self.head.checkpoint)
-        self.head = thinned(self.head, removed, self._newest(self.head.seq), checkpoint)
+        self.head = thinned(self.head, removed, self.newest(self.head.seq), checkpoint)
 
     def set_pinned(self, seq: int, pinned: bool) -> None:
         for entry in self.fetch([seq]):
             self.head, changed = repinned(self.head, entry, pinned)
-            MESSAGES.rewrite(self.scope, {seq: _record(changed)})
-            self._count(self._plain())
+            MESSAGES.rewrite(self.scope, {seq: record_of(changed)})
+            self.recount()
 
     def existing(self, seqs: Collection[int]) -> list[int]:
         """Those of `seqs` that are in the log."""
@@ -151,6 +151,10 @@ class SessionRow:
                 CHECKPOINTS.pack(scope, [(seq, unseal(blob)) for seq, blob in rows])
         scope.run("INSERT INTO checkpoints VALUES (?, ?, ?, ?)", number, seal(data))
         self.head = self.head._replace(checkpoint=number)
+
+    def recount(self) -> None:
+        """Count the plain rows again, after some have changed."""
+        self._count(self._plain())
 
     def state(self) -> tuple[bytes, int, int]:
         """The columns of the session's row that change."""
@@ -177,7 +181,7 @@ class SessionRow:
     def _count(self, rows: Sequence[tuple[int, bytes, bytes]]) -> None:
         self.plain_rows, self.plain_bytes = len(rows), sum(len(data) for _, _, data in rows)
 
-    def _newest(self, upto: int) -> Entry | None:
+    def newest(self, upto: int) -> Entry | None:
         return next(iter(_entries(MESSAGES.before(self.scope, upto + 1))), None)
 
     def _unindex(self, gone: set[int]) -> None:
@@ -188,7 +192,7 @@ class SessionRow:
         scope, packed, fresh = self.scope, MESSAGES.last_packed(self.scope), {}
         ends = [seq for seq in gone if seq + 1 not in gone]
         for entry in _entries(list({record for seq in ends for record in MESSAGES.after(scope, seq)})):
-            message, previous = entry.message, self._newest(entry.seq - 1)
+            message, previous = entry.message, self.newest(entry.seq - 1)
             before = previous.message.created_at if previous else None
             pairs = write_pairs(postings_of([message], [terms_of(message)], before))
             if entry.seq > packed:
@@ -198,7 +202,7 @@ class SessionRow:
         index.revise(scope, dict.fromkeys(gone, b"") | fresh)
 
 
-def _record(entry: Entry) -> bytes:
+def record_of(entry: Entry) -> bytes:
     message = entry.message
     bare = entry if message.seq is None else entry._replace(message=evolve(message, seq=None))
     return dump(entry_to_json(bare))
@@ -208,7 +212,7 @@ def _entries(records: Sequence[Record]) -> list[Entry]:
     return [entry_from_json(load(data), seq) for seq, data in records]
 
 
-def _mark(message: Message) -> bytes | None:
+def mark_of(message: Message) -> bytes | None:
     """What a retry of `message` has in common with it."""
     if message.id is None:
         return None

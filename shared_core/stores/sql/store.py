@@ -12,6 +12,7 @@ from shared_core.stores import codec
 from shared_core.stores.base import Contents, Matches, SessionInfo, listing, new_epoch, unbroken
 from shared_core.stores.sql import index, reindex
 from shared_core.stores.sql.blobs import dump, load, unseal
+from shared_core.stores.sql.overwrite import replace_tail
 from shared_core.stores.sql.scope import MINE, Row, Scope, Transaction
 from shared_core.stores.sql.session import CHECKPOINTS, Draft, SessionRow
 from shared_core.text.index.postings import MAX_SEQ
@@ -48,8 +49,14 @@ class SQLStore(ABC):
         """Like `_writing`, for all of a user's sessions. Override it if `_writing` locks less than a user."""
         return self._writing(SessionKey(user_id, ""))
 
-    def _erased(self) -> None:  # noqa: B027
-        """Called once a deletion is committed, for a backend that can scrub what it left behind."""
+    def _dropping(self, db: Transaction) -> None:  # noqa: B027
+        """Called in a transaction that has dropped a session, for a backend to note that a scrub is due."""
+
+    def _erased(self, *, deleted: bool = True) -> None:  # noqa: B027
+        """Called once a deletion is committed, for a backend that can scrub what it left behind.
+
+        If nothing was `deleted`, it only finishes a scrub that was cut short.
+        """
 
     def upgrade(self) -> None:
         """Migrate a database of an older format now. Otherwise the first write does."""
@@ -80,9 +87,7 @@ class SQLStore(ABC):
             if (session.head if session else Head()) != expected:
                 return False
             session = session or _create(db, key)
-            session.truncate(after, checkpoint)
-            deleted = session.head.messages < expected.messages or checkpoint < expected.checkpoint
-            session.extend(drafts)
+            deleted = replace_tail(session, after, checkpoint, drafts)
             _save(session, key)
         if deleted:
             self._erased()
@@ -95,7 +100,8 @@ class SQLStore(ABC):
                 return not session and expected == Head()
             session.remove(set(seqs), checkpoint)
             _save(session, key)
-        self._erased()
+        if session.head.messages < expected.messages or checkpoint < expected.checkpoint:
+            self._erased()
         return True
 
     def set_pinned(self, key: SessionKey, expected: Head, seq: int, pinned: bool) -> bool:
@@ -130,15 +136,16 @@ class SQLStore(ABC):
 
     def drop(self, key: SessionKey) -> bool:
         with self._writing(key) as db:
-            dropped = _drop(db, _SESSION, _names(key))
-        # Even if nothing was there, so that calling again finishes a scrub which was cut short.
-        self._erased()
+            if dropped := _drop(db, _SESSION, _names(key)):
+                self._dropping(db)
+        self._erased(deleted=bool(dropped))
         return bool(dropped)
 
     def drop_user(self, user_id: str) -> int:
         with self._writing_user(user_id) as db:
-            dropped = _drop(db, _USER, _user_names(user_id))
-        self._erased()
+            if dropped := _drop(db, _USER, _user_names(user_id)):
+                self._dropping(db)
+        self._erased(deleted=bool(dropped))
         return dropped
 
     def sessions(self, user_id: str | EllipsisType | None = ...) -> list[SessionInfo]:

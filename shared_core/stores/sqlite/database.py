@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from shared_core.errors import StoreError, warn
-from shared_core.stores.scrub_scope import may_scrub
 from shared_core.stores.sql.scope import Transaction
 from shared_core.stores.sqlite import demand, schema, upkeep
 from shared_core.stores.sqlite.transaction import SQLiteTransaction
@@ -95,10 +94,10 @@ class Database:
         except (sqlite3.Error, OverflowError) as error:
             raise StoreError(self._explain(error)) from error
 
-    def erase(self, user: object, settings: ConnectionOptions) -> None:
+    def erase(self, user: object, settings: ConnectionOptions, *, deleted: bool) -> None:
         """Take what was deleted out of the file's and the journal's bytes. The deletion itself stands."""
-        failure, scrub = None, settings.scrub and may_scrub.get()
-        for step in (upkeep.rewrite, upkeep.empty_journal) if scrub else (upkeep.empty_journal,):
+        failure, rewrite = None, upkeep.rewrite if deleted else upkeep.rewrite_if_due
+        for step in (rewrite, upkeep.empty_journal) if settings.scrub else (upkeep.empty_journal,):
             try:
                 self._release(self._acquire(user, settings, step))
             except sqlite3.Error as error:
@@ -106,6 +105,13 @@ class Database:
         if failure:
             self._stale_journal = True
             warn(f"The deletion is stored, but its text may stay on the disk for now: {failure}")
+
+    def erase_journal(self, user: object, settings: ConnectionOptions) -> None:
+        """Empty the journal without waiting. If another connection is in the way, a later write does it."""
+        try:
+            self._release(self._acquire(user, settings._replace(timeout=0), upkeep.empty_journal))
+        except sqlite3.Error:
+            self._stale_journal = True
 
     def _acquire(
         self, user: object, settings: ConnectionOptions, step: Callable[[sqlite3.Connection], None]

@@ -7,8 +7,10 @@ from typing import Any
 
 from shared_core.errors import InvalidOptionError
 from shared_core.records import SessionKey
+from shared_core.stores.scrub_scope import may_scrub
 from shared_core.stores.sql.scope import Transaction
 from shared_core.stores.sql.store import SQLStore
+from shared_core.stores.sqlite import upkeep
 from shared_core.stores.sqlite.database import ConnectionOptions, database_at
 
 _MAX_TIMEOUT = 86_400
@@ -19,7 +21,8 @@ class SQLiteStore(SQLStore):
 
     `timeout` is how many seconds a write waits for another process's. A finished write survives a crash of
     the process; with `durable=True` it also survives a power cut, at the cost of a disk flush.
-    A deletion rewrites the file, so that no byte of the text stays; `scrub=False` only overwrites its rows.
+    A deletion rewrites the file, so that no byte of the text stays; `scrub=False` only overwrites its rows,
+    as a rewind always does.
     """
 
     def __init__(
@@ -67,5 +70,12 @@ class SQLiteStore(SQLStore):
     def _writing(self, key: SessionKey) -> AbstractContextManager[Transaction]:
         return self._database.transaction(self, self._settings, write=True)
 
-    def _erased(self) -> None:
-        self._database.erase(self, self._settings)
+    def _dropping(self, db: Transaction) -> None:
+        if self._settings.scrub:
+            upkeep.note_rewrite_due(db)
+
+    def _erased(self, *, deleted: bool = True) -> None:
+        if may_scrub.get():
+            self._database.erase(self, self._settings, deleted=deleted)
+        else:
+            self._database.erase_journal(self, self._settings)

@@ -3,11 +3,13 @@
 import sqlite3
 from contextlib import suppress
 
+from shared_core.stores.sql.scope import Transaction
 from shared_core.stores.sqlite import schema
 from shared_core.stores.sqlite.transaction import SQLiteTransaction
 
 _JOURNAL_BYTES = 8 << 20
 _DRAIN_MILLISECONDS = 20
+_DUE = "rewrite_due"
 
 
 def prepare(connection: sqlite3.Connection, path: str) -> None:
@@ -32,6 +34,17 @@ def rewrite(connection: sqlite3.Connection) -> None:
     # When SQLite moves rows between pages it leaves copies in the unused middle of a page, and
     # secure_delete never reaches those. Only writing every page afresh does.
     connection.execute("VACUUM")
+    connection.execute(f"DROP TABLE IF EXISTS {_DUE}")
+
+
+def note_rewrite_due(db: Transaction) -> None:
+    """Leave a sign with a deletion, so that asking again finishes it if the rewrite is cut short."""
+    db.run(f"CREATE TABLE IF NOT EXISTS {_DUE} (unused)", ())
+
+
+def rewrite_if_due(connection: sqlite3.Connection) -> None:
+    if connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (_DUE,)).fetchall():
+        rewrite(connection)
 
 
 def empty_journal(connection: sqlite3.Connection) -> None:
