@@ -1,5 +1,6 @@
 """`with_memory`: a runnable that gives a chain its conversation."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -39,28 +40,35 @@ def with_memory(
     input_messages_key: str | None = None,
     history_messages_key: str | None = None,
     output_messages_key: str | None = None,
+    keep_stopped: bool = False,
     **options: Unpack[RunnableOptions],
 ) -> "MemoryRunnable":
     """`runnable` with a memory for each session. The keys are those of `RunnableWithMessageHistory`.
 
     Each call names its session in `config={"configurable": {"session_id": ..., "user_id": ...}}`.
+    With `keep_stopped`, a stream that ends early stores the question and the text that was read.
     `options` are those of `ContextWindow`; `model` and `summarizer` may be LangChain models.
     """
     if not (isinstance(runnable, Runnable | Mapping) or callable(runnable)):
         raise InvalidOptionError(f"runnable must be a chain or a model, not {type(runnable).__name__}.")
+    if not isinstance(keep_stopped, bool):
+        raise InvalidOptionError(f"keep_stopped must be True or False, not {keep_stopped!r:.60}.")
     keys = Keys(input_messages_key, history_messages_key, output_messages_key)
     chain = coerce_to_runnable(runnable)
     keys = keys.for_chain(chain)
     check_server_history(chain)
     check_history_place(chain, keys.messages_key)
-    return MemoryRunnable(with_plain_rewording(with_one_system(chain)), keys, options)
+    return MemoryRunnable(with_plain_rewording(with_one_system(chain)), keys, options, keep_stopped)
 
 
 class MemoryRunnable(Runnable[Any, Any]):
     """What `with_memory` returns."""
 
-    def __init__(self, runnable: Runnable[Any, Any], keys: Keys, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, runnable: Runnable[Any, Any], keys: Keys, options: Mapping[str, Any], keep_stopped: bool = False
+    ) -> None:
         self.name = "with_memory"
+        self._keep_stopped = keep_stopped
         self._runnable, self._keys = with_gates(runnable), keys
         self._overhead = Overhead(runnable, keys.messages_key)
         given, options = options, core_options(options, runnable)
@@ -117,8 +125,12 @@ class MemoryRunnable(Runnable[Any, Any]):
         return await self._acall_with_config(run, input, config)  # type: ignore[arg-type]
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Any]:
+        turn: Turn | None = None
+        chunks: list[Any] = []
+
         def run(_: Iterator[Any], config: RunnableConfig) -> Iterator[Any]:
-            turn, chunks = self._turn(input, config, kwargs), []
+            nonlocal turn
+            turn = self._turn(input, config, kwargs)
             while not turn.answered:
                 prepared = turn.prepare()
                 with turn.attempt(config) as watched:
@@ -128,15 +140,24 @@ class MemoryRunnable(Runnable[Any, Any]):
                         yield chunk
             turn.finish(joined(chunks))
 
-        yield from self._transform_stream_with_config(iter([input]), run, config)  # type: ignore[arg-type]
+        try:
+            yield from self._transform_stream_with_config(iter([input]), run, config)  # type: ignore[arg-type]
+        except BaseException as cause:
+            if self._keep_stopped and turn and chunks:
+                turn.stop(joined(chunks), cause)
+            raise
 
     async def astream(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AsyncIterator[Any]:
+        turn: Turn | None = None
+        shown: list[Any] = []
+
         async def inputs() -> AsyncIterator[Any]:
             yield input
 
         async def run(_: AsyncIterator[Any], config: RunnableConfig) -> AsyncIterator[Any]:
+            nonlocal turn
             turn, chunks = self._turn(input, config, kwargs), []
             while not turn.answered:
                 prepared = await off_loop(turn.prepare)
@@ -148,8 +169,15 @@ class MemoryRunnable(Runnable[Any, Any]):
                         yield chunk
             await off_loop(turn.finish, joined(chunks))
 
-        async for chunk in self._atransform_stream_with_config(inputs(), run, config):  # type: ignore[arg-type]
-            yield chunk
+        try:
+            async for chunk in self._atransform_stream_with_config(inputs(), run, config):  # type: ignore[arg-type]
+                shown.append(chunk)
+                yield chunk
+        except BaseException as cause:
+            if self._keep_stopped and turn and shown:
+                # A server whose client has left may cancel this wait as well.
+                await asyncio.shield(off_loop(turn.stop, joined(shown), cause))
+            raise
 
     def _turn(self, input: Any, config: RunnableConfig, kwargs: Mapping[str, Any]) -> Turn:
         ids = config.get("configurable", {})

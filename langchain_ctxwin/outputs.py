@@ -63,6 +63,23 @@ def messages_of(reply: Any, sent: Sequence[BaseMessage]) -> list[Message]:
         return to_messages([AIMessage(_as_text(items))])
 
 
+def has_reply(output: Any, key: str | None, echoed: Collection[str]) -> bool:
+    """Whether the start of a stream has reached the reply. A chain's input and documents come before it."""
+    if not isinstance(output, Mapping):
+        return True
+    if key:
+        return key in output
+    return any(name not in echoed and value and not _holds(value, Document) for name, value in output.items())
+
+
+def cut_short(messages: Sequence[Message]) -> list[Message]:
+    """Keep only the text of the last reply: providers refuse half a tool call, or unsigned reasoning."""
+    if not messages or messages[-1].role != "assistant":
+        return list(messages)
+    *whole, last = messages
+    return [*whole, Message("assistant", last.text, name=last.name)] if last.text.strip() else whole
+
+
 def _has_raw(output: Mapping[str, Any]) -> bool:
     return output.keys() >= WITH_RAW and isinstance(output["raw"], AIMessage)
 

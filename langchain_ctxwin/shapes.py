@@ -17,7 +17,7 @@ from langchain_core.runnables import (
 from langchain_core.runnables.base import RunnableBindingBase
 
 from langchain_ctxwin.convert import to_messages
-from langchain_ctxwin.outputs import WITH_RAW, messages_of, reply_in
+from langchain_ctxwin.outputs import WITH_RAW, cut_short, has_reply, messages_of, reply_in
 from shared_core.errors import InvalidMessageError, InvalidOptionError, warn
 from shared_core.messages import Message
 
@@ -90,6 +90,12 @@ class Keys:
                 echoed = {key}
         reply = reply_in(output, self.output_messages_key, echoed, parsed=self.parsed)
         return messages_of(reply, sent)
+
+    def partial_answer(self, output: Any, sent: Sequence[BaseMessage]) -> list[Message]:
+        """The same for the `output` of a stream that ended early."""
+        if not has_reply(output, self.output_messages_key, self._input_keys):
+            return []
+        return cut_short(self.answer(output, sent))
 
     def for_chain(self, chain: Runnable[Any, Any]) -> "Keys":
         """These keys, checked against what can be seen of `chain`'s output before it runs."""

@@ -1,6 +1,7 @@
 """One call of a chain with memory: all of its logic, in blocking form, apart from running the chain."""
 
 import math
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -21,7 +22,7 @@ from langchain_ctxwin.usage import harmless, report_calls
 from langchain_ctxwin.watch import Call, Watcher
 from shared_core.counters.base import Tool
 from shared_core.engine.overflow import RETRIES, Recovery
-from shared_core.errors import BudgetError, warn
+from shared_core.errors import BudgetError, CtxwinError, warn
 from shared_core.hosts.whole_request import Limit, Size, most_kept, prompt_beside, too_large
 from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message
 from shared_core.prompt import Prompt
@@ -37,7 +38,7 @@ class _NeedsRoomError(BudgetError):
 
 
 class Turn:
-    """`prepare` stores no message, so it can be repeated. Only `finish` does."""
+    """`prepare` stores no message, so it can be repeated. Only `finish` or `stop` does, once."""
 
     def __init__(
         self,
@@ -57,6 +58,7 @@ class Turn:
         self._watcher = Watcher(self._check, keep_calls=session.window.counter.margin > 0)
         self._known: dict[int, tuple[BaseMessage, Message]] = {}
         self._template = self._counted = self._added = self._needed = self._restarts = 0
+        self._unstored = threading.Semaphore()
         self.limits = limits
         self.history: list[BaseMessage] = []
         """What the chain was given, between the system prompt and the question."""
@@ -192,7 +194,22 @@ class Turn:
         """Store the question and the answer, both or neither."""
         self._session.room.note(self._added)
         report_calls(self._session.window, self._watcher.calls, self._model)
-        self._session.window.add_many([*self._question, *self._keys.answer(output, self._sent)])
+        self._store(self._keys.answer(output, self._sent))
+
+    def stop(self, shown: Any, cause: BaseException) -> None:
+        """Store the question and what was `shown` of the answer. A failure with no text may be retried."""
+        answer = self._keys.partial_answer(shown, self._sent)
+        if answer or not isinstance(cause, Exception):
+            try:
+                self._store(answer)
+            except CtxwinError as error:
+                # To raise would hide `cause`, and undo a cancellation.
+                warn(f"The stopped turn was not stored: {error}")
+
+    def _store(self, answer: Sequence[Message]) -> None:
+        # A stream may be cancelled while `finish` runs on another thread.
+        if self._unstored.acquire(blocking=False):
+            self._session.window.add_many([*self._question, *answer])
 
 
 def _is_pending(message: Message) -> bool:

@@ -272,3 +272,41 @@ def test_a_window_for_each_request_leaks_nothing(place, closed):
     assert after[0] - before[0] <= 3
     assert after[1] - before[1] <= 1
     assert after[2] - before[2] < 60 * 1000
+
+
+def test_among_many_writers_each_turn_is_either_stored_or_rewound_once(opened):
+    def work(name):
+        window, dropped = opened(), []
+        for n in range(12):
+            window.add_many(turn(name, n))
+            assert window.build().tokens <= 1500
+            if n % 3 == 0:
+                dropped += window.rewind()
+        return dropped
+
+    with ThreadPoolExecutor(6) as pool:
+        dropped = [message for part in pool.map(work, "abcdef") for message in part]
+    history = opened().history()
+    assert len(dropped) == 6 * 4 * 2
+    assert [message.seq for message in history] == list(range(1, len(history) + 1))
+    texts = [message.text for message in history + dropped]
+    assert texts[1::2] == [text.replace("asks", "hears") for text in texts[::2]]
+    assert sorted(texts[::2]) == sorted(f"{name} asks {n}" for name in "abcdef" for n in range(12))
+
+
+@posix
+def test_processes_that_regenerate_lose_no_turn(opened, place):
+    script = """
+def job(name):
+    with opened() as window:
+        for n in range(10):
+            window.add_many([user(f"{name} asks {n}"), assistant(f"{name} hears {n}")])
+            window.add_many(window.rewind())
+            window.build()
+
+wait(forked("abcd", job))
+"""
+    run(script, place)
+    texts = [message.text for message in opened().history()]
+    assert texts[1::2] == [text.replace("asks", "hears") for text in texts[::2]]
+    assert sorted(texts[::2]) == [f"{name} asks {n}" for name in "abcd" for n in range(10)]

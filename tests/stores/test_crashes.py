@@ -15,7 +15,8 @@ from tests.stores.test_concurrency import database, place  # noqa: F401
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork and SIGKILL")
 
 # Each life is forked from one interpreter, which saves its imports. It reports "s" as it starts to
-# summarise and "a" for each batch that was acknowledged, and dies a random moment after one of them.
+# summarise, "r" as it starts to rewind and "a" for each batch that was acknowledged, and dies a random
+# moment after one of them.
 LIVES = """
 import json, os, random, signal, sys, time
 from shared_core import ContextWindow
@@ -32,6 +33,11 @@ def live(life, pipe):
         window.add_many([user(text, id=f"{life}:{n}"), assistant(text)])
         os.write(pipe, b"a")
         window.build()
+        if "rewinds" in sys.argv:
+            drafts = [[user("zq7wombat", id=f"draft {life}:{k}"), assistant("zq7wombat")] for k in (1, 2)]
+            window.add_many(drafts[0] + drafts[1])
+            os.write(pipe, b"r")
+            assert len(window.rewind(2)) == 4
 
 dice, acknowledged = random.Random(int(sys.argv[2])), []
 ContextWindow(max_tokens=1500).add(user())
@@ -44,6 +50,8 @@ for life in range(int(sys.argv[3])):
         os._exit(1)
     os.close(pipe)
     sign, count = dice.choice([(b"a", dice.randint(1, 12)), (b"s", 1)])
+    if "rewinds" in sys.argv:
+        sign, count = b"r", dice.randint(1, 8)
     heard = b""
     with open(reports, "rb", buffering=0) as stream:
         while heard.count(sign) < count and (report := stream.read(1)):
@@ -79,3 +87,22 @@ def test_a_killed_writer_loses_nothing_that_was_acknowledged(place, seed, lives)
     if os.path.exists(place):
         with closing(sqlite3.connect(place)) as connection:
             assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_writer_killed_while_it_rewinds_leaves_whole_turns(place):  # noqa: F811
+    command = [sys.executable, "-c", LIVES, place, "3", "12", "rewinds"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    with ContextWindow(store=place, max_tokens=1500) as window:
+        history = window.history()
+        questions = history[::2]
+        assert [message.seq for message in history] == list(range(1, len(history) + 1))
+        assert [message.text for message in history[1::2]] == [message.text for message in questions]
+        for life, acknowledged in enumerate(json.loads(done.stdout)):
+            stored = [message.id for message in questions if message.id.startswith(f"{life}:")]
+            assert stored == [f"{life}:{n}" for n in range(len(stored))]
+            assert len(stored) - acknowledged in (0, 1)
+            assert sum(message.id.startswith(f"draft {life}:") for message in questions) in (0, 2)
+        drafts = {message.seq for message in history if "zq7wombat" in message.text}
+        assert {hit.message.seq for hit in window.search("zq7wombat", len(history))} == drafts
+        assert window.build(query="").messages[-1].text == history[-1].text
