@@ -69,6 +69,9 @@ def _read(path: Path) -> Marked:
 
 
 def _repeats(text: str, earlier: str) -> bool:
+    lines = {line for line in earlier.splitlines() if line.startswith("- ")}
+    if not lines.isdisjoint(text.splitlines()):
+        return True
     phrases = (phrase.strip(" -*#.") for phrase in _BREAK.split(earlier))
     return earlier in text or any(len(phrase.encode()) >= _TELLING and phrase in text for phrase in phrases)
 

@@ -12,11 +12,13 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from shared_core import InvalidOptionError, Sessions
+from shared_core import InvalidOptionError, NotesFolder, Sessions
+from shared_core.hosts.thread_fitter import ThreadFitter
+from shared_core.providers.reader import read_all
 from shared_core.records import SessionKey
 from shared_core.stores import MemoryStore, PostgresStore, SQLiteStore
 from shared_core.text.index.postings import terms_in
-from tests.chats import assistant, calls, chat, result, talk, text_of, user, window, words
+from tests.chats import MODEL, assistant, calls, chat, result, talk, text_of, user, window, words
 from tests.embeddings.toys import Toy
 from tests.postgres_server import fresh_name
 from tests.stores.fixtures import START, store  # noqa: F401
@@ -218,3 +220,23 @@ def test_exporting_a_session_that_was_never_written_leaves_the_file(tmp_path):
     with pytest.raises(InvalidOptionError, match="no session 'nope'"):
         Sessions(subject.store).export(file, session_id="nope")
     assert file.read_bytes() == before
+
+
+def test_a_bookmark_made_under_a_larger_budget_is_dropped_with_what_its_summary_read():
+    def fitted(max_tokens, messages, bookmark):
+        options = {"model": MODEL, "max_tokens": max_tokens, "policy": "summary", "summarizer": parrot}
+        return ThreadFitter(options).fit(SessionKey(None, "t"), read_all(messages), bookmark)
+
+    before, after = chat(60), [assistant(), *chat(14, start=60)]
+    messages = [*before, user("My code is zq0001x."), *after]
+    bookmark = fitted(2000, messages, fitted(600, messages, "").bookmark).bookmark
+    assert "zq0001x" not in text_of(fitted(2000, [*before, user("Never mind."), *after], bookmark).prompt)
+
+
+def test_a_short_line_that_another_session_carried_on_leaves_the_notes(tmp_path):
+    notes = NotesFolder(tmp_path)
+    notes.write_summary("# Summary\n- PIN: 7731\n- A line that had no room later", session_id="a", now=START)
+    notes.write_summary("# Summary\n- PIN: 7731\n- Tea, please", session_id="b", now=START)
+    notes.write_summary("# Summary\n- Nothing in common", session_id="c", now=START)
+    assert notes.forget("a") == 2
+    assert [path.name for path in tmp_path.rglob("*.md")] == ["latest-summary.md"]
