@@ -10,7 +10,7 @@ from shared_core.summarizers import ranks
 from shared_core.summarizers.statements.amendments import amended, bears_on_others
 from shared_core.summarizers.statements.quotations import Quotation, quotations
 from shared_core.summarizers.statements.replies import question_in, reply_quotations
-from shared_core.summarizers.statements.sentences import leans, prose, split, value_rank
+from shared_core.summarizers.statements.sentences import is_statement, leans, prose, split, value_rank
 from shared_core.summarizers.statements.substance import stands_alone
 from shared_core.text.cues import Cues
 from shared_core.text.quotes import one_line
@@ -94,7 +94,7 @@ def _found(
         said = quotations(message)
         own = all(found.own for found in said)
         if generous:
-            said = [found._replace(rank=found.rank or ranks.OTHER / 2) for found in said]
+            said = [q._replace(rank=q.rank or ranks.OTHER / 2 * is_statement(q.text, q.cues)) for q in said]
         for place, found in enumerate(_standing(said, len(message.text), tool_work)):
             if not (found.rank or (found.own and bears_on_others(found.cues))):
                 continue

@@ -87,10 +87,15 @@ def of_user(text: str, among: int) -> Sentence:
         rank = max(rank, ranks.FACT + own - 1)
     elif cues.finding >= _RULE_FROM:
         rank = max(rank, ranks.DECISION + cues.finding)
-    elif cues.courtesy + cues.request < LIKELY and text[-1] not in "?？" and among <= _TYPED:
+    elif among <= _TYPED and is_statement(text, cues):
         # A longer sentence says more, up to a point.
         rank = max(rank, ranks.OTHER + min(len(text), 80) / 80 * (1 - cues.courtesy))
     return Sentence(text, cues, rank)
+
+
+def is_statement(text: str, cues: Cues) -> bool:
+    """Whether it is no code, question, request or courtesy."""
+    return cues is not _NOT_SPEECH and cues.courtesy + cues.request < LIKELY and text[-1] not in "?？"
 
 
 def _doubted(cues: Cues, trust: float) -> Cues:
