@@ -5,6 +5,7 @@ from benchmarks.suite import (
     choices,
     cost,
     count,
+    deployments,
     evidence,
     external,
     meaning,
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "windows": windows.BENCHMARK,
     "middleware": middleware.BENCHMARK,
     "storage": storage.BENCHMARK,
+    "deployments": deployments.BENCHMARK,
     "workers": workers.BENCHMARK,
     "external": external.BENCHMARK,
     "meaning": meaning.BENCHMARK,  # last, since a failed download ends the run

@@ -1,6 +1,5 @@
 """Keeps one model's vectors up to date, and compares a query with them."""
 
-import threading
 from collections.abc import Mapping
 from itertools import islice
 from weakref import WeakKeyDictionary
@@ -11,7 +10,7 @@ from shared_core.embeddings.space import BATCH, Floats, Passages, Space
 from shared_core.messages import SYSTEM_ROLES, Message, aware
 from shared_core.records import SessionKey
 from shared_core.runtime.cache import BoundedCache
-from shared_core.stores.base import Store
+from shared_core.stores.base import Store, identity_of
 from shared_core.text.index.passages import end_of, source_of, spans
 from shared_core.text.index.postings import MOST_LISTED
 from shared_core.text.index.words import searchable_text
@@ -24,14 +23,15 @@ LONGEST_TEXT = 2000  # characters
 _HELD_BYTES = 128 << 20
 _HELD_QUERIES = 64
 
+_matrices: BoundedCache[object, Matrix] = BoundedCache(weight=_HELD_BYTES, reset_at_fork=True)
+"""They outlive windows, so that one made for each request reads only the new vectors."""
+
 
 class Library:
     """Shared by every window that has the same embedder. No lock is held while the model works."""
 
     def __init__(self, embedder: Embedder) -> None:
         self.space = Space(embedder)
-        self._lock = threading.Lock()
-        self._matrices: BoundedCache[tuple[int, SessionKey], Matrix] = BoundedCache(weight=_HELD_BYTES)
         self._queries: BoundedCache[str, Floats] = BoundedCache(_HELD_QUERIES)
 
     def cosines(
@@ -58,7 +58,7 @@ class Library:
                 for start in range(0, len(waiting), BATCH):
                     self._embed(embedder, store, key, matrix, waiting[start : start + BATCH], earlier)
                 matrix.turn = turn
-                self._matrices.put((id(store), key), matrix, matrix.size)  # It has grown.
+                _matrices.put(self._name(store, key), matrix, matrix.size)  # It has grown.
             found[key] = matrix.cosines(vector, seqs)
         return found
 
@@ -70,14 +70,16 @@ class Library:
             self._queries.put(text, vector)
         return vector
 
+    def _name(self, store: Store, key: SessionKey) -> object:
+        return identity_of(store), key, self.space.identity
+
     def _matrix(self, store: Store, key: SessionKey, epoch: int, seqs: range) -> Matrix:
-        name = (id(store), key)
-        with self._lock:
-            matrix = self._matrices.get(name)
-            if matrix is None or matrix.epoch != epoch:
-                matrix = Matrix(epoch, self.space.dimension)
-            matrix.cover(seqs)
-            self._matrices.put(name, matrix, matrix.size)
+        name = self._name(store, key)
+        matrix = _matrices.use(name, lambda: Matrix(epoch, self.space.dimension))
+        if matrix.epoch != epoch:
+            matrix = Matrix(epoch, self.space.dimension)
+        matrix.cover(seqs)
+        _matrices.put(name, matrix, matrix.size)
         if matrix.read < seqs[-1]:
             matrix.put(self.space.own(store.vectors(key, self.space.name, max(matrix.read, seqs[0] - 1))))
             matrix.read = seqs[-1]

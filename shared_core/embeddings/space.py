@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from shared_core.embeddings.embedder import Embedder
 from shared_core.errors import CtxwinError
+from shared_core.runtime.cache import BoundedCache
 from shared_core.runtime.threads import call
 
 Floats = NDArray[np.float32]
@@ -26,6 +27,9 @@ _MARK = 16  # bytes
 _MARK_SCALE = 32
 _NOISE = 0.2
 """How far the probes' vectors may move, as between two processors, and still be the same model's."""
+
+_seen: BoundedCache[tuple[str, bytes], None] = BoundedCache(64, reset_at_fork=True)
+"""The name and the first mark of each model that this process has used."""
 
 
 class EmbeddingError(CtxwinError):
@@ -74,6 +78,14 @@ class Space:
         usual = float((probes @ probes.T)[np.triu_indices(len(PROBES), 1)].mean())
         self.unrelated = usual if usual < 0.9 else 0.0
         """The cosine of unrelated texts: near 0 for some models, and 0.7 for others."""
+        same = (
+            (name, mark)
+            for name, mark in _seen.newest_first()
+            if name == self.name and self._is_own(np.frombuffer(mark, np.int8)[None])[0]
+        )
+        self.identity = next(same, (self.name, self._mark.tobytes()))
+        """Equal for all spaces of one model."""
+        _seen.put(self.identity, None)
 
     def fits(self, embedder: Embedder) -> bool:
         """Whether the model still answers as it did: an outage may have been a change of model."""

@@ -11,7 +11,7 @@ from shared_core.messages import Message
 from shared_core.options.settings import Settings
 from shared_core.records import Entry, Head, SessionKey
 from shared_core.runtime.cache import BoundedCache
-from shared_core.stores.base import Matches, Store
+from shared_core.stores.base import Matches, Store, WholeIndex
 from shared_core.stores.memory import MemoryStore
 
 _REMEMBERED = 256
@@ -56,6 +56,10 @@ class Overlay(MemoryStore):
 
     def fetch(self, key: SessionKey, seqs: Collection[int]) -> list[Entry]:
         return super().fetch(key, seqs) if key == self._own else self._shared.fetch(key, seqs)
+
+    @property
+    def whole_index(self) -> WholeIndex | None:
+        return getattr(self._shared, "whole_index", None)
 
     def lookup(
         self, key: SessionKey, terms: Collection[int], *, whole_user: bool = False

@@ -65,5 +65,4 @@ def passages_at(reader: Reader, index: Index, places: Integers) -> Postings:
     places = distinct(places[(places > 0) & (places <= index.size)])
     lists = set((index.seqs(places) // LISTED_TOGETHER * LISTED_TOGETHER).tolist())
     terms = sorted(set(map(passages_term, lists)))
-    found = reader.widened(index, terms).postings(terms)[0]
-    return found.where(places[places[:-1].searchsorted(found.places)] == found.places)
+    return reader.widened(index, terms).postings(terms, places)[0]

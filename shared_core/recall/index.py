@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shared_core.messages import aware
+from shared_core.recall.groups import distinct
+from shared_core.recall.other_sessions import MOST_POSTINGS, OtherSessions
 from shared_core.stores.base import Matches
 from shared_core.text.index.postings import (
     LENGTH_SHIFT,
@@ -26,8 +27,6 @@ Numbers = NDArray[np.float64]
 SITTING = field_term("sitting")
 PLACE_SHIFT = SEQ_SHIFT - START_SHIFT
 START_MASK = (1 << PLACE_SHIFT) - 1
-_MOST_POSTINGS = 1000
-"""Of one term, the newest. A word that is in more passages tells little."""
 _TOKENS: Numbers = np.exp2(np.arange(32) / LENGTH_STEPS) / 4
 """By length code."""
 
@@ -73,24 +72,21 @@ class Index:
     """A message is known by its *place*: its `seq` plus the lengths of the sessions before its own.
 
     The sessions are in the order in which they ended. The current one comes last, and is cut off at `before`.
+    `found` has the postings of the current session, and of those whose postings `others` does not hold.
     """
 
-    def __init__(self, found: Mapping[str, Matches], current: str, before: int | None) -> None:
-        self._names = sorted(found, key=lambda name: (name == current, _ended(found[name]), name))
-        self._found = dict(found)
-        self._offsets, self.size = list[int](), 0
-        for name in self._names:
-            self._offsets.append(self.size)
-            last = found[name].seq
-            self.size += min(last, max(0, before - 1)) if name == current and before is not None else last
-        self._spans = {
-            name: range(start + 1, end + 1)
-            for name, start, end in zip(
-                self._names, self._offsets, [*self._offsets[1:], self.size], strict=False
-            )
-        }
-        starts = {1, *(offset + 1 for offset in self._offsets), *self.postings([SITTING])[0].places.tolist()}
-        self._sittings: Integers = np.array(sorted(starts), np.int64)
+    def __init__(
+        self, found: Mapping[str, Matches], others: OtherSessions, current: str, before: int | None
+    ) -> None:
+        self._found, self.others = dict(found), others
+        self._names, self._offsets = [*others.names, current], others.offsets
+        self._spans, self.size = dict(others.spans), others.offsets[-1]
+        if current in found:
+            last = found[current].seq
+            self.size += last if before is None else min(last, max(0, before - 1))
+            self._spans[current] = range(others.offsets[-1] + 1, self.size + 1)
+        starts = np.concatenate([others.starts[: len(self._spans) or 1], self.postings([SITTING])[0].places])
+        self._sittings: Integers = distinct(starts)
 
     def with_terms(self, found: Mapping[str, Matches]) -> "Index":
         """The same places, for another look-up's terms."""
@@ -98,23 +94,27 @@ class Index:
         vars(other).update(vars(self), _found=dict(found))
         return other
 
-    def postings(self, terms: Iterable[int]) -> tuple[Postings, Integers]:
-        """The postings of `terms`, term by term and in rising order; and for each, its term's position."""
+    def postings(self, terms: Iterable[int], places: Integers | None = None) -> tuple[Postings, Integers]:
+        """The postings of `terms`, term by term and in rising order; and for each, its term's position.
+
+        Given rising `places`, only those of these messages.
+        """
         terms = list(terms)
-        parts = [
-            _placed(self._found[name], terms, span)
-            for name, span in self._spans.items()
-            if name in self._found
-        ]
-        if len(parts) == 1:
-            return parts[0]
-        found = joined([_NONE, *(own for own, _ in parts)])
-        positions = np.concatenate([_NONE.keys, *(own for _, own in parts)])
-        order = positions.argsort(kind="stable")
+        parts = [_placed(own, terms, self._spans[n]) for n, own in self._found.items() if n in self._spans]
+        if places is not None:
+            parts = [_among(*part, places) for part in parts]
+        if self.others.held:
+            keys, codes, positions = self.others.postings(terms, places)
+            parts.insert(0, (Postings(keys, codes), positions))
+        parts = [part for part in parts if len(part[1])]
+        if len(parts) < 2:
+            return parts[0] if parts else (_NONE, _NONE.keys)
+        found, positions = joined(own for own, _ in parts), np.concatenate([own for _, own in parts])
+        order = (positions * (self.size + 1) + found.places).argsort(kind="stable")
         return found.where(order), positions[order]
 
     def has(self, term: int) -> bool:
-        return any(term in session.postings for session in self._found.values())
+        return any(term in session.postings for session in self._found.values()) or self.others.has(term)
 
     def source(self, place: int) -> tuple[str, int]:
         """The session and the `seq` of the message at `place`."""
@@ -122,8 +122,8 @@ class Index:
         return self._names[n], place - self._offsets[n]
 
     def seqs(self, places: Integers) -> Integers:
-        offsets = np.array(self._offsets, np.int64)
-        return places - offsets[offsets.searchsorted(places) - 1]
+        starts = self.others.starts
+        return places + 1 - starts[starts.searchsorted(places, "right") - 1]
 
     def spans(self) -> Mapping[str, range]:
         """Each session's places."""
@@ -142,9 +142,9 @@ def _placed(session: Matches, terms: Sequence[int], span: range) -> tuple[Postin
     """`Index.postings` for one session, whose places are `span`."""
     end, parts, lengths = len(span) + 1 << SEQ_SHIFT, array("Q"), []
     for own in map(session.postings.get, terms, repeat(())):
-        if own and (own[-1] >= end or len(own) > _MOST_POSTINGS):
+        if own and (own[-1] >= end or len(own) > MOST_POSTINGS):
             stop = bisect_left(own, end)
-            own = own[max(0, stop - _MOST_POSTINGS) : stop]
+            own = own[max(0, stop - MOST_POSTINGS) : stop]
         parts.extend(own)
         lengths.append(len(own))
     if not parts:
@@ -154,5 +154,6 @@ def _placed(session: Matches, terms: Sequence[int], span: range) -> tuple[Postin
     return Postings(keys, raw.view(np.int64) & 0xFFFF), np.arange(len(terms)).repeat(lengths)
 
 
-def _ended(session: Matches) -> float:
-    return aware(session.time).timestamp() if session.time else 0.0
+def _among(found: Postings, positions: Integers, places: Integers) -> tuple[Postings, Integers]:
+    chosen = places[places[:-1].searchsorted(found.places)] == found.places
+    return found.where(chosen), positions[chosen]

@@ -13,7 +13,12 @@ _MOST_MESSAGES = 48
 def last_sitting(reader: Reader, index: Index, current: str, now: datetime | None) -> range:
     """The places at its end."""
     lasts = [span[-1] for span in index.spans().values() if span]
-    times = _times(reader, index, lasts)
+    # Sessions are in the order in which they ended, so the newest that have a time will do.
+    times: dict[int, float] = {}
+    for place in reversed(lasts):
+        times.update(_times(reader, index, [place]))
+        if len(times) == 2:
+            break
     if lasts and index.source(lasts[-1])[0] == current:
         ended = times.get(lasts[-1])
         if not (now and ended and aware(now).timestamp() - ended > PAUSE.total_seconds()):

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Iterator
 
 from shared_core.messages import SYSTEM_ROLES
 from shared_core.recall.index import Index
+from shared_core.recall.other_sessions import NO_OTHERS, OtherSessions, others_of
 from shared_core.records import Entry, SessionKey
-from shared_core.stores.base import Store
+from shared_core.stores.base import Matches, Store, WholeIndex
 
 
 class Reader:
@@ -13,14 +14,18 @@ class Reader:
         self._store, self._key = store, key
         # Sessions without a user belong to strangers.
         self._long_term = long_term and key.user_id is not None
+        self._whole: WholeIndex | None = getattr(store, "whole_index", None) if self._long_term else None
 
     def index(self, terms: Collection[int], before: int | None) -> Index:
-        found = self._store.lookup(self._key, terms, whole_user=self._long_term)
-        return Index(found, self._key.session_id, before)
+        others = others_of(self._whole, self._key) if self._whole else NO_OTHERS
+        found, current = self._lookup(others, terms), self._key.session_id
+        if self._long_term and not self._whole:
+            others = OtherSessions({name: own for name, own in found.items() if name != current})
+        return Index(found, others, current, before)
 
     def widened(self, index: Index, terms: Collection[int]) -> Index:
         """An index of other `terms`, with the places of `index`."""
-        return index.with_terms(self._store.lookup(self._key, terms, whole_user=self._long_term))
+        return index.with_terms(self._lookup(index.others, terms))
 
     def fetch(self, index: Index, places: Iterable[int]) -> Iterator[tuple[int, str, Entry]]:
         """The entries at `places` that can be quoted, in the order given."""
@@ -36,3 +41,11 @@ class Reader:
         for place, source in sources.items():
             if (entry := entries.get(source)) and entry.message.role not in SYSTEM_ROLES:
                 yield place, source[0], entry
+
+    def _lookup(self, others: OtherSessions, terms: Collection[int]) -> dict[str, Matches]:
+        if not self._whole:
+            return self._store.lookup(self._key, terms, whole_user=self._long_term)
+        found = self._store.lookup(self._key, terms)
+        for name in others.not_held:
+            found |= self._whole.lookup(SessionKey(self._key.user_id, name), terms)
+        return found

@@ -127,6 +127,28 @@ class Store(StoreReader, Protocol):
         """Release what the store holds open."""
 
 
+class WholeIndex(Protocol):
+    """What lets recall keep a user's index in memory. A store may offer one as its `whole_index`."""
+
+    def stamp_of_others(self, key: SessionKey) -> object:
+        """A value that is cheap to read, and changes whenever another session of this user does."""
+
+    def heads(self, user_id: str | None) -> dict[str, Head]:
+        """By session id."""
+
+    def all_postings(self, user_id: str | None, session_ids: Collection[str]) -> dict[str, bytes]:
+        """Each session's index, as `pages.write_pairs` writes it. A term's postings are in rising order."""
+
+    def lookup(self, key: SessionKey, terms: Collection[int]) -> dict[str, Matches]:
+        """As `Store.lookup`."""
+
+
+def identity_of(store: object) -> object:
+    """Equal for store objects that are open on the same data."""
+    location = getattr(store, "location", None)
+    return location if isinstance(location, str) else id(store)
+
+
 def new_epoch() -> int:
     return secrets.randbits(62) + 1
 

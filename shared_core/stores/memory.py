@@ -13,6 +13,7 @@ from shared_core.stores.base import (
     Contents,
     Matches,
     SessionInfo,
+    WholeIndex,
     listing,
     new_epoch,
     numbered,
@@ -21,6 +22,7 @@ from shared_core.stores.base import (
     truncated,
     unbroken,
 )
+from shared_core.stores.sql.pages import write_pairs
 from shared_core.text.index.postings import add_postings, terms_of
 
 
@@ -213,6 +215,28 @@ class MemoryStore:
                     postings = {term: own[:] for term in terms if (own := session.index.get(term))}
                     found[name] = Matches(session.head.seq, postings, session.head.time)
             return found
+
+    @property
+    def whole_index(self) -> WholeIndex | None:
+        return self
+
+    def stamp_of_others(self, key: SessionKey) -> object:
+        with self._lock:
+            own, sessions = self._find(key), self._users.get(key.user_id, {})
+            return [session.head for session in sessions.values() if session is not own]
+
+    def heads(self, user_id: str | None) -> dict[str, Head]:
+        with self._lock:
+            return {name: session.head for name, session in self._users.get(user_id, {}).items()}
+
+    def all_postings(self, user_id: str | None, session_ids: Collection[str]) -> dict[str, bytes]:
+        found = {}
+        for name in session_ids:
+            with self._lock:
+                session = self._find(SessionKey(user_id, name))
+                session.update_index()
+                found[name] = write_pairs(session.index)
+        return found
 
     def put_vectors(
         self, key: SessionKey, model: str, vectors: Mapping[int, bytes], *, epoch: int | None = None

@@ -6,6 +6,7 @@ from shared_core import ContextWindow, MemoryStore, Message, SQLiteStore
 from shared_core.embeddings import embedder_for, library
 from shared_core.errors import CtxwinWarning
 from shared_core.records import Entry, SessionKey
+from shared_core.runtime.cache import BoundedCache
 from tests.embeddings.toys import BEAGLE, HATCHBACK, KEY, PET, Toy, filler, found, quoted, recaller, tell
 
 
@@ -78,17 +79,34 @@ def test_only_messages_before_the_turn_count(store):
     assert quoted(finder, "which vehicle?", before=2) == ""
 
 
-def test_each_message_is_embedded_once_even_across_a_restart(store):
+def test_each_message_is_embedded_once_even_across_a_restart(store, monkeypatch):
     first, second = Toy(), Toy()
     found(recaller(store, first), "pet")
+    restart(monkeypatch)
     tell(store, ["The car is red."])
     assert set(found(recaller(store, second), "vehicle")) == {HATCHBACK, "The car is red."}
     assert first.texts.count(BEAGLE) == 1
     assert BEAGLE not in second.texts and second.texts.count("The car is red.") == 1
 
 
+def restart(monkeypatch):
+    """Lose the vectors that this process holds."""
+    monkeypatch.setattr(library, "_matrices", BoundedCache())
+
+
+def test_a_new_window_with_a_new_model_object_reads_no_vector_again(store, monkeypatch):
+    found(recaller(store, Toy()), "pet")
+    sizes, read = [], store.vectors
+    monkeypatch.setattr(store, "vectors", lambda *args: sizes.append(len(got := read(*args))) or got)
+    for _ in range(3):
+        tell(store, filler(1))
+        assert found(recaller(store, Toy()), "pet") == [BEAGLE]
+    assert sizes and not any(sizes)
+
+
 def test_a_turn_reads_only_the_new_vectors(store, monkeypatch):
     found(recaller(store, Toy()), "pet")
+    restart(monkeypatch)
     sizes, read = [], store.vectors
     monkeypatch.setattr(store, "vectors", lambda *args: sizes.append(len(got := read(*args))) or got)
     finder = recaller(store, Toy())
@@ -135,8 +153,9 @@ def test_a_changed_model_embeds_again(store, change):
     assert found(recaller(store, Toy()), "pet") == [BEAGLE]
 
 
-def test_float_noise_is_not_a_changed_model(store):
+def test_float_noise_is_not_a_changed_model(store, monkeypatch):
     found(recaller(store, Toy()), "pet")
+    restart(monkeypatch)
     noisy = Toy(lambda v: [x + 0.001 * (-1) ** n for n, x in enumerate(v)])
     assert found(recaller(store, noisy), "pet") == [BEAGLE]
     assert BEAGLE not in noisy.texts

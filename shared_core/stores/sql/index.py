@@ -123,6 +123,19 @@ def lookup(scope: Scope, terms: Collection[int]) -> dict[int, "array[int]"]:
     return {names[name]: pages.numbers(found) for name, found in pages.joined(parts).items()}
 
 
+def all_pairs(scope: Scope) -> bytes:
+    """The whole index."""
+    packed = scope.run(f"SELECT data FROM postings WHERE {MINE} ORDER BY page")
+    recent = scope.run(f"SELECT postings FROM messages WHERE {MINE} ORDER BY seq")
+    pairs = [
+        term + found[at : at + pages.POSTING]
+        for (data,) in packed
+        for term, found in pages.read_page(data)
+        for at in range(0, len(found), pages.POSTING)
+    ]
+    return b"".join(pairs + [unseal(blob) for (blob,) in recent])
+
+
 def _segments(scope: Scope) -> list[_Segment]:
     sql = f"SELECT first_seq, last_seq, size, buckets FROM segments WHERE {MINE} ORDER BY first_seq"
     return [_Segment(*row) for row in scope.run(sql)]

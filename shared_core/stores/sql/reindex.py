@@ -49,6 +49,11 @@ def lookup(scope: Scope, terms: Collection[int]) -> dict[int, "array[int]"]:
     return found
 
 
+def all_pairs(scope: Scope) -> bytes:
+    """What `index.all_pairs` will give after `rebuild`."""
+    return b"".join([write_pairs(postings) for _, postings in _indexed(scope)])
+
+
 def _scopes(db: Transaction) -> Iterator[Scope]:
     sql = (
         "SELECT owner, session, user_id, session_id FROM sessions"
