@@ -94,7 +94,7 @@ def run(data: Data, scale: Scale | None = None) -> Iterator[Block]:
     title = f"A turn with `long_term=True`, after {scale.sessions * _SESSION_MESSAGES:,} messages:"
     yield Table(
         title,
-        ["In one session", f"In {scale.sessions:,} sessions", f"Only {_SESSION_MESSAGES} messages"],
+        ["In one session", f"In {scale.sessions:,} sessions", f"Only the first {_SESSION_MESSAGES}"],
         sessions,
     )
     title = f"A turn with `embeddings=`, after {scale.embedded:,} messages:"

@@ -8,7 +8,7 @@ from shared_core.embeddings.embedder import Embedder
 from shared_core.embeddings.matrix import Cosines, Matrix
 from shared_core.embeddings.space import BATCH, Floats, Passages, Space
 from shared_core.messages import SYSTEM_ROLES, Message, aware
-from shared_core.records import SessionKey
+from shared_core.records import Head, SessionKey
 from shared_core.runtime.cache import BoundedCache
 from shared_core.stores.base import Store, identity_of
 from shared_core.text.index.passages import end_of, source_of, spans
@@ -35,14 +35,21 @@ class Library:
         self._queries: BoundedCache[str, Floats] = BoundedCache(_HELD_QUERIES)
 
     def cosines(
-        self, embedder: Embedder, store: Store, lasts: Mapping[SessionKey, int], query: str, turn: object
+        self,
+        embedder: Embedder,
+        store: Store,
+        lasts: Mapping[SessionKey, int],
+        query: str,
+        turn: object,
+        known: Mapping[str, Head] | None = None,
     ) -> dict[SessionKey, Cosines]:
         """How close `query` is to each session's passages, up to the message given.
 
         Calls with an equal `turn` embed no more messages, and so give the same answer.
+        `known` are heads that need not be read again, by session id.
         """
         vector = self._query(embedder, query)
-        heads = {key: store.head(key) for key in lasts}
+        heads = {key: (known or {}).get(key.session_id) or store.head(key) for key in lasts}
         times = {key: aware(head.time).timestamp() if head.time else 0.0 for key, head in heads.items()}
         reach, allowance, found = REACH, MOST_NEW, {}
         for key in sorted(lasts, key=times.__getitem__, reverse=True):

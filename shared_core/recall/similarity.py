@@ -11,7 +11,7 @@ from shared_core.embeddings.space import EmbeddingError
 from shared_core.errors import StoreError, warn
 from shared_core.recall.index import PLACE_SHIFT, Index
 from shared_core.recall.matches import Scores
-from shared_core.records import SessionKey
+from shared_core.records import Head, SessionKey
 from shared_core.stores.base import Store
 
 RELATED = 0.15
@@ -31,7 +31,8 @@ class Meaning:
         """From 0 to 1, by key, for passages closer than most of people's. None if the model fails."""
         spans = {SessionKey(self._key.user_id, name): span for name, span in index.spans().items() if span}
         turn = object() if before is None else hash((self._key, before, query))
-        found, unrelated = self._cosines({key: len(span) for key, span in spans.items()}, query, turn)
+        lasts = {key: len(span) for key, span in spans.items()}
+        found, unrelated = self._cosines(lasts, query, turn, index.others.held)
         if not any(len(part.seqs) for part in found.values()):
             return None
         keys = np.concatenate(
@@ -50,7 +51,7 @@ class Meaning:
         return Scores(keys[close], (cosines[close].astype(np.float64) - usual) / (top - usual))
 
     def _cosines(
-        self, lasts: dict[SessionKey, int], query: str, turn: object
+        self, lasts: dict[SessionKey, int], query: str, turn: object, heads: dict[str, Head]
     ) -> tuple[dict[SessionKey, Cosines], float]:
         embedder = self._embedder
         failures, rest = _failures.get(embedder, (0, 0))
@@ -62,7 +63,7 @@ class Meaning:
             library = libraries.get(embedder)
             if library is None or (failures and not library.space.fits(embedder)):
                 library = libraries[embedder] = Library(embedder)
-            found = library.cosines(embedder, self._store, lasts, query, turn)
+            found = library.cosines(embedder, self._store, lasts, query, turn, heads)
         except (EmbeddingError, StoreError) as error:
             _failures[embedder] = failures + 1, min(2**failures - 1, _LONGEST_REST)
             cause = "Vectors could not be stored" if isinstance(error, StoreError) else "Embedding failed"

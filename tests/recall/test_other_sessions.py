@@ -8,7 +8,7 @@ import pytest
 
 from shared_core.recall import Recaller, other_sessions
 from shared_core.records import SessionKey
-from tests.embeddings.toys import COUNTER
+from tests.embeddings.toys import BEAGLE, COUNTER, Toy, recaller
 from tests.stores.fixtures import KEY, START, entry, store  # noqa: F401
 
 WORDS = ["walrus", "kettle", "violin", "lantern", "parcel", "harbour", "tulip", "anvil"]
@@ -84,3 +84,12 @@ def test_a_query_does_no_more_in_the_store_for_more_sessions(store, monkeypatch,
     assert work(range(3)) == work(range(3, 60))
     assert "heads" not in counted.calls
     assert len(read) == len(set(read)) == 61
+
+
+def test_matching_by_meaning_reads_no_other_sessions_head(store, monkeypatch):  # noqa: F811
+    for n in range(10):
+        store.append(SessionKey("ada", f"day {n}"), [entry(BEAGLE if n == 3 else "The weather is mild.")])
+    asked, head = [], store.head
+    monkeypatch.setattr(store, "head", lambda key: asked.append(key) or head(key))
+    assert recaller(store, Toy(), KEY, long_term=True).search("pet")[0].session_id == "day 3"
+    assert set(asked) <= {KEY}
