@@ -84,7 +84,7 @@ def _embeddings(opened: Callable[..., ContextWindow], scale: Scale) -> list[str]
 
 
 def run(data: Data, scale: Scale | None = None) -> Iterator[Block]:
-    scale, sessions, requests = scale or Scale(), {}, {}
+    scale, sessions, requests = scale or Scale(), dict[str, list[str]](), {}
     with databases.available() as (kinds, note):
         stores: dict[str, Any] = {"Memory": MemoryStore(), **{kind.name: kind.create() for kind in kinds}}
         for name, store in stores.items():
