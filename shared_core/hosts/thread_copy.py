@@ -11,7 +11,7 @@ from shared_core.messages import Message
 from shared_core.options.settings import Settings
 from shared_core.records import Entry, Head, SessionKey
 from shared_core.runtime.cache import BoundedCache
-from shared_core.stores.base import Matches, Store, WholeIndex
+from shared_core.stores.base import Matches, Store, WholeIndex, whole_index_of
 from shared_core.stores.memory import MemoryStore
 
 _REMEMBERED = 256
@@ -58,8 +58,8 @@ class Overlay(MemoryStore):
         return super().fetch(key, seqs) if key == self._own else self._shared.fetch(key, seqs)
 
     @property
-    def whole_index(self) -> WholeIndex | None:
-        return getattr(self._shared, "whole_index", None)
+    def _whole_index(self) -> WholeIndex | None:
+        return whole_index_of(self._shared)
 
     def lookup(
         self, key: SessionKey, terms: Collection[int], *, whole_user: bool = False

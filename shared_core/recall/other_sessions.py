@@ -11,7 +11,7 @@ from shared_core.messages import aware
 from shared_core.recall.groups import changes
 from shared_core.records import Head, SessionKey
 from shared_core.runtime.cache import BoundedCache
-from shared_core.stores.base import Matches, WholeIndex, identity_of
+from shared_core.stores.base import Matches, WholeIndex
 from shared_core.text.index.postings import SEQ_SHIFT, START_SHIFT
 
 Integers = NDArray[np.int64]
@@ -106,7 +106,7 @@ _users: BoundedCache[object, OtherSessions] = BoundedCache(weight=_HELD_BYTES, r
 def others_of(store: WholeIndex, key: SessionKey) -> OtherSessions:
     """As the store has them now. It is asked only for the sessions that changed since the last call."""
     # The stamp is read first, so a write that comes in between is seen by the next call.
-    user, stamp = (identity_of(store), key.user_id), (key.session_id, store.stamp_of_others(key))
+    user, stamp = (store.identity, key.user_id), (key.session_id, store.stamp_of_others(key))
     others = _users.get(user) or NO_OTHERS
     if others.stamp != stamp:
         heads = store.heads(key.user_id)

@@ -6,7 +6,7 @@ from shared_core.messages import SYSTEM_ROLES
 from shared_core.recall.index import Index
 from shared_core.recall.other_sessions import NO_OTHERS, OtherSessions, others_of
 from shared_core.records import Entry, SessionKey
-from shared_core.stores.base import Matches, Store, WholeIndex
+from shared_core.stores.base import Matches, Store, whole_index_of
 
 
 class Reader:
@@ -14,7 +14,7 @@ class Reader:
         self._store, self._key = store, key
         # Sessions without a user belong to strangers.
         self._long_term = long_term and key.user_id is not None
-        self._whole: WholeIndex | None = getattr(store, "whole_index", None) if self._long_term else None
+        self._whole = whole_index_of(store) if self._long_term else None
 
     def index(self, terms: Collection[int], before: int | None) -> Index:
         others = others_of(self._whole, self._key) if self._whole else NO_OTHERS

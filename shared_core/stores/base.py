@@ -128,7 +128,10 @@ class Store(StoreReader, Protocol):
 
 
 class WholeIndex(Protocol):
-    """What lets recall keep a user's index in memory. A store may offer one as its `whole_index`."""
+    """What lets recall keep a user's index in memory."""
+
+    identity: object
+    """The store's `identity_of`."""
 
     def stamp_of_others(self, key: SessionKey) -> object:
         """A value that is cheap to read, and changes whenever another session of this user does."""
@@ -141,6 +144,11 @@ class WholeIndex(Protocol):
 
     def lookup(self, key: SessionKey, terms: Collection[int]) -> dict[str, Matches]:
         """As `Store.lookup`."""
+
+
+def whole_index_of(store: Store) -> WholeIndex | None:
+    """ctxwin's own stores have one. It is no part of `Store`, so another's need not."""
+    return getattr(store, "_whole_index", None)
 
 
 def identity_of(store: object) -> object:

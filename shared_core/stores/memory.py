@@ -14,6 +14,7 @@ from shared_core.stores.base import (
     Matches,
     SessionInfo,
     WholeIndex,
+    identity_of,
     listing,
     new_epoch,
     numbered,
@@ -217,26 +218,8 @@ class MemoryStore:
             return found
 
     @property
-    def whole_index(self) -> WholeIndex | None:
-        return self
-
-    def stamp_of_others(self, key: SessionKey) -> object:
-        with self._lock:
-            own, sessions = self._find(key), self._users.get(key.user_id, {})
-            return [session.head for session in sessions.values() if session is not own]
-
-    def heads(self, user_id: str | None) -> dict[str, Head]:
-        with self._lock:
-            return {name: session.head for name, session in self._users.get(user_id, {}).items()}
-
-    def all_postings(self, user_id: str | None, session_ids: Collection[str]) -> dict[str, bytes]:
-        found = {}
-        for name in session_ids:
-            with self._lock:
-                session = self._find(SessionKey(user_id, name))
-                session.update_index()
-                found[name] = write_pairs(session.index)
-        return found
+    def _whole_index(self) -> WholeIndex | None:
+        return _MemoryIndex(self)
 
     def put_vectors(
         self, key: SessionKey, model: str, vectors: Mapping[int, bytes], *, epoch: int | None = None
@@ -266,6 +249,34 @@ class MemoryStore:
         if session is _NONE:
             session = self._users.setdefault(key.user_id, {})[key.session_id] = _Session()
         return session
+
+
+class _MemoryIndex:
+    """A MemoryStore's `WholeIndex`."""
+
+    def __init__(self, store: MemoryStore) -> None:
+        self._store, self.identity = store, identity_of(store)
+
+    def stamp_of_others(self, key: SessionKey) -> object:
+        with self._store._lock:
+            own, sessions = self._store._find(key), self._store._users.get(key.user_id, {})
+            return [session.head for session in sessions.values() if session is not own]
+
+    def heads(self, user_id: str | None) -> dict[str, Head]:
+        with self._store._lock:
+            return {name: session.head for name, session in self._store._users.get(user_id, {}).items()}
+
+    def all_postings(self, user_id: str | None, session_ids: Collection[str]) -> dict[str, bytes]:
+        found = {}
+        for name in session_ids:
+            with self._store._lock:
+                session = self._store._find(SessionKey(user_id, name))
+                session.update_index()
+                found[name] = write_pairs(session.index)
+        return found
+
+    def lookup(self, key: SessionKey, terms: Collection[int]) -> dict[str, Matches]:
+        return self._store.lookup(key, terms)
 
 
 _NONE = _Session()

@@ -8,6 +8,7 @@ import pytest
 
 from shared_core.recall import Recaller, other_sessions
 from shared_core.records import SessionKey
+from shared_core.stores.base import whole_index_of
 from tests.embeddings.toys import BEAGLE, COUNTER, Toy, recaller
 from tests.stores.fixtures import KEY, START, entry, store  # noqa: F401
 
@@ -15,13 +16,13 @@ WORDS = ["walrus", "kettle", "violin", "lantern", "parcel", "harbour", "tulip", 
 
 
 class Plain:
-    """A store with no `whole_index`, so each query looks in every session. It counts its calls."""
+    """A store with no `WholeIndex`, so each query looks in every session. It counts its calls."""
 
     def __init__(self, inner):
         self._inner, self.calls = inner, Counter()
 
     def __getattr__(self, name):
-        if name == "whole_index":
+        if name == "_whole_index":
             raise AttributeError(name)
         self.calls[name] += 1
         return getattr(self._inner, name)
@@ -66,10 +67,11 @@ def test_a_word_in_very_many_passages_is_cut_off_as_in_the_store(store):  # noqa
 
 @pytest.mark.parametrize("query", ["Where is the walrus?", "What did we discuss last time?"])
 def test_a_query_does_no_more_in_the_store_for_more_sessions(store, monkeypatch, query):  # noqa: F811
-    counted = Plain(store)
-    counted.whole_index, counted.location = counted, repr(store)
-    read, whole = [], store.all_postings
-    monkeypatch.setattr(store, "all_postings", lambda user, names: read.extend(names) or whole(user, names))
+    counted, whole = Plain(store), whole_index_of(store)
+    counted._whole_index = Plain(whole)
+    counted._whole_index.calls = counted.calls
+    read, every = [], whole.all_postings
+    monkeypatch.setattr(whole, "all_postings", lambda user, names: read.extend(names) or every(user, names))
 
     def work(sessions):
         for n in sessions:

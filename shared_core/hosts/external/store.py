@@ -18,7 +18,15 @@ from shared_core.hosts.external.matches import follow
 from shared_core.messages import Message, digest, evolve
 from shared_core.notes import notes_for
 from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
-from shared_core.stores.base import Contents, Matches, SessionInfo, Store, WholeIndex, numbered
+from shared_core.stores.base import (
+    Contents,
+    Matches,
+    SessionInfo,
+    Store,
+    WholeIndex,
+    numbered,
+    whole_index_of,
+)
 from shared_core.stores.choice import open_store
 from shared_core.stores.read_scope import already_read
 
@@ -139,8 +147,8 @@ class MirrorStore:
         return self._own.events(key)
 
     @property
-    def whole_index(self) -> WholeIndex | None:
-        return getattr(self._own, "whole_index", None)
+    def _whole_index(self) -> WholeIndex | None:
+        return whole_index_of(self._own)
 
     def lookup(
         self, key: SessionKey, terms: Collection[int], *, whole_user: bool = False

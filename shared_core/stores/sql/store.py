@@ -9,7 +9,16 @@ from types import EllipsisType
 
 from shared_core.records import Checkpoint, Compaction, Entry, Head, SessionKey
 from shared_core.stores import codec
-from shared_core.stores.base import Contents, Matches, SessionInfo, WholeIndex, listing, new_epoch, unbroken
+from shared_core.stores.base import (
+    Contents,
+    Matches,
+    SessionInfo,
+    WholeIndex,
+    identity_of,
+    listing,
+    new_epoch,
+    unbroken,
+)
 from shared_core.stores.sql import index, reindex
 from shared_core.stores.sql.blobs import dump, load, unseal
 from shared_core.stores.sql.overwrite import replace_tail
@@ -215,28 +224,8 @@ class SQLStore(ABC):
         return found
 
     @property
-    def whole_index(self) -> WholeIndex:
-        return self
-
-    def stamp_of_others(self, key: SessionKey) -> object:
-        # A head ends with its checksum.
-        checksums = "group_concat(hex(substr(head, length(head) - 3)))"
-        with self._reading() as db:
-            return db.run(f"SELECT {checksums} FROM sessions WHERE {_USER} AND session_id <> ?", _names(key))
-
-    def heads(self, user_id: str | None) -> dict[str, Head]:
-        with self._reading() as db:
-            rows = db.run(f"SELECT session_id, head FROM sessions WHERE {_USER}", _user_names(user_id))
-        return {_text(name): _head(head) for name, head in rows}
-
-    def all_postings(self, user_id: str | None, session_ids: Collection[str]) -> dict[str, bytes]:
-        found = {}
-        with self._reading() as db:
-            for name in session_ids:
-                if session := _find(db, SessionKey(user_id, name)):
-                    read = index.all_pairs if db.format >= index.FORMAT else reindex.all_pairs
-                    found[name] = read(session.scope)
-        return found
+    def _whole_index(self) -> WholeIndex:
+        return _SQLIndex(self)
 
     def put_vectors(
         self, key: SessionKey, model: str, vectors: Mapping[int, bytes], *, epoch: int | None = None
@@ -255,6 +244,36 @@ class SQLStore(ABC):
         with self._reading() as db:
             session = _find(db, key)
             return dict(session.scope.run(sql, after, _bytes(model))) if session else {}
+
+
+class _SQLIndex:
+    """A SQL store's `WholeIndex`."""
+
+    def __init__(self, store: SQLStore) -> None:
+        self._store, self.identity = store, identity_of(store)
+
+    def stamp_of_others(self, key: SessionKey) -> object:
+        # A head ends with its checksum.
+        checksums = "group_concat(hex(substr(head, length(head) - 3)))"
+        with self._store._reading() as db:
+            return db.run(f"SELECT {checksums} FROM sessions WHERE {_USER} AND session_id <> ?", _names(key))
+
+    def heads(self, user_id: str | None) -> dict[str, Head]:
+        with self._store._reading() as db:
+            rows = db.run(f"SELECT session_id, head FROM sessions WHERE {_USER}", _user_names(user_id))
+        return {_text(name): _head(head) for name, head in rows}
+
+    def all_postings(self, user_id: str | None, session_ids: Collection[str]) -> dict[str, bytes]:
+        found = {}
+        with self._store._reading() as db:
+            for name in session_ids:
+                if session := _find(db, SessionKey(user_id, name)):
+                    read = index.all_pairs if db.format >= index.FORMAT else reindex.all_pairs
+                    found[name] = read(session.scope)
+        return found
+
+    def lookup(self, key: SessionKey, terms: Collection[int]) -> dict[str, Matches]:
+        return self._store.lookup(key, terms)
 
 
 def _bytes(name: str) -> bytes:
