@@ -29,7 +29,7 @@ _RARE = 3
 _REPLY_REACH = 2
 _NEWEST = 6
 """Of a word's passages that could change another."""
-_corrects = memo(256)(corrects)
+_corrects = memo(64)(corrects)
 
 
 class _Later(NamedTuple):
@@ -116,7 +116,7 @@ def _changes(
     return {key: best[:_MOST] for key, best in found.items()}
 
 
-@memo(512)
+@memo(192)
 def _words(statement: str) -> tuple[Integers, bool]:
     """The terms by which a change to it is found, in order; and whether it is short."""
     own = terms_in(statement)

@@ -17,7 +17,7 @@ import Stemmer
 from shared_core.messages import Message
 from shared_core.text.attachments import attached
 from shared_core.text.index.affixes import AFFIXES, LOOKS_TURKISH, turkish_stems
-from shared_core.text.index.chunks import ChunkCache, chunks_of
+from shared_core.text.index.chunks import chunks_of
 from shared_core.text.index.language import UNKNOWN, language_of
 from shared_core.text.index.stopwords import BASE_FORMS, STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
 from shared_core.text.speech import said
@@ -74,7 +74,8 @@ def index_words(text: str) -> list[str]:
     Ids, paths and code names come whole and in parts; scripts without spaces, as pairs of characters.
     """
     chunks = chunks_of(text)
-    return list(_WORDS.of(chunks, language_of(text, chunks)))
+    language = language_of(text, chunks)
+    return [word for chunk in chunks for word in words_of_chunk(chunk.decode(), language)]
 
 
 def words_of_chunk(chunk: str, language: str) -> tuple[str, ...]:
@@ -90,9 +91,6 @@ def words_of_chunk(chunk: str, language: str) -> tuple[str, ...]:
         pieces = _UNSPACED.split(unicodedata.normalize("NFKC", chunk))
         tokens, runs = _TOKEN.findall(" ".join(pieces[::2])), pieces[1::2]
     return tuple(chain(*[_forms(token, language) for token in tokens], *map(_pairs, runs)))
-
-
-_WORDS = ChunkCache(words_of_chunk)
 
 
 def _forms(token: str, language: str) -> tuple[str, ...]:
