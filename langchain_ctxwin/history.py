@@ -18,6 +18,7 @@ from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import ORIGIN, Message
 from shared_core.records import SessionKey
+from shared_core.runtime.replay import once
 from shared_core.runtime.threads import off_loop
 from shared_core.stores.read_scope import one_read
 
@@ -55,6 +56,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
         # RunnableWithMessageHistory reads twice and finds the question by the difference in length, so the
         # view must hold still between writes of our own.
         self._view: Sequence[Message] | None = None
+        self._refreshes = 0
         self._clock = self._window._log.now
         self._built = self._clock()
 
@@ -70,8 +72,11 @@ class ContextWindowHistory(BaseChatMessageHistory):
         with self._lock:
             view, now = self._view, self._clock()
             if view is None or now - self._built > _LONGEST_CALL:
-                self._built = now
-                view = self._view = self._build()
+                # An async call drops the lock while it waits for the summarizer, so a write may come between.
+                before = once((self, "refreshes"), lambda: self._refreshes)
+                view = self._build()
+                if before == self._refreshes:
+                    self._view, self._built = view, now
         return self._copies.of(view)
 
     def all_messages(self) -> list[BaseMessage]:
@@ -83,7 +88,8 @@ class ContextWindowHistory(BaseChatMessageHistory):
         given = as_list(messages)
         converted = to_messages(given)
         with self._lock:
-            view, self._view = self._view, None
+            view = self._view
+            self.refresh()
             stored = self._window.add_many(converted)
             self._written = stored[-1] if stored else None
         if self._learns and view is not None:
@@ -91,12 +97,13 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     def clear(self) -> None:
         with self._lock:
-            self._view = None
+            self.refresh()
             self._window.clear()
 
     def refresh(self) -> None:
         """Let the next read of `messages` show what other writers have added."""
         self._view = None
+        self._refreshes += 1
 
     def close(self) -> None:
         """Close the store, if it was opened here."""
@@ -120,7 +127,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
     @one_read
     def _build(self) -> Sequence[Message]:
         window = self._window
-        head, newest = window.head(), self._written
+        head, newest = once((self, "head"), window.head), self._written
         if newest is None or newest.seq != head.seq or newest.created_at is not head.time:
             newest = next((entry.message for entry in window.store.fetch(self._key, [head.seq])), None)
         asked = newest is not None and newest.role == "user"

@@ -20,6 +20,7 @@ from shared_core.messages import ORIGIN, evolve
 from shared_core.prompt import Prompt
 from shared_core.providers.alternation import HOSTED
 from shared_core.records import SessionKey
+from shared_core.runtime.replay import once
 from shared_core.stores.read_scope import one_read
 
 _PAGE = 16
@@ -61,7 +62,7 @@ class ChatSession:
     @one_read
     def serve(self, question: str | None, host_tokens: int) -> Served:
         """The window for a host that adds `host_tokens`, and `question` unless that is stored."""
-        head = self.window.head()
+        head = once((self, "head"), self.window.head)
         prompt, coming = self._build(head.seq, question, host_tokens)
         chats = self._chats(prompt.messages[:-1] if coming else prompt.messages, head.epoch)
         if coming:
@@ -71,7 +72,7 @@ class ChatSession:
     @one_read
     def whole_prompt(self, question: str | None, host_tokens: int) -> tuple[Prompt, list[ChatMessage]]:
         """What to send, `question` included, after the `host_tokens` that an engine's request starts with."""
-        head = self.window.head()
+        head = once((self, "head"), self.window.head)
         prompt = self._build(head.seq, question, self.beyond_reserve(host_tokens))[0]
         return prompt, self._reported(self._chats(prompt.messages, head.epoch), question)
 
@@ -98,7 +99,7 @@ class ChatSession:
     @one_read
     def closing(self) -> list[ChatMessage]:
         """The window, with no call to the summarizer if the log ends in a finished reply."""
-        head = self.window.head()
+        head = once((self, "head"), self.window.head)
         paid = head.messages and self.options.get("summarizer") is not None
         if not paid or self._open_question(head.seq) is not None:
             return self.serve(None, 0).chats

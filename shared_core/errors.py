@@ -9,6 +9,8 @@ logger = logging.getLogger("ctxwin")
 logger.addHandler(logging.NullHandler())
 listener: ContextVar[Callable[[str], None] | None] = ContextVar("ctxwin_listener", default=None)
 """Hears each warning, for the window that is at work."""
+already_warned: ContextVar[Callable[[str], bool] | None] = ContextVar("ctxwin_already_warned", default=None)
+"""Whether an earlier run of the same async call gave a warning."""
 
 
 class CtxwinError(Exception):
@@ -37,6 +39,8 @@ class CtxwinWarning(UserWarning):
 
 def warn(text: str) -> None:
     """Report a degraded result. `text` must hold none of a message's text."""
+    if (is_repeat := already_warned.get()) and is_repeat(text):
+        return
     logger.warning("%s", text)
     if hear := listener.get():
         hear(text)

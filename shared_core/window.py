@@ -28,7 +28,8 @@ from shared_core.prompt.stats import Stats
 from shared_core.providers.reader import read, read_all
 from shared_core.recall import Hit
 from shared_core.records import Compaction, Head, SessionKey
-from shared_core.runtime.threads import twin
+from shared_core.runtime.replay import repeatable
+from shared_core.runtime.threads import is_done, twin
 from shared_core.stores import open_store
 from shared_core.stores.base import Store
 
@@ -190,10 +191,12 @@ class ContextWindow:
             raise InvalidOptionError(f"query must be a string, not {type(query).__name__}.")
         return self._engine.recaller.search(query, whole_number("limit", limit))
 
+    @repeatable
     def turns(self, *, limit: int | None = 20, **filters: Unpack[TurnFilters]) -> list[Turn]:
         """Records of the turns that pass every filter, newest first. A `limit` of None gives them all."""
         return find_turns(self._log, filters, limit)
 
+    @repeatable
     def topics(self, query: str | None = None, limit: int | None = None) -> list[Topic]:
         """What each compacted stretch was about: newest first, or best first for a `query`."""
         return find_topics(self._log, query, limit)
@@ -235,6 +238,11 @@ class ContextWindow:
         """Wait for the compaction that runs in the background, if any. Returns False on a time-out."""
         job = jobs.running(self._log)
         return job is None or not futures.wait([job], timeout).not_done
+
+    async def aflush(self, timeout: float | None = None) -> bool:
+        """Wait for the compaction that runs in the background, if any. Returns False on a time-out."""
+        job = jobs.running(self._log)
+        return job is None or await is_done(job, timeout)
 
     def head(self) -> Head:
         """A cheap mark that changes whenever the session does."""
@@ -290,7 +298,6 @@ class ContextWindow:
     acompact = twin(compact)
     acompactions = twin(compactions)
     aprompt_at = twin(prompt_at)
-    aflush = twin(flush)
     astats = twin(stats)
     atask = twin(task)
     apin = twin(pin)

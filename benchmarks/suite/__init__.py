@@ -14,6 +14,7 @@ from benchmarks.suite import (
     speed,
     storage,
     tasks,
+    waiting,
     windows,
     workers,
 )
@@ -32,6 +33,7 @@ BENCHMARKS = {
     "storage": storage.BENCHMARK,
     "deployments": deployments.BENCHMARK,
     "workers": workers.BENCHMARK,
+    "waiting": waiting.BENCHMARK,
     "external": external.BENCHMARK,
     "meaning": meaning.BENCHMARK,  # last, since a failed download ends the run
 }

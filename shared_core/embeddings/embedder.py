@@ -6,8 +6,9 @@ from numbers import Real
 from typing import Any, Protocol, runtime_checkable
 
 from shared_core.errors import InvalidOptionError
-from shared_core.runtime.threads import call
+from shared_core.runtime.threads import ask
 
+TIMEOUT = 60.0  # seconds, for one call
 _METHODS = (("embed_documents", "embed_query"), ("get_text_embedding_batch", "get_query_embedding"))
 """For documents and for a query: LangChain's names, then LlamaIndex's."""
 
@@ -49,10 +50,10 @@ class _Methods:
         self.name, self._documents, self._query = name, documents, query
 
     def documents(self, texts: list[str]) -> Any:
-        return call(self._documents, texts)
+        return _embedded(self._documents, texts)
 
     def query(self, text: str) -> Any:
-        return call(self._query, text)
+        return _embedded(self._query, text)
 
 
 class _Function:
@@ -68,8 +69,8 @@ class _Function:
         if self._takes_list is None:
             return self._first(texts)
         if self._takes_list:
-            return call(self._function, texts)
-        return [call(self._function, text) for text in texts]
+            return _embedded(self._function, texts)
+        return [_embedded(self._function, text) for text in texts]
 
     def query(self, text: str) -> Any:
         (vector,) = self.documents([text])
@@ -77,7 +78,9 @@ class _Function:
 
     def _first(self, texts: list[str]) -> Any:
         try:
-            vectors = list(call(self._function, texts))
+            vectors = list(_embedded(self._function, texts))
+        except TimeoutError:
+            raise
         except Exception:
             if not self._takes_one(texts[0]):
                 raise
@@ -92,8 +95,13 @@ class _Function:
 
     def _takes_one(self, text: str) -> bool:
         with suppress(Exception):
-            return _is_flat(call(self._function, text))
+            return _is_flat(_embedded(self._function, text))
         return False
+
+
+def _embedded(function: Callable[..., Any], given: str | list[str]) -> Any:
+    texts = given if isinstance(given, str) else tuple(given)
+    return ask(("vectors", texts), function, given, timeout=TIMEOUT)
 
 
 def _is_flat(values: Any) -> bool:

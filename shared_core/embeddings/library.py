@@ -10,6 +10,7 @@ from shared_core.embeddings.space import BATCH, Floats, Passages, Space
 from shared_core.messages import SYSTEM_ROLES, Message, aware
 from shared_core.records import Head, SessionKey
 from shared_core.runtime.cache import BoundedCache
+from shared_core.runtime.replay import once
 from shared_core.stores.base import Store, identity_of
 from shared_core.text.index.passages import end_of, source_of, spans
 from shared_core.text.index.postings import MOST_LISTED
@@ -51,7 +52,8 @@ class Library:
         vector = self._query(embedder, query)
         heads = {key: (known or {}).get(key.session_id) or store.head(key) for key in lasts}
         times = {key: aware(head.time).timestamp() if head.time else 0.0 for key, head in heads.items()}
-        reach, allowance, found = REACH, MOST_NEW, {}
+        reach, found = REACH, {}
+        embedded: list[int] = once("embedded", list)  # An async call runs again after each batch.
         for key in sorted(lasts, key=times.__getitem__, reverse=True):
             last = min(lasts[key], heads[key].seq)
             if not (seqs := range(max(1, last - reach + 1), last + 1)):
@@ -59,11 +61,11 @@ class Library:
             reach -= len(seqs)
             matrix = self._matrix(store, key, heads[key].epoch, seqs)
             if matrix.turn != turn:
-                waiting = matrix.waiting(seqs, allowance)
-                allowance -= len(waiting)
+                waiting = matrix.waiting(seqs, MOST_NEW - len(embedded))
                 earlier = store.vectors(key, self.space.earlier_name, waiting[-1] - 1) if waiting else {}
                 for start in range(0, len(waiting), BATCH):
                     self._embed(embedder, store, key, matrix, waiting[start : start + BATCH], earlier)
+                    embedded += waiting[start : start + BATCH]
                 matrix.turn = turn
                 _matrices.put(self._name(store, key), matrix, matrix.size)  # It has grown.
             found[key] = matrix.cosines(vector, seqs)

@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from shared_core.embeddings.embedder import Embedder
 from shared_core.errors import CtxwinError
 from shared_core.runtime.cache import BoundedCache
-from shared_core.runtime.threads import call
 
 Floats = NDArray[np.float32]
 
-TIMEOUT = 60.0  # seconds, for one call
 BATCH = 64  # texts, for one call
 PROBES = (
     "My sister adopted a dog last spring.",
@@ -136,7 +134,7 @@ class Space:
 
 def _answer(method: Callable[[Any], Any], given: object) -> Any:
     try:
-        return call(method, given, timeout=TIMEOUT)
+        return method(given)
     except CtxwinError as error:
         raise EmbeddingError(str(error).rstrip(".")) from error
     except Exception as error:  # A provider's message may quote the text that it refused.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from shared_core.counters.base import Tool
 from shared_core.counters.calibration import Correction
@@ -26,6 +27,7 @@ from shared_core.prompt import Prompt
 from shared_core.prompt.stats import Stats
 from shared_core.recall import Recaller
 from shared_core.records import Compaction, Entry
+from shared_core.runtime.replay import once, repeatable
 from shared_core.stores.read_scope import one_read
 from shared_core.strategies.steps import counted
 
@@ -43,6 +45,7 @@ class Engine:
         self.filler = log.mode.filler(log, self.recaller)
         self._shaper = Shaper(log)
 
+    @repeatable
     @one_read
     def build(
         self,
@@ -76,7 +79,7 @@ class Engine:
     ) -> Prompt:
         settings, counter, calibration = self.settings, self.settings.counter, self.settings.calibration
         budget, unsent = settings.budget - reserved, self._counted(pending) if pending else ()
-        view = self._led(self.log.view(), lead)
+        view = self._led(self.log.first_view(), lead)
         if calibration is None or not calibration.informative:
             correction = Correction(counter.margin)
             draft, event = self._draft(view, unsent, query, tools, budget, lead, correction, compact)
@@ -92,7 +95,7 @@ class Engine:
             if draft.tokens <= correction.usable(budget):
                 return self._prompt(draft, correction, first)
             assumed = correction._replace(margin=correction.margin + 0.03)
-            view = self._led(self.log.view(), lead)
+            view = self._led(self.log.first_view(), lead)
 
     def _prompt(self, draft: Draft, correction: Correction, event: Compaction | None) -> Prompt:
         if draft.hash:
@@ -123,7 +126,11 @@ class Engine:
             cause = None
         # Waiting is of use only if the thinking is then sent. A recalled block may have had to shrink.
         for waiting in (can_wait(cause, view, frame.room, settings), False):
-            settled, event = (view, None) if waiting else self._settled(view, frame, cause)
+            settled, event = (
+                (view, None)
+                if waiting
+                else once((self, "settled"), partial(self._settled, view, frame, cause))
+            )
             settled = self._led(settled, lead)
             draft = self._filled(settled, pending, query, tools, frame, fixed, correction)
             if not waiting or any(message.reasoning for message in draft.messages):
@@ -162,8 +169,9 @@ class Engine:
             draft = self.filler.filled(view, stored, tight, query)
         return draft
 
+    @repeatable
     def compact(self, *, dry_run: bool = False) -> Compaction | None:
-        view = self.log.view()
+        view = self.log.first_view()
         frame = self.log.frame(view)
         if dry_run:
             compacted = proposal(without_model(self.log), view, frame, manual=True)
@@ -175,6 +183,7 @@ class Engine:
         """The id of the current task, if the policy has tasks and one is known."""
         return self.filler.task(self.log.view())
 
+    @repeatable
     def stats(self) -> Stats:
         view, budget = slide(unexpired(self.log, self.log.view()), self.settings), self.settings.budget
         tokens = view.tokens + view.systems.fixed
@@ -205,7 +214,7 @@ class Engine:
             return view, None
         if self.settings.background:
             # The trigger lies below the room, so the turns that come meanwhile still fit.
-            background.start(self.log, lambda: settle(self.log, self.log.view(), frame)[1])
+            background.start(self.log, lambda: settle(self.log, self.log.first_view(), frame)[1])
             return view, None
         return settle(self.log, view, frame)
 

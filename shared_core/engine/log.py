@@ -10,6 +10,7 @@ from shared_core.messages import SYSTEM_ROLES, Message, evolve
 from shared_core.options.settings import Settings
 from shared_core.records import Checkpoint, Entry, Head, SessionKey
 from shared_core.runtime.monitor import Monitor
+from shared_core.runtime.replay import once
 from shared_core.stores.base import Store
 from shared_core.strategies.steps import counted
 
@@ -41,6 +42,10 @@ class Log(LogReader):
                 view, head = None, now
         self._cached = (view, head, [])
         return view
+
+    def first_view(self) -> View:
+        """`view`, as an async call found it before it paused: new messages must not restart a summary."""
+        return once((self, "view"), self.view)
 
     def append(self, messages: Sequence[Message]) -> list[Message]:
         if not messages:

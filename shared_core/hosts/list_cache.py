@@ -18,6 +18,7 @@ from shared_core.messages import SYSTEM_ROLES, Message, evolve
 from shared_core.options.settings import Settings
 from shared_core.records import Entry, SessionKey
 from shared_core.runtime.cache import BoundedCache
+from shared_core.runtime.replay import once
 from shared_core.stores.base import Contents, Store
 from shared_core.strategies.steps import counted
 
@@ -52,7 +53,10 @@ class Lanes:
         """Lend the caller a lane whose log equals `messages`. Nobody else gets it meanwhile."""
         lead = len(leading_system(messages))
         given = [*[_BLANK] * lead, *messages[lead:]]
-        lane = self._take(key, given, lead)
+        # While an async call was paused, other lists may have pushed its lane out of the cache.
+        earlier: list[Lane] = once((self, key), list)
+        lane = self._take(key, given, lead, earlier)
+        earlier[:] = [lane]
         try:
             _catch_up(lane, given)
             yield lane
@@ -67,8 +71,10 @@ class Lanes:
             if lane.notes and lane.engine.log.key == key:
                 lane.notes.writable = False
 
-    def _take(self, key: SessionKey, messages: list[Message], lead: int) -> Lane:
+    def _take(self, key: SessionKey, messages: list[Message], lead: int, earlier: list[Lane]) -> Lane:
         with self._lock:
+            for known in earlier:
+                self._lanes.put(known, None, known.tokens)
             own = (lane for lane in self._lanes.newest_first() if lane.engine.log.key == key)
             matches = [(common_prefix(lane.messages, messages, unchanged), lane) for lane in own]
             same, lane = max(matches, key=lambda m: (m[0], m[0] == len(m[1].messages)), default=(0, None))

@@ -18,6 +18,7 @@ from shared_core.messages import Message
 from shared_core.options.settings import settings_from
 from shared_core.prompt import Prompt
 from shared_core.records import SessionKey
+from shared_core.runtime.replay import once
 from shared_core.stores.base import Store
 from shared_core.stores.memory import MemoryStore
 from shared_core.strategies.steps import counted
@@ -67,7 +68,7 @@ class ThreadFitter:
         with self._lanes.holding(key, dated.messages) as lane:
             log = lane.engine.log
             lane.bookmarks.resume(log, lane.messages, saved.summary)
-            trail = self._renew_notes(lane, saved.trail)
+            trail = once((self, "notes"), partial(self._renew_notes, lane, saved.trail))
             prompt = lane.engine.build((), None, tools, reserved_tokens, lead)
             return Fitted(
                 prompt, Parts(lane.bookmarks.newest(log, lane.messages), trail, dated.times).joined()

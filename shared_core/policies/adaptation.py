@@ -8,7 +8,7 @@ from typing import Any
 
 from shared_core.errors import warn
 from shared_core.messages import Message, aware
-from shared_core.runtime.threads import call
+from shared_core.runtime.threads import ask
 from shared_core.text.index.words import index_words
 
 _PRESSED, _REPEATING, _RAPID = 0.1, -0.05, -0.05
@@ -25,7 +25,7 @@ _LEAST_SECONDS = 0.5
 def pressure_of(signal: Callable[[], Any]) -> float | None:
     """What `signal` says. A broken one must not fail the user's turn."""
     try:
-        value = call(signal)
+        value = ask("pressure", signal)
         if value is None or math.isfinite(value):
             return None if value is None else float(value)
         fault = "gave no finite number"

@@ -22,6 +22,7 @@ from shared_core.recall.ranker import Ranker, best_first, scored
 from shared_core.recall.reader import Reader
 from shared_core.recall.selection import fill
 from shared_core.records import SessionKey
+from shared_core.runtime.replay import repeatable
 from shared_core.stores.base import Store
 from shared_core.text.cues import asks
 
@@ -63,6 +64,7 @@ class Recaller:
         """One like this that never looks in the user's other sessions."""
         return Recaller(self._store, self._key, self._counter, embedder=self._embedder)
 
+    @repeatable
     def search(self, query: str, limit: int = 10) -> list[Hit]:
         """The messages that match `query` by words, by a day that it names or by meaning, best first."""
         parsed = parse(query, cache(lambda: self._today(None, None)))
@@ -78,6 +80,7 @@ class Recaller:
         best = dict(zip(found.places[first].tolist(), scores[first].tolist(), strict=True))
         return [Hit(e.message, best[place], session) for place, session, e in self._reader.fetch(index, best)]
 
+    @repeatable
     def recall(
         self,
         query: str,

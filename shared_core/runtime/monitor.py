@@ -1,12 +1,14 @@
 """Sends a window's events to a callback and to the `ctxwin` logger. They hold no message text."""
 
-from collections.abc import Callable, Iterator
+import inspect
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from shared_core.errors import listener, logger
 from shared_core.records import Compaction, SessionKey
-from shared_core.runtime.threads import call
+from shared_core.runtime.replay import outside
+from shared_core.runtime.threads import notify
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +56,21 @@ class Monitor:
         if self.callback is None:
             return
         user, session = self._key
-        try:
-            result = self.callback(
-                Event(kind=kind, text=text, session_id=session, user_id=user, compaction=compaction)
-            )
-            call(lambda: result)  # An async callback has yet to run.
-        except Exception as error:
-            # A broken dashboard must not fail the user's turn.
-            logger.error("on_event raised %s.", type(error).__name__)
+        event = Event(kind=kind, text=text, session_id=session, user_id=user, compaction=compaction)
+        with _harmless():
+            if inspect.isawaitable(result := outside().run(self.callback, event)):
+                notify(_finished(result))
+
+
+async def _finished(callback: Awaitable[object]) -> None:
+    with _harmless():
+        await callback
+
+
+@contextmanager
+def _harmless() -> Iterator[None]:
+    """A broken dashboard must not fail the user's turn."""
+    try:
+        yield
+    except Exception as error:
+        logger.error("on_event raised %s.", type(error).__name__)

@@ -10,6 +10,7 @@ from shared_core.messages import SYSTEM_ROLES, MessageLike
 from shared_core.providers.reader import read_all
 from shared_core.records import SessionKey
 from shared_core.runtime.cache import BoundedCache
+from shared_core.runtime.replay import once
 from shared_core.runtime.threads import twin
 from shared_core.window import ContextWindow
 
@@ -67,7 +68,7 @@ class Guard:
         """Decide for a window, or an adapter's memory, with `pending` messages; and compact if told to."""
         window = _window_of(window)
         unsent = sum(map(window.counter.message, read_all(pending, "pending")))
-        decision = self.decide(window.stats().tokens + unsent, rounds_of(window))
+        decision = once("decision", lambda: self.decide(window.stats().tokens + unsent, rounds_of(window)))
         if decision.action != "continue" and _has_news(window):
             window.compact()
         return decision

@@ -10,7 +10,7 @@ from shared_core.counters import TokenCounter, counter_for, window_of
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.messages import Message
 from shared_core.records import SummaryItem
-from shared_core.runtime.threads import call, in_async_call
+from shared_core.runtime.threads import ask, in_async_call
 from shared_core.summarizers.base import SummaryError, SummaryRequest, carried_over
 from shared_core.summarizers.beside_notes import handed_over, is_ruled, together, worth_keeping
 from shared_core.summarizers.briefing import briefing
@@ -159,7 +159,7 @@ class LLMSummarizer:
     def _ask(self, text: str) -> str:
         function = self.async_function if self.async_function and in_async_call() else self.function
         try:
-            reply = call(function, text, timeout=self.timeout)
+            reply = ask(("summary", text), function, text, timeout=self.timeout)
         except TimeoutError as error:
             raise SummaryError(
                 f"the summarizer timed out (its timeout is {self.timeout} seconds)."

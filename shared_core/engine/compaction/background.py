@@ -1,4 +1,4 @@
-"""Runs a compaction on a thread, so that no turn waits for it."""
+"""Runs a compaction in the background, so that no turn waits for it."""
 
 import os
 import threading
@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from shared_core.engine.log import Log
 from shared_core.errors import CtxwinError, warn
 from shared_core.records import Compaction
+from shared_core.runtime.replay import repeatable
 from shared_core.runtime.threads import in_background
 
 Job = Future[Compaction | None]
@@ -30,9 +31,10 @@ if hasattr(os, "register_at_fork"):
 
 
 def start(log: Log, work: Callable[[], Compaction | None]) -> Job:
-    """Run `work` on a thread, unless the session has such a job already. Returns the one that runs."""
+    """Start `work`, unless the session has such a job already. Returns the one that runs."""
     mark = _mark(log)
 
+    @repeatable
     def run() -> Compaction | None:
         try:
             with log.monitor.listening():
@@ -40,18 +42,23 @@ def start(log: Log, work: Callable[[], Compaction | None]) -> Job:
         except CtxwinError as error:
             warn(f"A compaction in the background failed, and will be tried again: {error}")
             raise
-        finally:
-            with _running.lock:
+
+    def remove(ended: Job) -> None:
+        with _running.lock:
+            if _running.jobs.get(mark) is ended:
                 del _running.jobs[mark]
 
     with _running.lock:
-        if mark not in _running.jobs:
-            _running.jobs[mark] = in_background(run)
-        return _running.jobs[mark]
+        if job := running(log):
+            return job
+        job = _running.jobs[mark] = in_background(run)
+    job.add_done_callback(remove)
+    return job
 
 
 def running(log: Log) -> Job | None:
-    return _running.jobs.get(_mark(log))
+    job = _running.jobs.get(_mark(log))
+    return job if job and not job.done() else None
 
 
 def _mark(log: Log) -> Hashable:

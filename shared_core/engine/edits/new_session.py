@@ -13,6 +13,7 @@ from shared_core.engine.view import View, view_of
 from shared_core.errors import InvalidOptionError
 from shared_core.options.settings import session_key
 from shared_core.records import Checkpoint, Compaction, Head, SessionKey
+from shared_core.runtime.replay import repeatable
 from shared_core.stores.base import Contents, numbered
 
 
@@ -24,10 +25,10 @@ def start(log: Log, session_id: str | None) -> str:
     while True:
         if store.head(key).epoch or key == log.key:
             raise _taken(key)
-        view = unexpired(log, log.view())
+        view = unexpired(log, log.first_view())
         if not view.head.epoch:
             return name
-        summary = whole_summary(log, view)
+        summary = repeatable(whole_summary)(log, view)
         # The link comes first, so that no crash leaves carried text where forgetting cannot find it.
         if not _link(log, key, view.head.epoch):
             continue

@@ -9,7 +9,7 @@ from shared_core.errors import InvalidOptionError, warn
 from shared_core.messages import SYSTEM_ROLES, Message, aware, digest
 from shared_core.options.rules.reader import Rules, read_rules
 from shared_core.runtime.cache import BoundedCache
-from shared_core.runtime.threads import call
+from shared_core.runtime.threads import ask
 from shared_core.text.keywords import Keywords, folded
 from shared_core.text.secrets import redact
 from shared_core.text.sentences import whole_sentences
@@ -77,7 +77,7 @@ class Rulebook:
         mark = digest(message)
         if (known := self._classified.get(mark)) is None:
             try:
-                known = _names(call(classifier, message))
+                known = _names(ask(("intent", mark), classifier, message))
             except Exception as error:
                 warn(f"The classifier raised {type(error).__name__}, so the message's intent is by keywords.")
                 return ()
