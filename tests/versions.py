@@ -19,7 +19,12 @@ FILES = dict.fromkeys(
 )
 """The test files that cannot even be imported without a requirement."""
 
-PAGES = {"agents.md": MIDDLEWARE, "classic.md": "langchain-classic", "migration.md": MIDDLEWARE}
+PAGES = {
+    "agents.md": MIDDLEWARE,
+    "classic.md": "langchain-classic",
+    "migration.md": MIDDLEWARE,
+    "recipes.md": "deepagents",
+}
 """The pages of the manual whose examples have a requirement."""
 
 
