@@ -27,6 +27,19 @@ def test_text_blocks_share_the_room_and_a_small_one_stays_whole():
     assert min(text.count("alpha"), text.count("omega")) > 100
 
 
+@pytest.mark.filterwarnings("ignore::shared_core.CtxwinWarning")
+@pytest.mark.parametrize(
+    ("messages", "what"),
+    [([user(words(900))], "message"), ([user(), calls("a"), result("a", words(900))], "tool result")],
+)
+def test_the_reason_for_a_cut_says_what_did_not_fit_and_its_whole_size(messages, what):
+    roomy, tight = window(9000), window(600)
+    roomy.add_many(messages)
+    tight.add_many(messages)
+    (size,) = (line.tokens for line in roomy.build().ledger() if len(messages) in line.seqs)
+    assert f"the whole {what} of {size:,} tokens did not fit" in tight.build().explain()
+
+
 def test_blocks_too_many_to_share_the_room_are_cut_as_one_text():
     subject = window(600)
     subject.add_many([user(), calls("a"), result("a", blocks(*(words(20, n) for n in range(500))))])

@@ -86,10 +86,9 @@ def _step_lines(step: Step, view: View, settings: Settings, mode: Mode) -> Itera
         elif origin == "shortened" and isinstance(treatment(step.entries, message, settings), int):
             fate, why = "shortened", "over its tool's cap"
         elif origin == "shortened":
-            fate, why = (
-                "shortened",
-                f"{whole[entry.seq].tokens:,} tokens did not fit" if seqs else "did not fit",
-            )
+            what = "tool result" if message.role == "tool" else "message"
+            size = f" of {whole[entry.seq].tokens:,} tokens" if seqs else ""
+            fate, why = "shortened", f"the whole {what}{size} did not fit"
         elif origin == "reshaped":
             bound = settings.bound_reasoning and whole[entry.seq].message.reasoning and not message.reasoning
             fate, why = (
