@@ -124,6 +124,7 @@ def test_a_turn_neither_splits_nor_tokenises_a_large_old_message(kind, stored, t
         recalled(subject, "Did I mention a ferry?")  # The memory store indexes at its first look-up.
         counter.characters, split, of = 0, [], chunks.ChunkCache.of
         monkeypatch.setattr(chunks.ChunkCache, "of", lambda *a: split.extend(a[1]) or of(*a))
+        subject.add(assistant(f"A {kind} message is in {stored}."))  # No earlier test has split this text.
         assert "pier 9" in recalled(subject, "Where does the zeppelin dock?")
         assert "manifest" in recalled(subject, "What did the manifest say about a violin?")
     assert 0 < counter.characters < 30_000
@@ -155,3 +156,13 @@ def test_a_last_reply_that_outgrows_the_window_is_shortened_and_not_dropped():
         sent = subject.build([user("Make it shorter.")]).to_openai()
     assert sent[-3]["content"] == "Write the plan."
     assert all(mark in sent[-2]["content"] for mark in ("START", "[cut", "END"))
+
+
+def test_no_block_is_sent_that_only_repeats_the_summarys_requests():
+    request = "Rename the quince module and update its imports."
+    subject = holding(user(request), assistant("Done."), user("Read every page of the log."), max_tokens=2000)
+    for n in range(40):
+        subject.add_many([calls(f"c{n}", page=n), result(f"c{n}", words(80, n))])
+    subject.add(assistant("All is well."))
+    prompt = subject.build([user("Now test the quince module and its imports.")])
+    assert [m.metadata.get("ctxwin") for m in prompt.messages if request in m.text] == ["summary"]

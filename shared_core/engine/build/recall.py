@@ -77,7 +77,7 @@ def recalled(
         block = recaller.recall(
             view, query, before=before, shown=shown, tokens=tokens, now=now, asked=asked, most=most
         )
-        if block is None:
+        if block is None or _repeats_summary(block, view, log.key.session_id):
             break
         short = view
         if reply and block.tokens > room - start:
@@ -89,6 +89,12 @@ def recalled(
             return short, block
         most = tokens = min(most, block.tokens) // 2
     return view, None
+
+
+def _repeats_summary(block: Recalled, view: View, session_id: str) -> bool:
+    """Whether the block holds nothing but requests that the summary quotes whole."""
+    whole = {(session_id, i.last) for i in view.items if i.kind == "request" and not i.text.endswith("…")}
+    return whole.issuperset(block.sources)
 
 
 def _long_reply(view: View, turn: int) -> Step | None:
