@@ -95,7 +95,9 @@ def _repeats(item: SummaryItem) -> str:
         return ""
     if not item.failures:
         return f" ({item.calls} times)" if item.text.endswith("-> ok") else f" (last of {item.calls} calls)"
-    return f" (last of {item.calls} calls; {item.calls - item.failures or 'none'} worked)"
+    # A pipe can hide a failure, so a call with no error is not said to have worked.
+    clean = item.calls - item.failures
+    return f" (last of {item.calls} calls; {f'{clean} showed no error' if clean else 'none worked'})"
 
 
 def _values(items: Sequence[SummaryItem], shown: set[str]) -> Iterator[str]:

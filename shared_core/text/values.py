@@ -139,6 +139,8 @@ def _in_prose(text: str) -> list[Value]:
             kind = kind_of(pair[2], pair[1]).replace("detail", "setting")
             found.append(Value(pair[1][-_LONGEST_LABEL:], pair[2], kind, True))
             continue
+        if text[start - 1 : start + 1] == "</" and text.startswith(">", stop):
+            continue  # A closing tag, which only looks like a path.
         if kind == "place":
             run = max(run, path_at(text, start)[:LONGEST], key=len)
             stop = max(stop, start + len(run))

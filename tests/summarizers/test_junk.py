@@ -12,6 +12,7 @@ RULE = "Never edit the invoice templates."
         "Don't give up, Carla!",
         "Wow, Pete!",
         "#include <string>",
+        "<command-output></command-output>",
         "if not seen[node]: seen[node] = visit(node)",
         "They must never ____ the river at night.",
         "Every week on",

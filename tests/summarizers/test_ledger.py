@@ -74,7 +74,7 @@ def test_the_latest_run_of_a_command_wins_however_its_output_was_trimmed():
         step("shell", f"{noise}81 passed", command="pytest -q 2>&1 | tail -30"),
     )
     assert lines(window, "pytest") == [
-        '- shell(pytest -q 2>&1 | tail -30) -> "… 81 passed" (last of 2 calls; 1 worked)'
+        '- shell(pytest -q 2>&1 | tail -30) -> "… 81 passed" (last of 2 calls; 1 showed no error)'
     ]
 
 
@@ -84,7 +84,7 @@ def test_a_failed_edit_does_not_hide_that_earlier_ones_worked():
     (line,) = lines(
         worked(*edits, step("edit", "Could not find the text.", path="src/tax.py", old="z")), "edit("
     )
-    assert line.endswith('failed: "Could not find the text." (last of 4 calls; 3 worked)')
+    assert line.endswith('failed: "Could not find the text." (last of 4 calls; 3 showed no error)')
 
 
 def test_two_different_emails_to_one_person_are_both_kept():
