@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from langchain_ctxwin.convert import to_message, to_send
+from langchain_ctxwin.session_fields import SessionFields
 from shared_core.counters.choice import counter_for
 from shared_core.errors import InvalidOptionError
 from shared_core.hosts.external.history import SessionUsers
@@ -18,7 +19,7 @@ from shared_core.records import SessionKey
 from shared_core.runtime.threads import call
 
 
-def mirrored(options: Mapping[str, Any]) -> dict[str, Any]:
+def mirrored(options: Mapping[str, Any], fields: SessionFields | None = None) -> dict[str, Any]:
     """`options` for the core. If `store` is the user's history, ctxwin's own data goes to `sidecar`."""
     options = dict(options)
     store, sidecar, model = options.get("store"), options.pop("sidecar", None), options.get("model")
@@ -33,11 +34,16 @@ def mirrored(options: Mapping[str, Any]) -> dict[str, Any]:
             raise InvalidOptionError(
                 f"This {type(store).__name__} has no session_id to keep it apart in the sidecar. Give one."
             )
+    fields = fields or SessionFields()
+    if not fields.ids and sidecar is not None and options.get("session_id") is None:
+        raise InvalidOptionError(
+            "This function's history has no session_id to keep it apart in the sidecar. Give one."
+        )
     counter = counter_for(model if isinstance(model, str) else None, options.get("counter"))
     return {
         **options,
         "store": MirrorStore(
-            _Histories(store).of, sidecar, counter, options.get("clock"), options.get("notes")
+            _Histories(store, fields).of, sidecar, counter, options.get("clock"), options.get("notes")
         ),
     }
 
@@ -45,8 +51,11 @@ def mirrored(options: Mapping[str, Any]) -> dict[str, Any]:
 class _Histories:
     """Finds each session's history, and refuses one that would serve two."""
 
-    def __init__(self, given: Any) -> None:
-        self._factory, self._takes_user = _caller((lambda _: given) if _is_history(given) else given)
+    def __init__(self, given: Any, fields: SessionFields) -> None:
+        self._factory, self._takes_user = (
+            (lambda _: given, False) if _is_history(given) else _caller(given, fields.ids)
+        )
+        self._fields = fields
         self.only_async = False
         self._lock = threading.Lock()
         self._users = SessionUsers(
@@ -57,7 +66,7 @@ class _Histories:
         self._owners: dict[int, tuple[SessionKey, weakref.ref[Any]]] = {}
 
     def of(self, key: SessionKey) -> "_History":
-        history = call(self._factory, key)
+        history = call(self._factory, self._fields.values(key))
         if not _is_history(history):
             raise InvalidOptionError(f"store must return a chat history, not {type(history).__name__}.")
         if hasattr(history, "all_messages"):
@@ -131,27 +140,34 @@ def _has_own_async_read(history: Any) -> bool:
     return not inherited and bool(getattr(history, "async_mode", True))
 
 
-def _caller(factory: Callable[..., Any]) -> tuple[Callable[[SessionKey], Any], bool]:
-    """`factory` as a function of a session's key, and whether it takes the user."""
+def _caller(
+    factory: Callable[..., Any], ids: Sequence[str]
+) -> tuple[Callable[[Mapping[str, Any]], Any], bool]:
+    """`factory` as a function of the values of the fields `ids`, and whether it takes the user."""
     try:
         signature = inspect.signature(factory)
     except ValueError:  # A built-in, such as a dict's __getitem__.
-        return lambda key: factory(key.session_id), False
-    if {"session_id", "user_id"} <= signature.parameters.keys() and _binds(
-        signature, session_id="", user_id=""
-    ):
-        return lambda key: factory(session_id=key.session_id, user_id=key.user_id), True
-    if "user_id" in signature.parameters and _binds(signature, "", user_id=""):
-        return lambda key: factory(key.session_id, user_id=key.user_id), True
-    if _binds(signature, ""):
-        return lambda key: factory(key.session_id), False
-    raise InvalidOptionError(
-        "A function as store must take (session_id) or (session_id, user_id), "
-        f"not ({', '.join(signature.parameters)})."
-    )
+        return lambda values: factory(*(values[name] for name in ids)), "user_id" in ids
+    user = ["user_id"] if "user_id" in signature.parameters and "user_id" not in ids else []
+    # Each form is the fields to pass by position, and those to pass by name. Only a lone one has a position.
+    forms: list[tuple[Sequence[str], Sequence[str]]] = [((), [*ids, *user])]
+    if len(ids) == 1:
+        forms = [*(forms if ids[0] in signature.parameters else ()), (ids, user), (ids, ())]
+    taken = [form for form in forms if _binds(signature, *form[0], **dict.fromkeys(form[1], ""))]
+    if not taken:
+        wanted = dict.fromkeys(f"({', '.join(names)})" for names in (ids, dict.fromkeys([*ids, "user_id"])))
+        raise InvalidOptionError(
+            f"A function as store must take {' or '.join(wanted)}, not ({', '.join(signature.parameters)})."
+        )
+    placed, named = taken[0]
+
+    def history_of(values: Mapping[str, Any]) -> Any:
+        return factory(*(values[name] for name in placed), **{name: values[name] for name in named})
+
+    return history_of, "user_id" in (*placed, *named)
 
 
-def _binds(signature: inspect.Signature, *args: str, **kwargs: str) -> bool:
+def _binds(signature: inspect.Signature, /, *args: str, **kwargs: str) -> bool:
     try:
         signature.bind(*args, **kwargs)
     except TypeError:

@@ -1,7 +1,7 @@
 """`with_memory`: a runnable that gives a chain its conversation."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -21,6 +21,7 @@ from langchain_ctxwin.models import billed_name, core_options
 from langchain_ctxwin.one_system import with_one_system
 from langchain_ctxwin.rewording import with_plain_rewording
 from langchain_ctxwin.server_history import check_server_history
+from langchain_ctxwin.session_fields import SessionFields, specs_for
 from langchain_ctxwin.sessions import Sessions
 from langchain_ctxwin.shapes import Keys
 from langchain_ctxwin.turn import Turn
@@ -28,24 +29,23 @@ from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
 from shared_core.runtime.threads import off_loop
 
-_SPECS = (
-    ConfigurableFieldSpec("session_id", str, "Session ID", "The conversation to continue.", "", True),
-    ConfigurableFieldSpec("user_id", str | None, "User ID", "Whose conversation it is.", None, True),
-)
-
 
 def with_memory(
     runnable: Runnable[Any, Any],
+    get_session_history: Callable[..., Any] | None = None,
     *,
     input_messages_key: str | None = None,
     history_messages_key: str | None = None,
     output_messages_key: str | None = None,
+    history_factory_config: Sequence[ConfigurableFieldSpec] | None = None,
     keep_stopped: bool = False,
     **options: Unpack[RunnableOptions],
 ) -> "MemoryRunnable":
-    """`runnable` with a memory for each session. The keys are those of `RunnableWithMessageHistory`.
+    """`runnable` with a memory for each session. It takes the arguments of `RunnableWithMessageHistory`.
 
-    Each call names its session in `config={"configurable": {"session_id": ..., "user_id": ...}}`.
+    Each call names its session in `config={"configurable": {"session_id": ..., "user_id": ...}}`, or by the
+    fields of `history_factory_config`. `get_session_history` is a `store` that gets the ids as they were
+    given, not as text.
     With `keep_stopped`, a stream that ends early stores the question and the text that was read.
     `options` are those of `ContextWindow`; `model` and `summarizer` may be LangChain models.
     """
@@ -53,32 +53,67 @@ def with_memory(
         raise InvalidOptionError(f"runnable must be a chain or a model, not {type(runnable).__name__}.")
     if not isinstance(keep_stopped, bool):
         raise InvalidOptionError(f"keep_stopped must be True or False, not {keep_stopped!r:.60}.")
+    if get_session_history is not None:
+        if not callable(get_session_history):
+            raise InvalidOptionError(
+                f"get_session_history must be a function, not {type(get_session_history).__name__}. "
+                "Give a file, a store or one history as store."
+            )
+        if options.get("store") is not None:
+            raise InvalidOptionError(
+                "get_session_history and store both say where messages go. Give only one."
+            )
+        options["store"] = get_session_history
+    specs = specs_for(history_factory_config, options.get("store"))
+    fields = SessionFields(specs, keep_types=get_session_history is not None)
     keys = Keys(input_messages_key, history_messages_key, output_messages_key)
     chain = coerce_to_runnable(runnable)
     keys = keys.for_chain(chain)
     check_server_history(chain)
     check_history_place(chain, keys.messages_key)
-    return MemoryRunnable(with_plain_rewording(with_one_system(chain)), keys, options, keep_stopped)
+    return MemoryRunnable(with_plain_rewording(with_one_system(chain)), keys, options, keep_stopped, fields)
 
 
 class MemoryRunnable(Runnable[Any, Any]):
     """What `with_memory` returns."""
 
     def __init__(
-        self, runnable: Runnable[Any, Any], keys: Keys, options: Mapping[str, Any], keep_stopped: bool = False
+        self,
+        runnable: Runnable[Any, Any],
+        keys: Keys,
+        options: Mapping[str, Any],
+        keep_stopped: bool = False,
+        fields: SessionFields | None = None,
     ) -> None:
         self.name = "with_memory"
         self._keep_stopped = keep_stopped
         self._runnable, self._keys = with_gates(runnable), keys
         self._overhead = Overhead(runnable, keys.messages_key)
         given, options = options, core_options(options, runnable)
-        self._sessions = Sessions(options)
+        self._sessions = Sessions(options, fields or SessionFields())
+        self._store = given.get("store")
         self._limits = Limits(given, runnable)
         self._model = billed_name(options.get("model"), runnable)
 
-    def window(self, session_id: str | None = None, user_id: str | None = None) -> ContextWindow:
-        """The core object of one session, for its history, search, statistics or clearing."""
-        return self._sessions.get(session_id, user_id).window
+    def window(
+        self, session_id: str | None = None, user_id: str | None = None, **fields: Any
+    ) -> ContextWindow:
+        """The core object of one session, for its history, search, statistics or clearing.
+
+        `fields` are the other fields that name it, if there is a `history_factory_config`.
+        """
+        known = [spec.id for spec in self._sessions.fields.specs]
+        given = {"session_id": session_id, "user_id": user_id, **fields}
+        for name in (name for name, value in given.items() if value is not None and name not in known):
+            raise InvalidOptionError(f"A session is named by {' and '.join(known)}, not by {name}.")
+        return self._sessions.get(given).window
+
+    @property
+    def get_session_history(self) -> Callable[..., Any]:
+        """The function that gives each session's chat history, if there is one."""
+        if not callable(self._store):
+            raise AttributeError("No get_session_history was given. Use window(session_id).history().")
+        return self._store
 
     def close(self) -> None:
         """Close the store, if it was opened here."""
@@ -88,7 +123,8 @@ class MemoryRunnable(Runnable[Any, Any]):
     def config_specs(self) -> list[ConfigurableFieldSpec]:
         inner = self._runnable.config_specs
         declared = {spec.id for spec in inner}
-        return get_unique_config_specs([*inner, *(spec for spec in _SPECS if spec.id not in declared)])
+        own = [spec for spec in self._sessions.fields.specs if spec.id not in declared]
+        return get_unique_config_specs([*inner, *own])
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
         question = str | BaseMessage | Sequence[BaseMessage]
@@ -180,6 +216,5 @@ class MemoryRunnable(Runnable[Any, Any]):
             raise
 
     def _turn(self, input: Any, config: RunnableConfig, kwargs: Mapping[str, Any]) -> Turn:
-        ids = config.get("configurable", {})
-        session = self._sessions.get(ids.get("session_id"), ids.get("user_id"))
+        session = self._sessions.get(config.get("configurable", {}))
         return Turn(session, self._keys, self._overhead, self._limits, input, kwargs, self._model)

@@ -54,9 +54,7 @@ def as_langchain_tool(tool: HistoryTool, archive: Callable[[RunnableConfig], Arc
 
 def _windows(source: object) -> Callable[[RunnableConfig], ContextWindow]:
     if isinstance(source, MemoryRunnable):
-        return lambda config: source.window(
-            config.get("configurable", {}).get("session_id"), config.get("configurable", {}).get("user_id")
-        )
+        return lambda config: source._sessions.get(config.get("configurable", {})).window
     # A history's `window` property would drop the view that it must hold still while a chain runs, and its
     # class cannot be imported from every langchain-core.
     window = getattr(source, "_window", source)
