@@ -1,12 +1,14 @@
 """`fit_messages`: a window on a list of messages that the caller keeps."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import is_dataclass
 from functools import lru_cache
 from typing import Any, overload
 
 from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableLambda
+from pydantic import BaseModel
 from typing_extensions import Unpack
 
 from langchain_ctxwin._compat import unobserved
@@ -18,27 +20,33 @@ from langchain_ctxwin.schemas import tool_schemas
 from langchain_ctxwin.server_history import check_server_history
 from langchain_ctxwin.usage import Replies
 from shared_core.counters.base import Tool
+from shared_core.errors import InvalidMessageError
 from shared_core.hosts import Fitter
 from shared_core.messages import ORIGIN, Message, evolve
 from shared_core.runtime.threads import off_loop
 
 Messages = Iterable[Any] | PromptValue
+State = Mapping[str, Any]
+Update = dict[str, list[BaseMessage]]
 _CACHED_OPTION_SETS = 16
 
 
 @overload
 def fit_messages(
     messages: None = None, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
-) -> Runnable[Messages, list[BaseMessage]]: ...
+) -> Runnable[Any, Any]: ...
+@overload
+def fit_messages(messages: State, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]) -> Update: ...
 @overload
 def fit_messages(
     messages: Messages, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
 ) -> list[BaseMessage]: ...
 def fit_messages(
-    messages: Messages | None = None, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
-) -> Runnable[Messages, list[BaseMessage]] | list[BaseMessage]:
+    messages: Messages | State | None = None, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
+) -> Runnable[Any, Any] | list[BaseMessage] | Update:
     """The messages to send for a whole conversation; or, given none, a runnable that makes them.
 
+    Given a graph's state, as a `pre_model_hook` is, it returns `{"llm_input_messages": [...]}`.
     `tools` are counted, as are those bound to `model`. `options` are those of `ContextWindow`.
     """
     schemas = tool_schemas(tools)
@@ -46,10 +54,10 @@ def fit_messages(
         return _shared_fitter(_Options(options)).fit(messages, schemas)
     fitter = _ListFitter(options)
 
-    def fit(messages: Messages) -> list[BaseMessage]:
+    def fit(messages: Messages | State) -> list[BaseMessage] | Update:
         return fitter.fit(messages, schemas)
 
-    async def afit(messages: Messages) -> list[BaseMessage]:
+    async def afit(messages: Messages | State) -> list[BaseMessage] | Update:
         return await off_loop(fit, messages)
 
     return RunnableLambda(fit, afit, name="fit_messages")
@@ -67,7 +75,18 @@ class _ListFitter:
         learns = self._fitter.counter.margin and not options.get("reserved_tokens")
         self._replies = Replies(self._fitter, options.get("model")) if learns else None
 
-    def fit(self, messages: Messages, tools: Sequence[Tool]) -> list[BaseMessage]:
+    def fit(self, given: Messages | State, tools: Sequence[Tool]) -> list[BaseMessage] | Update:
+        state = _as_state(given)
+        if state is None:
+            return self._fit(given, tools)
+        if "messages" not in state:
+            raise InvalidMessageError(
+                f"messages must be a list of messages, or a state with the key 'messages', "
+                f"not {list(state)!r:.200}."
+            )
+        return {"llm_input_messages": self._fit(state["messages"], tools)}
+
+    def _fit(self, messages: Messages, tools: Sequence[Tool]) -> list[BaseMessage]:
         named = set(map(_name, tools))
         tools = [*tools, *(tool for tool in self._bound if _name(tool) not in named)]
         # A model takes bare text, so the step before a model should too.
@@ -81,6 +100,16 @@ class _ListFitter:
         if self._replies:
             self._replies.expect(converted, prompt.messages, tools)
         return [_handed_out(message, given, converted) for message in prompt.messages]
+
+
+def _as_state(given: Any) -> State | None:
+    """`given` if it is a graph's state: a dict, pydantic model or dataclass, but not a prompt or history."""
+    if isinstance(given, Mapping):
+        return given
+    if isinstance(given, PromptValue) or hasattr(given, "add_messages"):
+        return None
+    is_record = isinstance(given, BaseModel) or is_dataclass(given)
+    return {"messages": given.messages} if is_record and hasattr(given, "messages") else None
 
 
 def _name(tool: Tool) -> str:
