@@ -15,7 +15,8 @@ from langchain_ctxwin.keywords import HistoryOptions
 from langchain_ctxwin.models import core_options
 from langchain_ctxwin.usage import report_exchange
 from shared_core import ContextWindow
-from shared_core.errors import InvalidOptionError, whole_number
+from shared_core.errors import InvalidOptionError, warn, whole_number
+from shared_core.hosts.returned_prompt import Receipt, set_history
 from shared_core.messages import ORIGIN, Message
 from shared_core.records import SessionKey
 from shared_core.runtime.replay import once
@@ -32,12 +33,20 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     It cannot see the coming question, so it keeps `headroom` tokens free: by default a tenth of the
     budget, and at most 2,000. `options` are those of `ContextWindow`. `store` may also be a chat history
-    of the user's own, and then `sidecar` says where ctxwin's data goes.
+    of the user's own, and then `sidecar` says where ctxwin's data goes. A session that is empty starts with
+    `messages`.
     """
 
-    def __init__(self, *, headroom: int | None = None, **options: Unpack[HistoryOptions]) -> None:
+    def __init__(
+        self,
+        *,
+        messages: Sequence[Any] | None = None,
+        headroom: int | None = None,
+        **options: Unpack[HistoryOptions],
+    ) -> None:
         if headroom is not None:
             whole_number("headroom", headroom, least=0)
+        first = [] if messages is None else to_messages(as_list(messages))
         known = mirrored(core_options(options))
         self._window = ContextWindow(**known)
         self._model, self._learns = known.get("model"), self._window.counter.margin > 0
@@ -56,9 +65,25 @@ class ContextWindowHistory(BaseChatMessageHistory):
         # RunnableWithMessageHistory reads twice and finds the question by the difference in length, so the
         # view must hold still between writes of our own.
         self._view: Sequence[Message] | None = None
-        self._refreshes = 0
+        self._refreshes = self._epoch = 0
         self._clock = self._window._log.now
         self._built = self._clock()
+        self._in_memory = known.get("store") is None
+        if first:
+            try:
+                self._start_with(first)
+            except BaseException:
+                self._window.close()
+                raise
+
+    def __eq__(self, other: object) -> bool:
+        """As in LangChain, histories in memory compare by what they hold, and stored ones by identity."""
+        if not (isinstance(other, ContextWindowHistory) and self._in_memory and other._in_memory):
+            return NotImplemented
+        return self._key == other._key and self.all_messages() == other.all_messages()
+
+    # By identity, so that a history stays a key of its own in a dict or a set.
+    __hash__ = object.__hash__
 
     @property
     def window(self) -> ContextWindow:
@@ -67,7 +92,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
         return self._window
 
     @property
-    def messages(self) -> list[BaseMessage]:  # type: ignore[override]
+    def messages(self) -> list[BaseMessage]:
         """The messages to send, as copies."""
         with self._lock:
             view, now = self._view, self._clock()
@@ -78,6 +103,16 @@ class ContextWindowHistory(BaseChatMessageHistory):
                 if before == self._refreshes:
                     self._view, self._built = view, now
         return self._copies.of(view)
+
+    @messages.setter
+    def messages(self, messages: Sequence[Any]) -> None:
+        """Make `messages` the log. If they start with the window, only add what follows it."""
+        converted = to_messages(as_list(messages))
+        with self._lock:
+            view = self._view
+            self.refresh()
+            self._written = None
+            set_history(self._window, converted, Receipt(self._epoch, view) if view else None)
 
     def all_messages(self) -> list[BaseMessage]:
         """The whole log."""
@@ -124,12 +159,24 @@ class ContextWindowHistory(BaseChatMessageHistory):
     async def aclose(self) -> None:
         await off_loop(self.close)
 
+    def _start_with(self, first: Sequence[Message]) -> None:
+        """A stored session is opened again and again with the same `messages`, and keeps what it has."""
+        held = self._window.history()
+        if any((a.role, a.text) != (b.role, b.text) for a, b in zip(held, first, strict=False)):
+            warn(
+                "The session already starts with other messages, so messages= was not stored. "
+                "Assign to history.messages to replace them."
+            )
+        elif new := first[len(held) :]:
+            self._window.add_many(new)
+
     @one_read
     def _build(self) -> Sequence[Message]:
         window = self._window
         head, newest = once((self, "head"), window.head), self._written
         if newest is None or newest.seq != head.seq or newest.created_at is not head.time:
             newest = next((entry.message for entry in window.store.fetch(self._key, [head.seq])), None)
+        self._epoch = head.epoch
         asked = newest is not None and newest.role == "user"
         with unobserved():
             view = window.build(reserved_tokens=0 if asked else self._headroom).messages
