@@ -1,20 +1,22 @@
 """`ContextWindowChainMemory`: the one part that rests on langchain-classic."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_buffer_string
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from pydantic import PrivateAttr
 from typing_extensions import Unpack
 
-from langchain_ctxwin._compat import BaseMemory, unobserved
-from langchain_ctxwin.convert import Copies, to_message
-from langchain_ctxwin.external import mirrored
+from langchain_ctxwin._compat import BaseChatMessageHistory, BaseMemory, unobserved
+from langchain_ctxwin.convert import Copies, to_message, to_send
+from langchain_ctxwin.external import is_history, mirrored
 from langchain_ctxwin.keywords import HistoryOptions
 from langchain_ctxwin.models import core_options
-from shared_core import ContextWindow
+from langchain_ctxwin.transcript import transcript
+from langchain_ctxwin.whole_log import WholeLog
+from shared_core import BufferPolicy, ContextWindow
 from shared_core.counters.calibration import Correction
 from shared_core.errors import InvalidMessageError, InvalidOptionError, warn, whole_number
 from shared_core.messages import ORIGIN, Message, evolve
@@ -26,10 +28,13 @@ LEAST_DEFAULT_HEADROOM, MAX_DEFAULT_HEADROOM = 100, 2000
 
 _USUAL_KEYS = {"input": ("input", "question"), "output": ("output", "answer", "response", "text")}
 _INSTEAD = {
-    "k": "policy=BufferPolicy(max_messages=2 * k + 1)",
     "llm": "model= to count its tokens, or summarizer= to have it write the summaries",
     "max_token_limit": "max_tokens=",
 }
+
+
+class _Loaded(list[BaseMessage]):
+    """The history that a chain was given. The chain returns it too, so the new exchange is added to it."""
 
 
 class ContextWindowChainMemory(BaseMemory):
@@ -38,6 +43,7 @@ class ContextWindowChainMemory(BaseMemory):
     The keys, the prefixes and `return_messages` are those of `ConversationBufferMemory`. A memory cannot see
     the chain's prompt template, so it keeps `headroom` tokens free: by default a tenth of the budget, within
     100 to 2,000. `options` are those of `ContextWindow`; `chat_memory` is another name for `store`.
+    `k` sends only that many of the newest exchanges.
     """
 
     memory_key: str = "history"
@@ -48,8 +54,11 @@ class ContextWindowChainMemory(BaseMemory):
     ai_prefix: str = "AI"
 
     _window: ContextWindow = PrivateAttr()
+    _options: dict[str, Any] = PrivateAttr()
+    _chat_memory: BaseChatMessageHistory = PrivateAttr()
     _headroom: int = PrivateAttr()
     _refuses_oversize: bool = PrivateAttr()
+    _sends_nothing: bool = PrivateAttr()
     _system: list[Message] = PrivateAttr()
     _copies: Copies = PrivateAttr(default_factory=Copies)
 
@@ -63,6 +72,7 @@ class ContextWindowChainMemory(BaseMemory):
         human_prefix: str = "Human",
         ai_prefix: str = "AI",
         chat_memory: Any = None,
+        k: int | None = None,
         headroom: int | None = None,
         **options: Unpack[HistoryOptions],
     ) -> None:
@@ -72,15 +82,20 @@ class ContextWindowChainMemory(BaseMemory):
         _check(fields, return_messages, options)
         if headroom is not None:
             whole_number("headroom", headroom, least=0)
+        if k is not None:
+            if options.get("policy") is not None:
+                raise InvalidOptionError("k chooses the policy. Give only one of k and policy.")
+            options["policy"] = BufferPolicy(max_messages=2 * whole_number("k", k, least=0) + 1)
         if chat_memory is not None:
             if options.get("store") is not None:
                 raise InvalidOptionError("chat_memory and store are two names for one option. Give only one.")
             options["store"] = chat_memory
         super().__init__(**fields | {"return_messages": return_messages})
-        known = mirrored(core_options(options))
-        self._window = ContextWindow(**known)
+        self._options = known = core_options(options)
+        self._open(options.get("store"))
         self._system = [Message("system", known["system"])] if known.get("system") else []
         self._refuses_oversize = known.get("on_oversize") == "raise"
+        self._sends_nothing = k == 0
         budget = self._window.budget
         usual = min(max(budget // 10, LEAST_DEFAULT_HEADROOM), MAX_DEFAULT_HEADROOM, budget // 2)
         self._headroom = usual if headroom is None else headroom
@@ -97,30 +112,47 @@ class ContextWindowChainMemory(BaseMemory):
         return self._window
 
     @property
+    def chat_memory(self) -> BaseChatMessageHistory:
+        """The whole log as a chat history: the user's own, if one was given."""
+        return self._chat_memory
+
+    @chat_memory.setter
+    def chat_memory(self, history: Any) -> None:
+        if history is not self._chat_memory:
+            old = self._window
+            self._open(history)
+            old.close()
+
+    @property
+    def buffer(self) -> Any:
+        """The window, in the form that the chain gets it."""
+        return self._load({}, as_messages=self.return_messages)
+
+    @property
+    def buffer_as_str(self) -> Any:
+        return self._load({}, as_messages=False)
+
+    @property
+    def buffer_as_messages(self) -> Any:
+        return self._load({}, as_messages=True)
+
+    @property
     def memory_variables(self) -> list[str]:
         return [self.memory_key]
 
     def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
         """The window up to the question in `inputs`, with what is recalled for it. It stores nothing."""
-        values, question = self._values(inputs), []
-        if values:
-            asked = _message(HumanMessage, values.pop(_key(values, self.input_key, "input")), "input")
-            question = [evolve(asked, metadata={ORIGIN: HOSTED})]
-        counter = self._window.counter
-        beside = sum(counter.text(value) for value in values.values() if isinstance(value, str))
-        reserved = self._headroom + math.ceil(beside * (1 + counter.margin))
-        if question and not self._refuses_oversize and self._crowds_out(question[0], reserved):
-            return {self.memory_key: self._bare()}
-        if self.return_messages:
-            return {self.memory_key: self._history(question, reserved)[0]}
-        return {self.memory_key: self._fitting_text(question, reserved) or self._bare()}
+        loaded = self._load(inputs, as_messages=self.return_messages)
+        return {self.memory_key: loaded if isinstance(loaded, str) else _Loaded(loaded)}
 
     def save_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
         """Store the question and the answer, both or neither."""
         values = self._values(inputs)
         question = _message(HumanMessage, values[_key(values, self.input_key, "input")], "input")
         answer = _message(AIMessage, outputs[_key(outputs, self.output_key, "output")], "output")
-        self._window.add_many([question, answer])
+        stored = self._window.add_many([question, answer])
+        if isinstance(loaded := inputs.get(self.memory_key), _Loaded):
+            loaded.extend(map(to_send, stored))
 
     def clear(self) -> None:
         self._window.clear()
@@ -128,6 +160,15 @@ class ContextWindowChainMemory(BaseMemory):
     def close(self) -> None:
         """Close the store, if it was opened here."""
         self._window.close()
+
+    async def abuffer(self) -> Any:
+        return await off_loop(lambda: self.buffer)
+
+    async def abuffer_as_str(self) -> Any:
+        return await off_loop(lambda: self.buffer_as_str)
+
+    async def abuffer_as_messages(self) -> Any:
+        return await off_loop(lambda: self.buffer_as_messages)
 
     async def aload_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
         return await off_loop(self.load_memory_variables, inputs)
@@ -140,6 +181,31 @@ class ContextWindowChainMemory(BaseMemory):
 
     async def aclose(self) -> None:
         await off_loop(self.close)
+
+    def _open(self, store: Any) -> None:
+        self._window = ContextWindow(**mirrored({**self._options, "store": store}))
+        self._chat_memory = store if is_history(store) else WholeLog(self._window)
+
+    def _load(self, inputs: object, *, as_messages: bool) -> list[BaseMessage] | str:
+        if self._sends_nothing:
+            return self._bare(as_messages)
+        # LangChain's memories ignore `inputs`, so programs pass anything: a chain's bare text, or None.
+        values = self._values(inputs if isinstance(inputs, Mapping) else {self.input_key or "input": inputs})
+        question = []
+        with suppress(InvalidMessageError):
+            key = _key(values, self.input_key, "input")
+            question = [
+                evolve(_message(HumanMessage, values[key] or None, "input"), metadata={ORIGIN: HOSTED})
+            ]
+            del values[key]
+        counter = self._window.counter
+        beside = sum(counter.text(value) for value in values.values() if isinstance(value, str))
+        reserved = self._headroom + math.ceil(beside * (1 + counter.margin))
+        if question and not self._refuses_oversize and self._crowds_out(question[0], reserved):
+            return self._bare(as_messages)
+        if as_messages:
+            return self._history(question, reserved)[0]
+        return self._fitting_text(question, reserved) or self._bare(as_messages)
 
     def _values(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in inputs.items() if key not in (self.memory_key, "stop")}
@@ -159,10 +225,10 @@ class ContextWindowChainMemory(BaseMemory):
             )
         return tokens > room
 
-    def _bare(self) -> list[BaseMessage] | str:
+    def _bare(self, as_messages: bool) -> list[BaseMessage] | str:
         """No history. The system prompt stays, or a long question would be a way to be rid of it."""
         messages = self._copies.of(self._system)
-        return messages if self.return_messages else _transcript(messages, self.human_prefix, self.ai_prefix)
+        return messages if as_messages else transcript(messages, self.human_prefix, self.ai_prefix)
 
     def _history(self, question: Sequence[Message], reserved: int) -> tuple[list[BaseMessage], int]:
         """The messages before the question, and the tokens that they take with it."""
@@ -176,7 +242,7 @@ class ContextWindowChainMemory(BaseMemory):
         asked = sum(map(counter.message, question))
         while True:
             messages, tokens = self._history(question, reserved)
-            text = _transcript(messages, self.human_prefix, self.ai_prefix)
+            text = transcript(messages, self.human_prefix, self.ai_prefix)
             written = counter.text(text)
             if not messages or asked + written <= room:
                 return text
@@ -184,17 +250,6 @@ class ContextWindowChainMemory(BaseMemory):
             reserved = max(reserved + 1, self._window.budget - fitting)
             if self._room(reserved) <= asked + sum(map(counter.message, self._system)):
                 return ""
-
-
-def _transcript(messages: Sequence[BaseMessage], human_prefix: str, ai_prefix: str) -> str:
-    """LangChain's own format, in which a line inside a message is quoted if it could pass for a speaker's."""
-    speakers = "|".join(map(re.escape, (human_prefix, ai_prefix, "System", "Tool", "Function")))
-    spoken = re.compile(rf"\s*(?:{speakers})\s*:", re.IGNORECASE)
-    turns = []
-    for message in messages:
-        first, *rest = get_buffer_string([message], human_prefix, ai_prefix).splitlines(keepends=True)
-        turns.append(first + "".join(f"> {line}" if spoken.match(line) else line for line in rest))
-    return "\n".join(turns)
 
 
 def _check(names: Mapping[str, object], return_messages: object, options: Mapping[str, Any]) -> None:

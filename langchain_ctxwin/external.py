@@ -23,11 +23,11 @@ def mirrored(options: Mapping[str, Any], fields: SessionFields | None = None) ->
     """`options` for the core. If `store` is the user's history, ctxwin's own data goes to `sidecar`."""
     options = dict(options)
     store, sidecar, model = options.get("store"), options.pop("sidecar", None), options.get("model")
-    if isinstance(store, type) or not (_is_history(store) or callable(store)):
+    if isinstance(store, type) or not (is_history(store) or callable(store)):
         if sidecar is not None:
             raise InvalidOptionError("sidecar goes with a chat history as store. Give this one as store.")
         return options
-    if _is_history(store) and options.get("session_id") is None:
+    if is_history(store) and options.get("session_id") is None:
         if name := getattr(store, "session_id", None):
             options["session_id"] = str(name)
         elif sidecar is not None:
@@ -52,8 +52,9 @@ class _Histories:
     """Finds each session's history, and refuses one that would serve two."""
 
     def __init__(self, given: Any, fields: SessionFields) -> None:
+        self._factory: Callable[..., Any]
         self._factory, self._takes_user = (
-            (lambda _: given, False) if _is_history(given) else _caller(given, fields.ids)
+            (lambda _: given, False) if is_history(given) else _caller(given, fields.ids)
         )
         self._fields = fields
         self.only_async = False
@@ -67,7 +68,7 @@ class _Histories:
 
     def of(self, key: SessionKey) -> "_History":
         history = call(self._factory, self._fields.values(key))
-        if not _is_history(history):
+        if not is_history(history):
             raise InvalidOptionError(f"store must return a chat history, not {type(history).__name__}.")
         if hasattr(history, "all_messages"):
             raise InvalidOptionError(
@@ -129,7 +130,7 @@ class _History:
         return list(call(self._history.aget_messages))
 
 
-def _is_history(value: object) -> bool:
+def is_history(value: object) -> bool:
     # By shape, because LangChain 2 drops the base class.
     return all(hasattr(type(value), name) for name in ("add_messages", "aget_messages", "clear"))
 

@@ -91,7 +91,8 @@ class MemoryRunnable(Runnable[Any, Any]):
         self._overhead = Overhead(runnable, keys.messages_key)
         given, options = options, core_options(options, runnable)
         self._sessions = Sessions(options, fields or SessionFields())
-        self._store = given.get("store")
+        store = given.get("store")
+        self._finder: Callable[..., Any] | None = store if callable(store) else None
         self._limits = Limits(given, runnable)
         self._model = billed_name(options.get("model"), runnable)
 
@@ -111,9 +112,9 @@ class MemoryRunnable(Runnable[Any, Any]):
     @property
     def get_session_history(self) -> Callable[..., Any]:
         """The function that gives each session's chat history, if there is one."""
-        if not callable(self._store):
+        if self._finder is None:
             raise AttributeError("No get_session_history was given. Use window(session_id).history().")
-        return self._store
+        return self._finder
 
     def close(self) -> None:
         """Close the store, if it was opened here."""

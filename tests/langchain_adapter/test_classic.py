@@ -202,7 +202,8 @@ def test_a_chat_model_writes_the_summary(connect, summary_server):
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        ({"k": 3}, "BufferPolicy"),
+        ({"k": 3, "policy": "summary"}, "only one"),
+        ({"k": -1}, "k must be"),
         ({"max_token_limit": 3}, "max_tokens"),
         ({"polcy": "buffer"}, "Did you mean policy"),
         ({"memory_key": ""}, "memory_key"),

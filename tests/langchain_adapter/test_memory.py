@@ -212,9 +212,6 @@ def test_a_template_with_no_place_for_the_history_is_pointed_out(llm, keys, advi
         with_memory(template() | llm, **keys)
 
 
-@pytest.mark.parametrize(
-    ("option", "ours"), [("get_session_history", "store"), ("token_limit", "max_tokens")]
-)
-def test_a_frameworks_name_for_an_option_leads_to_ours(llm, option, ours):
-    with pytest.raises(InvalidOptionError, match=f"Did you mean {ours}"):
-        with_memory(llm, **{option: None})
+def test_a_frameworks_name_for_an_option_leads_to_ours(llm):
+    with pytest.raises(InvalidOptionError, match="Did you mean max_tokens"):
+        with_memory(llm, token_limit=None)

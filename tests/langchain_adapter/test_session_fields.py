@@ -27,7 +27,11 @@ def ask(chat, text="Hi", **fields):
     ("ids", "finder", "calls"),
     [
         ((), lambda held: lambda: held["only"], [{}, {"session_id": "ignored"}]),
-        ((), lambda held: lambda session_id: held[session_id], [{"session_id": 7}, {"session_id": UUID(int=7)}]),
+        (
+            (),
+            lambda held: lambda session_id: held[session_id],
+            [{"session_id": 7}, {"session_id": UUID(int=7)}],
+        ),
         ((), lambda held: lambda name, **_: held[name], [{"session_id": "a"}, {"session_id": "b"}]),
         (("thread",), lambda held: lambda name: held[name], [{"thread": "a"}, {"thread": "b"}]),
         (("user_id",), lambda held: lambda who: held[who], [{"user_id": "ann"}, {"user_id": 2}]),

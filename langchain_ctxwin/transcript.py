@@ -1,0 +1,17 @@
+"""Messages as the text that a classic chain puts in its prompt."""
+
+import re
+from collections.abc import Sequence
+
+from langchain_core.messages import BaseMessage, get_buffer_string
+
+
+def transcript(messages: Sequence[BaseMessage], human_prefix: str, ai_prefix: str) -> str:
+    """LangChain's own format, in which a line inside a message is quoted if it could pass for a speaker's."""
+    speakers = "|".join(map(re.escape, (human_prefix, ai_prefix, "System", "Tool", "Function")))
+    spoken = re.compile(rf"\s*(?:{speakers})\s*:", re.IGNORECASE)
+    turns = []
+    for message in messages:
+        first, *rest = get_buffer_string([message], human_prefix, ai_prefix).splitlines(keepends=True)
+        turns.append(first + "".join(f"> {line}" if spoken.match(line) else line for line in rest))
+    return "\n".join(turns)
