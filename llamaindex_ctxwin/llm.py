@@ -1,6 +1,6 @@
 """`fitted`: an LLM whose every chat request fits, an agent's running tool loop included."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
@@ -53,7 +53,10 @@ class _Call(NamedTuple):
 
 
 class FittedLLM(FunctionCallingLLM):
-    """The result of `fitted`. It raises no events of its own, so that each call is traced once."""
+    """The result of `fitted`. Its public attributes are the wrapped LLM's.
+
+    It raises no events of its own, so that each call is traced once.
+    """
 
     _llm: Any = PrivateAttr()
     _options: dict[str, Any] = PrivateAttr()
@@ -76,10 +79,24 @@ class FittedLLM(FunctionCallingLLM):
         super().__init__(**{name: getattr(llm, name) for name in LLM.model_fields})
         self._llm = llm
 
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            return super().__getattr__(name)  # type: ignore[misc]  # Pydantic hides it from type checkers.
+        return getattr(self._llm, name)
+
     def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, value)
-        if name == "callback_manager":  # An engine sets its own, and the wrapped LLM raises the events.
-            self._llm.callback_manager = value
+        if not name.startswith("_"):
+            setattr(self._llm, name, value)
+        if name.startswith("_") or name in LLM.model_fields:
+            super().__setattr__(name, value)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> "FittedLLM":
+        """A copy. `update` applies to a copy of the wrapped LLM, which is the one that reads its fields."""
+        copy = super().model_copy(deep=deep)
+        if update:
+            copy._llm = self._llm.model_copy(update=update)
+            vars(copy).update({name: update[name] for name in update.keys() & LLM.model_fields})
+        return copy
 
     @classmethod
     def class_name(cls) -> str:
