@@ -4,13 +4,16 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from llama_index.core.llms.llm import ToolSelection
+
 from shared_core.errors import InvalidMessageError
 from shared_core.frozen import thaw
 from shared_core.messages import ToolCall
 
 _BODIES = ("function", "custom")
-_ARGUMENTS = ("arguments", "input", "args")
-_IDS = ("call_id", "id", "toolUseId")
+_NAMES = ("name", "tool_name")
+_ARGUMENTS = ("arguments", "input", "args", "parameters", "tool_kwargs")
+_IDS = ("call_id", "id", "toolUseId", "tool_id", "tool_call_id")
 
 
 def arguments_text(arguments: Any) -> str:
@@ -30,13 +33,14 @@ def parsed_arguments(call: ToolCall) -> Any:
 
 def listed_call(listed: Any) -> ToolCall:
     """The call in one provider-shaped item of `additional_kwargs["tool_calls"]`."""
-    if not isinstance(listed, Mapping) or not isinstance(_body(listed).get("name"), str):
+    body = _body(listed) if isinstance(listed, Mapping) else {}
+    name = next((body[key] for key in _NAMES if isinstance(body.get(key), str)), None)
+    if name is None:
         raise InvalidMessageError("additional_kwargs['tool_calls'] holds a call with no tool name.")
-    body = _body(listed)
     arguments = next((body[key] for key in _ARGUMENTS if key in body), None)
     # Where a provider gives no id, LlamaIndex answers the call under the tool's name.
-    call_id = next((listed[key] for key in _IDS if listed.get(key)), body["name"])
-    return ToolCall(call_id, body["name"], arguments_text(arguments), provider_fields(listed))
+    call_id = next((listed[key] for key in _IDS if listed.get(key)), name)
+    return ToolCall(call_id, name, arguments_text(arguments), provider_fields(listed))
 
 
 def provider_fields(listed: Any) -> dict[str, Any]:
@@ -47,18 +51,19 @@ def provider_fields(listed: Any) -> dict[str, Any]:
     return {**fields, "type": "custom"} if "custom" in listed else fields
 
 
-def hollowed(listed: Any, call: ToolCall) -> dict[str, Any]:
-    """`listed` without the arguments and provider fields that `call` already holds."""
+def hollowed(listed: Any, call: ToolCall, given: object) -> dict[str, Any]:
+    """`listed`, the data of `given`, without the arguments and provider fields that `call` already holds."""
     shape = thaw(listed)
+    hollow = {"shape": shape, "selection": True} if isinstance(given, ToolSelection) else {"shape": shape}
     if not isinstance(shape, dict):
-        return {"shape": shape}
+        return hollow
     for name in call.extra.keys() - {"type"}:
         shape.pop(name, None)
     body = _body(shape)
     for key in _ARGUMENTS:
         if key in body and arguments_text(body[key]) == call.arguments:
-            return {"shape": shape, "key": key, "parsed": not isinstance(body.pop(key), str)}
-    return {"shape": shape}
+            return {**hollow, "key": key, "parsed": not isinstance(body.pop(key), str)}
+    return hollow
 
 
 def filled(hollow: Mapping[str, Any], call: ToolCall) -> Any:
@@ -66,6 +71,8 @@ def filled(hollow: Mapping[str, Any], call: ToolCall) -> Any:
     shape = thaw(hollow["shape"])
     if "key" in hollow:
         _body(shape)[hollow["key"]] = parsed_arguments(call) if hollow["parsed"] else call.arguments
+    if hollow.get("selection"):
+        return ToolSelection(**shape)
     return {**shape, **thaw(call.extra)} if call.extra else shape
 
 

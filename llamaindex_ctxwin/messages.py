@@ -47,7 +47,7 @@ def to_message(chat: ChatMessage) -> Message:
     layout = contents.take_apart(blocks)
     # With calls in its kwargs alone, the OpenAI client sends every one of a message's kwargs.
     all_sent = not contents.calls and ("tool_calls" in kwargs or "function_call" in kwargs)
-    if listed := _take_listed_calls(kwargs, contents):
+    if listed := _take_listed_calls(kwargs, contents, chat):
         native["listed"] = listed
     content = _content(contents, role)
     if layout != contents.usual_layout() or (content == "" and not contents.parts):
@@ -130,7 +130,7 @@ def _reasoning_tokens(layout: Iterable[Mapping[str, Any]]) -> int | None:
     return sum(size for size in sizes if size > 0) or None
 
 
-def _take_listed_calls(kwargs: dict[str, Any], contents: Contents) -> list[dict[str, Any]]:
+def _take_listed_calls(kwargs: dict[str, Any], contents: Contents, chat: ChatMessage) -> list[dict[str, Any]]:
     """Move `kwargs["tool_calls"]` into `contents`, where blocks may have put the same calls already."""
     listed = kwargs.get("tool_calls")
     if not listed:
@@ -146,7 +146,7 @@ def _take_listed_calls(kwargs: dict[str, Any], contents: Contents) -> list[dict[
         contents.calls = [replace(call, extra=provider_fields(item)) for call, item in pairs]
     else:
         return []
-    return list(map(hollowed, kwargs.pop("tool_calls"), contents.calls))
+    return list(map(hollowed, kwargs.pop("tool_calls"), contents.calls, chat.additional_kwargs["tool_calls"]))
 
 
 def _content(contents: Contents, role: str) -> Any:
