@@ -199,7 +199,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], **kwargs: Any) -> "ContextWindowMemory":
-        """The memory that was saved. Keywords take the place of its options.
+        """The memory that this class or `ChatMemoryBuffer` saved. Keywords take the place of its options.
 
         This is how a `Context` hands its memory to the next run. So the first call on `data`, with no
         keywords, shares the original's conversation if that is in this process and has not moved on.

@@ -3,14 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from llama_index.core.llms import LLM
 from llama_index.core.storage.chat_store import SimpleChatStore
 
 from llamaindex_ctxwin.external import store_for
 from llamaindex_ctxwin.llm import unfitted
 from llamaindex_ctxwin.options import billed_names, window_options
+from llamaindex_ctxwin.saved_buffer import SavedBuffer, read_buffer
 from llamaindex_ctxwin.session import ChatSession
 from shared_core import ContextWindow
-from shared_core.errors import CtxwinError
+from shared_core.errors import CtxwinError, warn
 from shared_core.hosts.snapshots import Snapshot, snapshot
 from shared_core.options.settings import Settings
 from shared_core.records import SessionKey
@@ -47,10 +49,12 @@ def save(session: ChatSession) -> dict[str, Any]:
 
 def load(data: object, keywords: Mapping[str, Any], *, rejoin: bool = False) -> ChatSession:
     """The session in `data`, under the constructor's `keywords`. With `rejoin`, the original if it can be."""
-    saved = Snapshot(data)
     given = {_ALIASES.get(name, name): unfitted(value) for name, value in keywords.items()}
     if (llm := given.pop("llm", None)) is not None:
         given.setdefault("model", None)
+    if buffer := read_buffer(data, given):
+        return _from_buffer(buffer, llm)
+    saved = Snapshot(data)
     options = saved.options(given)
     names = options.pop(_NAMES, ())
     options = window_options(options, llm=llm, chat_store_key=None, token_limit=None, tokenizer_fn=None)
@@ -61,6 +65,23 @@ def load(data: object, keywords: Mapping[str, Any], *, rejoin: bool = False) -> 
     session = open_session(options, names)
     try:
         saved.fill(session.window, options)
+    except CtxwinError:
+        session.window.close()
+        raise
+    return session
+
+
+def _from_buffer(buffer: SavedBuffer, llm: LLM | None) -> ChatSession:
+    options = window_options(
+        buffer.options, llm=llm, chat_store_key=None, token_limit=None, tokenizer_fn=None
+    )
+    model = buffer.options.get("model") if llm is None else llm
+    session = open_session(options, billed_names(options.get("model"), model))
+    try:
+        if not session.window.head().messages:
+            session.add_many(buffer.chats)
+        elif session.log()[: len(buffer.chats)] != buffer.chats:
+            warn("The store has other messages for this session, so the saved buffer's were not loaded.")
     except CtxwinError:
         session.window.close()
         raise
