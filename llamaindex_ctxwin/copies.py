@@ -16,6 +16,21 @@ _ROLES = {role.value: role for role in MessageRole}
 _IMMUTABLE = (str, bytes, int, type(None))
 
 
+class LastMessages(list[ChatMessage]):
+    """The result of `window[-n:]`. It asks for those messages alone, even if they are all of the window."""
+
+
+class WindowList(list[ChatMessage]):
+    """A window, whose last messages can be told from the whole."""
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return LastMessages(found) if isinstance(index, slice) and (index.start or 0) < 0 else found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self[:],)
+
+
 class Copier:
     """Converts each message of a window once, and copies it from then on."""
 
@@ -40,7 +55,7 @@ def fresh(message: Message) -> ChatMessage:
 
 
 def stamp(chat: ChatMessage, source: Receipt | Message) -> ChatMessage:
-    """Note on `chat` the window that it starts, or the stored message that it stands for."""
+    """Note on `chat` the window that it is part of, or the stored message that it stands for."""
     attach(chat, source)
     return chat
 

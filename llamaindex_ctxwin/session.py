@@ -7,7 +7,7 @@ from llama_index.core.base.llms.types import ChatMessage
 
 from llamaindex_ctxwin.agent_turn import StatedQuestion
 from llamaindex_ctxwin.cache_points import with_cache_points
-from llamaindex_ctxwin.copies import Copier, fresh, source_of, stamp
+from llamaindex_ctxwin.copies import Copier, LastMessages, WindowList, fresh, source_of, stamp
 from llamaindex_ctxwin.final_window import unpaid_window
 from llamaindex_ctxwin.messages import plain_text, to_message, to_messages
 from llamaindex_ctxwin.templates import shield
@@ -113,15 +113,15 @@ class ChatSession:
             host_tokens += self.window.counter.message(Message("system", ""))
         coming = bool(question) and self._open_question(newest) != question
         pending = [evolve(_HOSTED, content=question)] if coming else []
-        return self.window.build(pending, question or None, reserved_tokens=host_tokens), coming
+        prompt = self.window.build(pending, question or None, reserved_tokens=host_tokens)
+        return prompt, coming
 
     def _chats(self, messages: Sequence[Message], epoch: int) -> list[ChatMessage]:
         chats = self._copier.window(messages)
         if self.window.cache_breakpoints:
             chats = with_cache_points(messages, chats)
-        if chats:
-            stamp(chats[0], Receipt(epoch, messages))
-        return chats
+        receipt = Receipt(epoch, messages)
+        return WindowList([stamp(chat, receipt) for chat in chats])
 
     def _reported(self, chats: list[ChatMessage], question: str | None) -> list[ChatMessage]:
         if self.reporter:
@@ -142,10 +142,11 @@ class ChatSession:
         messages = to_messages(chats)
         sources = [source_of(chat) for chat in chats]
         receipt = next((source for source in sources if isinstance(source, Receipt)), None)
-        if receipt is not None or not any(isinstance(source, Message) for source in sources):
+        is_edit = receipt is None and any(isinstance(source, Message) for source in sources)
+        if not is_edit and not isinstance(chats, LastMessages):
             set_history(self.window, messages, receipt)
             return
-        # The list is the host's edit of the log. What it left alone keeps its pin, time and metadata.
+        # The host edited or cut the log. What it left alone keeps its pin, time and metadata.
         for n, (chat, source) in enumerate(zip(chats, sources, strict=True)):
             if isinstance(source, Message) and fresh(source) == chat:
                 messages[n] = source

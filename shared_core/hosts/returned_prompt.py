@@ -53,12 +53,12 @@ def set_history(window: ContextWindow, messages: Sequence[Message], receipt: Rec
 def _tail_by_receipt(
     window: ContextWindow, key: SessionKey, messages: Sequence[Message], receipt: Receipt
 ) -> list[Message] | None:
-    given, sent = [_gist(m) for m in messages], [_gist(m) for m in receipt.messages]
-    starts = range(len(leading_system(messages)) + 1)
-    start = next((n for n in starts if given[n : n + len(sent)] == sent), None)
-    if start is None:
+    # A host may leave out the window's system prompt, or put its own first.
+    lead, start = leading_system(receipt.messages), len(leading_system(messages))
+    sent = [_gist(message) for message in receipt.messages[len(lead) :]]
+    if [_gist(message) for message in messages[start : start + len(sent)]] != sent:
         return None
-    known = receipt.messages[0].text if receipt.messages[0].role in SYSTEM_ROLES else ""
+    known = JOINT.join(message.text for message in lead)
     system = [message for message in messages[:start] if message.text not in known]
     newest = max(message.seq or 0 for message in receipt.messages)
     return system + _not_stored(messages[start + len(sent) :], window.store.read(key, newest + 1))

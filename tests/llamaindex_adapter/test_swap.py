@@ -1,0 +1,138 @@
+"""What a program that was written for LlamaIndex's own classes does with ours."""
+
+import copy
+import json
+import pickle
+
+import pytest
+from llama_index.core.llms import ChatMessage
+from llama_index.core.llms.llm import ToolSelection
+from llama_index.core.storage.chat_store import SimpleChatStore
+
+from llamaindex_ctxwin import (
+    ContextWindowMemory,
+    CtxwinWarning,
+    InvalidMessageError,
+    InvalidOptionError,
+    fitted,
+)
+from tests.llamaindex_adapter.talk import MODEL, assistant, chat, long_chat, result, texts, user
+
+HI = {"role": "user", "content": "Hi"}
+
+
+def buffer(store, key="ann", kind="SimpleChatStore"):
+    chat_store = {"store": store, "class_name": kind}
+    return {
+        "chat_store": chat_store,
+        "chat_store_key": key,
+        "token_limit": 1000,
+        "class_name": "ChatMemoryBuffer",
+    }
+
+
+def test_a_fitted_llm_has_the_wrapped_ones_attributes(llm, server):
+    wrapped = fitted(llm, max_tokens=500)
+    assert (wrapped.model, wrapped.temperature) == ("gpt-4o", llm.temperature)
+    assert not hasattr(wrapped, "colour")
+    wrapped.temperature, wrapped.system_prompt = 0.75, "Be brief."
+    assert wrapped.system_prompt == llm.system_prompt == "Be brief."
+    for each in (wrapped.model_copy(update={"temperature": 0.25}), wrapped, copy.copy(wrapped)):
+        each.chat([user("Hi")])
+    assert [request["temperature"] for request in server.requests] == [0.25, 0.75, 0.75]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ToolSelection(tool_id="c1", tool_name="add", tool_kwargs={"a": 1}),
+        {"tool_id": "c1", "tool_name": "add", "tool_kwargs": {"a": 1}},
+        {"tool_call_id": "c1", "tool_name": "add", "tool_kwargs": '{"a": 1}'},
+        {"id": "c1", "name": "add", "parameters": {"a": 1}},
+    ],
+)
+def test_a_call_in_llamaindexs_own_shape_is_stored_and_comes_back_as_it_was(call, tmp_path):
+    history = [user("Add."), ChatMessage(role="assistant", additional_kwargs={"tool_calls": [call]})]
+    history.append(result("c1", "1"))
+    with ContextWindowMemory(chat_history=history, store=tmp_path / "chat.db").window as window:
+        [stored] = window.history()[1].tool_calls
+    assert (stored.id, stored.name, json.loads(stored.arguments)) == ("c1", "add", {"a": 1})
+    memory = ContextWindowMemory(store=tmp_path / "chat.db")
+    assert memory.get() == memory.get_all() == history
+    memory.window.close()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        buffer({"ann": [HI]}),
+        buffer({"ann": [{"role": "user", "blocks": [{"block_type": "text", "text": "Hi"}]}], "bob": []}),
+        {**buffer({"ann": [HI]}), "class_name": "ChatSummaryMemoryBuffer", "count_initial_tokens": False},
+        {"chat_history": [HI], "chat_store_key": "ann", "token_limit": 1000},
+    ],
+)
+def test_a_saved_chat_memory_buffer_loads(data):
+    text = json.dumps(data)
+    for memory in (ContextWindowMemory.from_dict(data), ContextWindowMemory.from_string(text)):
+        again = ContextWindowMemory.from_string(memory.to_string())
+        assert (again.get(), again.chat_store_key, again.token_limit) == ([user("Hi")], "ann", 1000)
+    assert json.dumps(data) == text
+
+
+def test_keywords_choose_among_a_saved_buffers_conversations():
+    data = buffer({"ann": [HI], "bob": [{**HI, "content": "Yo"}]})
+    with pytest.warns(CtxwinWarning, match="1 more conversation"):
+        memory = ContextWindowMemory.from_dict(data, chat_store_key="bob", token_limit=500)
+    assert (texts(memory.get()), memory.token_limit) == (["Yo"], 500)
+
+
+def test_a_saved_buffer_never_overwrites_a_stored_session():
+    store = SimpleChatStore()
+    ContextWindowMemory.from_dict(buffer({"ann": [HI]}), chat_store=store).put(assistant("Hello"))
+    for data in (buffer({"ann": [HI]}), buffer(None, kind="RedisChatStore")):
+        assert texts(ContextWindowMemory.from_dict(data, chat_store=store).get()) == ["Hi", "Hello"]
+    with pytest.warns(CtxwinWarning, match="not loaded"):
+        ContextWindowMemory.from_dict(buffer({"ann": [HI, HI]}), chat_store=store)
+    assert texts(store.get_messages("ann")) == ["Hi", "Hello"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (buffer({}, kind="RedisChatStore"), "RedisChatStore. Give that as chat_store="),
+        (buffer([HI]), "damaged"),
+        (buffer({}, key=["ann"]), "chat_store_key"),
+        (buffer({"ann": "Hi"}), "must be a list"),
+        (buffer({"ann": [HI, {"role": "cook"}]}), r"messages\[1\]"),
+        ({**buffer({}), "token_limit": "many"}, "whole number"),
+    ],
+)
+def test_a_saved_buffer_that_cannot_be_read_names_the_cause(data, cause):
+    with pytest.raises((InvalidOptionError, InvalidMessageError), match=cause):
+        ContextWindowMemory.from_dict(data)
+
+
+@pytest.mark.parametrize("policy", ["buffer", "summary", "hybrid"])
+@pytest.mark.parametrize("words", [3, 150, 400])
+def test_the_last_messages_of_a_window_replace_the_log_whatever_their_size(policy, words):
+    history = [m for n in range(10) for m in (user(f"Day {n}?"), assistant("word " * words))]
+    memory = ContextWindowMemory(token_limit=1000, model=MODEL, policy=policy, chat_history=history)
+    last = memory.get()[-4:]
+    memory.set(last)
+    assert memory.get_all() == last
+    assert last[-2:] == history[-2:]
+
+
+@pytest.mark.parametrize("part", [lambda w: w[2:], lambda w: w[2:-2], lambda w: [*w[-12:], user("New")]])
+def test_any_part_of_a_window_replaces_the_log(part):
+    memory = ContextWindowMemory(token_limit=600, model=MODEL, policy="buffer", chat_history=long_chat())
+    kept = part(memory.get())
+    memory.set(kept)
+    assert memory.get_all() == kept
+
+
+def test_a_window_without_its_system_prompt_still_stands_for_the_log():
+    memory = ContextWindowMemory(token_limit=600, model=MODEL, system="Be brief.", chat_history=long_chat())
+    memory.set([*memory.get()[1:], *chat(1, 70)])
+    assert memory.get_all() == [*long_chat(), *chat(1, 70)]
+    assert type(pickle.loads(pickle.dumps(memory.get()))) is list
