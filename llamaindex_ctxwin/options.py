@@ -1,6 +1,7 @@
 """ChatMemoryBuffer's arguments, and LlamaIndex's LLMs, as the core's options."""
 
 from collections.abc import Callable, Mapping
+from types import MethodType
 from typing import Any
 
 from llama_index.core.base.llms.base import BaseLLM
@@ -24,6 +25,10 @@ def window_options(
 ) -> dict[str, Any]:
     """The arguments for `ContextWindow`. What is not named here passes through."""
     options = dict(options)
+    if isinstance(token_limit, float) and token_limit > 1 and token_limit.is_integer():
+        token_limit = int(token_limit)
+    elif token_limit == 0 and llm is not None:
+        token_limit = None
     if token_limit is not None and not _is_share(token_limit):
         whole_number("token_limit", token_limit)
     _alias(options, "max_tokens", "token_limit", token_limit)
@@ -79,13 +84,17 @@ def _alias(options: dict[str, Any], name: str, alias: str, value: object) -> Non
 
 
 def _summarizer(llm: BaseLLM) -> LLMSummarizer:
-    def summarize(prompt: str) -> str:
-        return llm.chat([ChatMessage(content=prompt)]).message.content or ""
+    # Unlike closures, methods of one LLM are equal, so two memories can see that they have one summarizer.
+    ask, aask = MethodType(_ask, llm), MethodType(_aask, llm)
+    return LLMSummarizer(ask, max_tokens=_size(llm), model=_name(llm), async_function=aask)
 
-    async def asummarize(prompt: str) -> str:
-        return (await llm.achat([ChatMessage(content=prompt)])).message.content or ""
 
-    return LLMSummarizer(summarize, max_tokens=_size(llm), model=_name(llm), async_function=asummarize)
+def _ask(llm: BaseLLM, prompt: str) -> str:
+    return llm.chat([ChatMessage(content=prompt)]).message.content or ""
+
+
+async def _aask(llm: BaseLLM, prompt: str) -> str:
+    return (await llm.achat([ChatMessage(content=prompt)])).message.content or ""
 
 
 def _name(llm: BaseLLM) -> str | None:

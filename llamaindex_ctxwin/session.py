@@ -15,6 +15,7 @@ from llamaindex_ctxwin.usage import Reporter
 from shared_core import ContextWindow, Message
 from shared_core.errors import warn, whole_number
 from shared_core.hosts.host_list import follow_list
+from shared_core.hosts.known_starts import known_start
 from shared_core.hosts.returned_prompt import Receipt, set_history
 from shared_core.messages import ORIGIN, evolve
 from shared_core.prompt import Prompt
@@ -54,6 +55,7 @@ class ChatSession:
         """An engine may have caught a `BudgetError` since the last message was stored."""
         self.stated: StatedQuestion | None = None
         self._copier = Copier()
+        self._start = known_start(window, options)
 
     def beyond_reserve(self, host_tokens: int) -> int:
         """The part of `host_tokens` that the user's `reserved_tokens` does not cover."""
@@ -113,7 +115,11 @@ class ChatSession:
             host_tokens += self.window.counter.message(Message("system", ""))
         coming = bool(question) and self._open_question(newest) != question
         pending = [evolve(_HOSTED, content=question)] if coming else []
+        if self._start:
+            self._start.inherit()
         prompt = self.window.build(pending, question or None, reserved_tokens=host_tokens)
+        if self._start:
+            self._start.share()
         return prompt, coming
 
     def _chats(self, messages: Sequence[Message], epoch: int) -> list[ChatMessage]:
