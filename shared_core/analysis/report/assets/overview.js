@@ -36,9 +36,11 @@ function lede(conversation, run, everything) {
 function card(run, everything) {
   const { totals } = run;
   const change = compared(totals.total_tokens, everything.totals.total_tokens, "fewer", "more") ?? "about the same";
+  const cached = compared(totals.billed_tokens, everything.totals.billed_tokens, "less", "more") ?? "about the same";
+  const billed = `With caching: ${number(totals.billed_tokens)}`;
   const facts = run === everything
-    ? [`${counted(totals.over_budget, "prompt")} over budget`]
-    : [`${change} · ${counted(totals.compactions, "compaction")}`];
+    ? [`${counted(totals.over_budget, "prompt")} over budget`, billed]
+    : [`${change} · ${counted(totals.compactions, "compaction")}`, `${billed} · ${cached}`];
   facts.push(`First message at the end: ${FIRST_MESSAGE[run.firstMessage]}`);
   const figure = element("span", "figure", number(totals.total_tokens), element("small", "", " tokens"));
   const lines = facts.map((fact) => element("span", "quiet", fact));
