@@ -56,7 +56,7 @@ def figures_of(
             except CtxwinError as error:
                 raise TranscriptError.at(conversation.place, str(error)) from error
             runs.append({**_series(run), "prompts": recording.prompts})
-        messages = [(m.role, counter.message(m), pool.text(m)) for m in conversation.messages]
+        messages = pool.stored(conversation.messages, counter)
         positions = call_positions(conversation.messages)
         shown.append({"number": number, "messages": messages, "positions": positions, "runs": runs})
     return {

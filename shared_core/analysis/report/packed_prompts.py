@@ -1,11 +1,12 @@
 """Thousands of prompts in little space: whatever repeats is stored once, and referred to by its number."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
+from shared_core.counters.base import TokenCounter
 from shared_core.messages import ORIGIN, Message
 from shared_core.prompt import Prompt
-from shared_core.prompt.rows import Row, rows_of, words_of
+from shared_core.prompt.rows import Row, legible, rows_of, words_of
 
 Change = int | list[int]
 """A row's number, or the `[start, length]` of rows to copy from the prompt before."""
@@ -28,9 +29,16 @@ class Pool:
             self._texts[id(message)] = (message, self._pieces(message))
         return self._texts[id(message)][1]
 
-    def row(self, row: Row) -> int:
+    def stored(self, messages: Sequence[Message], counter: TokenCounter) -> list[Hashable]:
+        """The role, names, tokens and text of each of a conversation's messages."""
+        return [
+            (message.role, self._string(names), counter.message(message), self.text(message))
+            for message, names in zip(messages, _names(messages), strict=True)
+        ]
+
+    def row(self, row: Row, names: str) -> int:
         role, text = (row.message.role, self.text(row.message)) if row.message else ("", ())
-        words = [self._string(word) for word in (row.fate, row.reason, role)]
+        words = [self._string(word) for word in (row.fate, row.reason, role, names)]
         return self._rows.setdefault((*words, row.tokens, tuple(row.spans), text), len(self._rows))
 
     def packed(self) -> dict[str, Any]:
@@ -52,9 +60,24 @@ class Recording:
         self.prompts: list[list[Change]] = []
 
     def add(self, prompt: Prompt) -> None:
-        rows = [self._pool.row(row) for row in rows_of(prompt.messages, prompt.ledger())]
-        self.prompts.append(_changes(self._before, rows))
-        self._before = rows
+        rows = rows_of(prompt.messages, prompt.ledger())
+        numbers = list(map(self._pool.row, rows, _names(row.message for row in rows)))
+        self.prompts.append(_changes(self._before, numbers))
+        self._before = numbers
+
+
+def _names(messages: Iterable[Message | None]) -> Iterator[str]:
+    """For each message, its speaker, and the tool and id of each call that it makes or answers."""
+    tools: dict[str, str] = {}
+    for message in messages:
+        if message is None:
+            yield ""
+        elif call_id := message.tool_call_id:
+            yield legible(f"{tools.get(call_id) or message.name or 'unknown tool'} ({call_id})")
+        else:
+            tools.update((call.id, call.name) for call in message.tool_calls)
+            calls = ", ".join(f"{call.name} ({call.id})" for call in message.tool_calls)
+            yield legible(" · ".join(filter(None, [message.name, calls])))
 
 
 def _changes(before: Sequence[int], after: Sequence[int]) -> list[Change]:

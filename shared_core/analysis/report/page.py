@@ -16,7 +16,16 @@ from shared_core.errors import CtxwinError
 from shared_core.prompt.rows import legible
 from shared_core.sessions.files import writer
 
-_SCRIPTS = ("data.js", "overview.js", "charts.js", "prompt.js", "main.js")
+_SCRIPTS = (
+    "data.js",
+    "address.js",
+    "overview.js",
+    "charts.js",
+    "search.js",
+    "prompt.js",
+    "jumps.js",
+    "main.js",
+)
 
 
 def chart_library() -> str:

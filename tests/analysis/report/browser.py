@@ -42,3 +42,38 @@ def resize(browser, width, height):
     """Windows have a least width, so a phone's has to be emulated."""
     metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+
+def find(browser, selector):
+    return browser.find_element("css selector", selector)
+
+
+def texts(browser, selector):
+    script = "return [...document.querySelectorAll(arguments[0])].map((found) => found.textContent)"
+    return browser.execute_script(script, selector)
+
+
+def sent(browser):
+    return texts(browser, ".sent > div > .text")
+
+
+def find_all(browser, selector):
+    return browser.find_elements("css selector", selector)
+
+
+def press(browser, *keys):
+    """Types wherever the focus is."""
+    from selenium.webdriver import ActionChains
+
+    ActionChains(browser).send_keys(*keys).perform()
+
+
+def turn_shown(browser):
+    return int(texts(browser, "#where")[0].split()[1])
+
+
+def in_view(browser, selector):
+    """Whether the start of it is on the screen, with nothing over it."""
+    script = """const found = document.querySelector(arguments[0]), { left, top } = found.getClientRects()[0];
+        return found.contains(document.elementFromPoint(left + 2, top + 2))"""
+    return browser.execute_script(script, selector)

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from shared_core.cli import main
+from tests.analysis.report import browser as chromium
 
 
 @pytest.fixture(autouse=True)
@@ -23,3 +24,33 @@ def report(tmp_path):
         return main(["replay", *files, "--max-tokens", str(budget), "--model", "gpt-4o", *options])
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if reason := chromium.missing():
+        if os.environ.get("CTXWIN_REQUIRE_SERVERS") == "1":
+            pytest.fail(reason, pytrace=False)
+        pytest.skip(reason)
+    with chromium.start() as started:
+        yield started
+
+
+@pytest.fixture
+def show(browser, report, tmp_path):
+    """Opens a report. Whatever the test does there may cause no console message, request or injection."""
+    address = (tmp_path / "report.html").as_uri()
+
+    def run(conversations, *options, width=1280, **keywords):
+        assert report(conversations, *options, **{"budget": 600, **keywords}) == 0
+        chromium.resize(browser, width, 900)
+        browser.get("about:blank")
+        browser.get_log("performance")
+        browser.get(address)
+
+    yield run
+    assert browser.get_log("browser") == []
+    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
+    asked = {e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"}
+    assert {url for url in asked if not url.startswith("data:")} == {address}
+    assert browser.execute_script("return window.injected ?? document.querySelector('.injected')") is None

@@ -1,11 +1,12 @@
 """The report in real Chromium."""
 
 import json
-import os
+import re
 
 import pytest
 
-from tests.analysis.report import browser as chromium
+from shared_core.cli import main
+from tests.analysis.report.browser import find, resize, sent, texts
 from tests.chats import assistant, calls, chat, result, system, user, window, words
 
 pytestmark = pytest.mark.slow
@@ -24,49 +25,6 @@ MESSAGES = [
         for shift, make in enumerate([user, assistant])
     ),
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if reason := chromium.missing():
-        if os.environ.get("CTXWIN_REQUIRE_SERVERS") == "1":
-            pytest.fail(reason, pytrace=False)
-        pytest.skip(reason)
-    with chromium.start() as started:
-        yield started
-
-
-@pytest.fixture
-def show(browser, report, tmp_path):
-    """Opens a report. Whatever the test does there may cause no console message, request or injection."""
-    address = (tmp_path / "report.html").as_uri()
-
-    def run(conversations, *options, width=1280, **keywords):
-        assert report(conversations, *options, **{"budget": 600, **keywords}) == 0
-        chromium.resize(browser, width, 900)
-        browser.get("about:blank")
-        browser.get_log("performance")
-        browser.get(address)
-
-    yield run
-    assert browser.get_log("browser") == []
-    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    asked = {e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"}
-    assert {url for url in asked if not url.startswith("data:")} == {address}
-    assert browser.execute_script("return window.injected ?? document.querySelector('.injected')") is None
-
-
-def find(browser, selector):
-    return browser.find_element("css selector", selector)
-
-
-def texts(browser, selector):
-    script = "return [...document.querySelectorAll(arguments[0])].map((found) => found.textContent)"
-    return browser.execute_script(script, selector)
-
-
-def sent(browser):
-    return texts(browser, ".sent > div > .text")
 
 
 def prompt_at(turn, policy):
@@ -128,6 +86,81 @@ def test_messages_that_are_not_sent_whole_can_be_read(browser, show):
     browser.execute_async_script("setTimeout(arguments[0])")
     assert {chat(1)[0]["content"], long} <= set(texts(browser, ".original .text"))
     assert "lacks the first message" in find(browser, "h1").text
+
+
+def test_rows_name_their_speakers_tools_and_calls_as_text(browser, show):
+    step = calls("a", MARKUP[1])
+    step["tool_calls"][1]["function"] = {"name": MARKUP[3], "arguments": "{}"}
+    # Some logs use an id again, for another tool.
+    again = calls("a")
+    again["tool_calls"][0]["function"] = {"name": "grep", "arguments": "{}"}
+    show([[user(name=MARKUP[0]), {**step, "name": "Bo"}, result("a"), result(MARKUP[1]), again, result("a")]])
+    odd = f"{MARKUP[3]} ({MARKUP[1]})"
+    names = [MARKUP[0], f"Bo · look_up (a), {odd}", "look_up (a)", odd, "grep (a)", "grep (a)"]
+    assert texts(browser, ".sent .names") == names
+    find(browser, ".card").click()
+    assert texts(browser, ".sent .names") == names
+
+
+def test_each_card_has_the_cost_with_caching(browser, show, tmp_path, capsys):
+    show([chat(30, size=60)], "--policy", "buffer", budget=2000)
+    capsys.readouterr()
+    main(["replay", str(tmp_path / "chat.jsonl"), "--max-tokens", "2000", "--model", "gpt-4o", "--json"])
+    totals = json.loads(capsys.readouterr().out)["policies"]
+    whole, cut = (totals[policy]["billed_tokens"] for policy in ("keep-all", "buffer"))
+    assert whole < totals["keep-all"]["total_tokens"]
+    first, second = texts(browser, ".card")
+    assert f"With caching: {whole:,}" in first
+    change = f"{100 * abs(cut - whole) // whole}% {'more' if cut > whole else 'less'}"
+    assert f"With caching: {cut:,} · {change}" in second
+
+
+def test_a_compactions_note_adds_up_to_the_size_of_the_prompt(browser, show):
+    messages = chat(30)
+    for n in range(0, 30, 2):
+        messages[2 * n] = user(f"What did note {n // 4} say about the {words(3, n // 2)}?")
+    show([[*messages, user(), calls("a"), result("a", words(900))]])
+    seen = set()
+    for _ in range(int(texts(browser, "#to-compaction span")[0].split()[0])):
+        find(browser, "#to-compaction button").click()
+        note = find(browser, "#compacted").text.replace(",", "")
+        steps = {what: int(n) for n, what in re.findall(r"(\d+) (tokens|more|were|of other)", note)}
+        size = steps["tokens"] - steps.get("more", 0) + steps.get("were", 0) + steps.get("of other", 0)
+        assert find(browser, "#spent").text == f"{size} of 600 tokens"
+        assert note.endswith((f"to {size} tokens.", f"the prompt has {size}."))
+        assert ("were" in steps) == (f"recalled {steps.get('were')}" in texts(browser, "#budget-key .tag"))
+        seen |= set(steps)
+    assert {"more", "were"} <= seen
+
+
+CLIPPED = """
+const page = document.documentElement;
+const outside = (box, frame) => box.left < frame.left - 1 || box.right > frame.right + 1
+    || box.top < frame.top - 1 || box.bottom > frame.bottom + 1;
+const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT), clipped = [];
+while (walker.nextNode()) {
+  const range = new Range(), parent = walker.currentNode.parentElement;
+  range.selectNode(walker.currentNode);
+  const box = range.getBoundingClientRect();
+  if (!box.width || parent.closest(".text")) continue;
+  const frame = parent.closest("svg, button, .row, section, main").getBoundingClientRect();
+  if (outside(box, frame)) clipped.push(parent.textContent);
+}
+return page.scrollWidth > page.clientWidth ? [...clipped, "the page"] : clipped;
+"""
+
+
+def test_no_label_is_clipped_at_any_width(browser, show):
+    long_id = "call_" + "x" * 80
+    messages = [*chat(60, size=300), user(name="n" * 64), calls(long_id), result(long_id, words(3000))]
+    policies = [f"--policy={name}" for name in ("buffer", "summary", "tiered", "task", "hybrid")]
+    show([messages, chat(1)], *policies, budget=2000, name="f" * 90 + ".jsonl")
+    assert len(texts(browser, ".cost")[0]) >= len("1,000,000")
+    find(browser, "#phrase").send_keys("note 1")
+    for width in (320, 360, 600, 780, 1280):
+        resize(browser, width, 900)
+        browser.refresh()
+        assert browser.execute_script(CLIPPED) == [], width
 
 
 def test_a_long_prompt_unfolds_and_fits_a_phone(browser, show):

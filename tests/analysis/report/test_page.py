@@ -32,9 +32,9 @@ def test_the_figures_hold_every_prompt_and_give_each_message_one_fate(policy):
         ids = [n for c in changes for n in (ids[c[0] : c[0] + c[1]] if isinstance(c, list) else [c])]
         rows, strings = [figures["rows"][n] for n in ids], figures["strings"]
         live.add(messages[2 * turn])
-        sent = [(strings[row[2]], "\n".join(strings[n] for n in row[5])) for row in rows if strings[row[2]]]
+        sent = [(strings[row[2]], "\n".join(strings[n] for n in row[6])) for row in rows if strings[row[2]]]
         assert sent == [(m.role, m.text) for m in live.build().messages]
-        seqs = sorted(seq for row in rows for first, last in row[4] for seq in range(first, last + 1))
+        seqs = sorted(seq for row in rows for first, last in row[5] for seq in range(first, last + 1))
         assert seqs == list(range(1, 2 * turn + 2))
         live.add(messages[2 * turn + 1])
     assert turn == 24

@@ -26,27 +26,47 @@ function coloured(made, colour) {
   return made;
 }
 
-const tag = (text, colour) => coloured(element("span", "tag", text), colour);
-
-function storedRow(conversation, seq) {
-  const [role, tokens, pieces] = conversation.messages[seq - 1];
-  return { fate: "kept", reason: "keep-all sends everything", role, tokens, spans: [[seq, seq]], pieces };
+// The focus would fall back to the top of the page with the element that had it.
+function replaceKeepingFocus(parent, children) {
+  if (parent.contains(document.activeElement)) parent.focus({ preventScroll: true });
+  parent.replaceChildren(...children);
 }
 
-// A row without a role stands for stored messages that are not sent.
-function rowsAt(conversation, run, turn) {
-  if (run.policy === KEEP_ALL) {
-    return Array.from({ length: conversation.positions[turn] }, (_, n) => storedRow(conversation, n + 1));
+const tag = (text, colour) => coloured(element("span", "tag", text), colour);
+
+// [1, 2, 3, 7] gives [[1, 3], [7, 7]].
+function spansOf(numbers) {
+  const spans = [];
+  for (const next of numbers) {
+    if (spans.at(-1)?.[1] === next - 1) spans.at(-1)[1] = next;
+    else spans.push([next, next]);
   }
+  return spans;
+}
+
+const spanText = ([first, last]) => (first === last ? `${first}` : `${first}–${last}`);
+const turnsOf = (run) => [...run.tokens.keys()];
+
+// A row without a role stands for stored messages that are not sent.
+const ROWS = figures.rows.map(([fate, reason, role, names, tokens, spans, pieces]) => {
+  const { strings } = figures;
+  return { fate: strings[fate], reason: strings[reason], role: strings[role], names: strings[names], tokens, spans, pieces };
+});
+
+function storedRows(conversation) {
+  conversation.rows ??= conversation.messages.map(([role, names, tokens, pieces], n) => ({
+    fate: "kept", reason: "keep-all sends everything", role, names: figures.strings[names], tokens, spans: [[n + 1, n + 1]], pieces,
+  }));
+  return conversation.rows;
+}
+
+function rowsAt(conversation, run, turn) {
+  if (run.policy === KEEP_ALL) return storedRows(conversation).slice(0, conversation.positions[turn]);
   run.unpacked ??= [];
   while (run.unpacked.length <= turn) {
     const before = run.unpacked.at(-1);
-    const copied = (change) => (Array.isArray(change) ? before.slice(change[0], change[0] + change[1]) : change);
+    const copied = (change) => (Array.isArray(change) ? before.slice(change[0], change[0] + change[1]) : ROWS[change]);
     run.unpacked.push(run.prompts[run.unpacked.length].flatMap(copied));
   }
-  return run.unpacked[turn].map((id) => {
-    const [fate, reason, role, tokens, spans, pieces] = figures.rows[id];
-    const { strings } = figures;
-    return { fate: strings[fate], reason: strings[reason], role: strings[role], tokens, spans, pieces };
-  });
+  return run.unpacked[turn];
 }
