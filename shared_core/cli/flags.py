@@ -38,8 +38,8 @@ Format = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="openai, responses, anthropic, langchain, llamaindex, sharegpt, chatgpt, text or ctxwin. "
-        "[detected]",
+        help="openai, responses, anthropic, langchain, llamaindex, sharegpt, chatgpt, claude, claude-code, "
+        "codex, gemini-cli, pi, swe-agent, tau2, langsmith, text or ctxwin. [detected]",
     ),
 ]
 Dates = Annotated[

@@ -5,9 +5,11 @@ import re
 from typing import Any, NamedTuple
 
 from shared_core.transcripts.conversation import TranscriptError
+from shared_core.transcripts.file_state import Reading
 
 # Joining files with `cat` leaves byte-order marks between values, and DOS tools end a file with Ctrl-Z.
 _GAP = re.compile(r"[\s\ufeff\x1a]*")
+_LAST_WORD = re.compile(r"[\w.+\\-]*\s*")
 
 
 class Node(NamedTuple):
@@ -38,7 +40,7 @@ class Node(NamedTuple):
         return TranscriptError.at(self.place, cause)
 
 
-def documents(text: str) -> list[Node]:
+def documents(text: str, reading: Reading) -> list[Node]:
     """The one value of a JSON file, or each value of a JSON Lines file."""
     decoder = json.JSONDecoder(object_pairs_hook=_object)
     nodes: list[Node] = []
@@ -48,7 +50,10 @@ def documents(text: str) -> list[Node]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise _syntax_error(error, line) from None
+            if not (nodes and _is_cut_off(error, start)):
+                raise _syntax_error(error, line) from None
+            reading.note("Skipped the last line, which is cut off", f"line {line}")
+            break
         except RecursionError:
             raise TranscriptError.at(f"line {line}", "the JSON is nested too deeply.") from None
         except ValueError as error:
@@ -56,6 +61,13 @@ def documents(text: str) -> list[Node]:
         nodes.append(Node(value, line))
         start = _after_gap(text, end)
     return [Node(nodes[0].value)] if len(nodes) == 1 else nodes
+
+
+def _is_cut_off(error: json.JSONDecodeError, start: int) -> bool:
+    """Whether the value at `start` is the last line and only lacks its end, as in a log that is in use."""
+    rest = error.doc[start:].rstrip()
+    at_end = error.msg.startswith("Unterminated") or _LAST_WORD.fullmatch(error.doc, error.pos)
+    return bool(at_end) and rest[0] in "{[" and "\n" not in rest
 
 
 def _after_gap(text: str, position: int) -> int:

@@ -36,14 +36,15 @@ def conversation(nodes: Sequence[Node], place: str, reading: Reading, request: N
     if request and body.get("previous_response_id"):
         reading.note("The turns before previous_response_id are not in the file", request.place)
     names = [dialect_of(node.value) for node in nodes]
-    usual = reading.format or _format(names, body)
+    forced = reading.format if reading.format in DIALECTS else None
+    usual = forced or _format(names, body)
     for node, name in zip(nodes, names, strict=True):
         if not node.is_object:
             raise node.error(f"a message must be an object with role and content, not {node.value!r:.40}.")
-        if reading.format and name not in (None, "openai", reading.format):
-            raise node.error(f"this message is in the format {name}, not {reading.format}.")
+        if forced and name not in (None, "openai", forced):
+            raise node.error(f"this message is in the format {name}, not {forced}.")
         with placed(node, draft):
-            DIALECTS[reading.format or name or usual].add(_respelled(node.value), draft)
+            DIALECTS[forced or name or usual].add(_respelled(node.value), draft)
     return Conversation(
         tuple(draft.messages),
         _tools(request) if request else (),

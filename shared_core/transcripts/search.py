@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from shared_core.transcripts import chatgpt, lists
+from shared_core.transcripts import lists
 from shared_core.transcripts.conversation import Conversation
+from shared_core.transcripts.dialects import DIALECTS
 from shared_core.transcripts.documents import Node
 from shared_core.transcripts.file_state import Reading
+from shared_core.transcripts.logs import AROUND_LISTS, READERS
 
 _MAX_DEPTH = 6
 _USUAL_KEYS = ("messages", "conversations", "input")
@@ -15,7 +17,10 @@ _EXPECTED = 'expected a list of messages such as {"role": "user", "content": "Hi
 
 
 def in_list(nodes: Sequence[Node], place: str, reading: Reading, depth: int = 0) -> list[Conversation]:
-    if _has_message([node.value for node in nodes]):
+    values = [node.value for node in nodes]
+    if name := _log_of(values, reading.format):
+        return _in_log(name, nodes, reading)
+    if _has_message(values):
         return _sessions(nodes, place, reading, None)
     return [found for node in nodes for found in _in_value(node, reading, depth + 1)]
 
@@ -25,10 +30,8 @@ def _in_value(node: Node, reading: Reading, depth: int) -> list[Conversation]:
         return [Conversation((), place=node.place)]
     if isinstance(node.value, list) and depth <= _MAX_DEPTH:
         return in_list(node.children(), node.place, reading, depth)
-    if chatgpt.claims(node.value):
-        if reading.format not in (None, "chatgpt"):
-            raise node.error(f"this conversation is in the format chatgpt, not {reading.format}.")
-        return [chatgpt.conversation(node, reading)]
+    if name := _log_of([node.value], reading.format):
+        return _in_log(name, [node], reading)
     if not node.is_object or depth > _MAX_DEPTH:
         raise node.error(f"{_EXPECTED}, not {_described(node.value)}.")
     if isinstance(node.value.get("input"), str) and "model" in node.value and "output" not in node.value:
@@ -36,7 +39,7 @@ def _in_value(node: Node, reading: Reading, depth: int) -> list[Conversation]:
     keys, conversations = _keys(node, reading, depth), []
     for key in keys:
         child = node.child(key)
-        if _has_message(child.value):
+        if _has_message(child.value) and not _log_of(child.value, reading.format):
             messages = child.children()
             if key == "input" and _has_message(node.value.get("output")):
                 messages += node.child("output").children()
@@ -47,6 +50,20 @@ def _in_value(node: Node, reading: Reading, depth: int) -> list[Conversation]:
         else:
             conversations += _in_value(child, reading, depth + 1)
     return conversations
+
+
+def _log_of(values: list[Any], forced: str | None = None) -> str | None:
+    """The program whose records `values` are, if any."""
+    if not values or not all(isinstance(value, dict) for value in values):
+        return None
+    name = next((name for name, reader in READERS.items() if reader.claims(values)), None)
+    return None if name in AROUND_LISTS and forced in DIALECTS else name
+
+
+def _in_log(name: str, nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    if reading.format not in (None, name):
+        raise nodes[0].error(f"this conversation is in the format {name}, not {reading.format}.")
+    return [replace(one, format=name) for one in READERS[name].conversations(nodes, reading)]
 
 
 def _keys(node: Node, reading: Reading, depth: int) -> list[str]:
@@ -72,7 +89,7 @@ def _holds(value: Any, depth: int, *, lone: bool = False) -> bool:
     """Whether a conversation lies in `value`. With `lone`, a message outside a list will do."""
     if depth > _MAX_DEPTH or not isinstance(value, list | dict):
         return False
-    if _has_message(value) or chatgpt.claims(value):
+    if _has_message(value) or _log_of(value if isinstance(value, list) else [value]):
         return True
     if lone and lists.dialect_of(value) and "content" in value:
         return True
@@ -84,8 +101,8 @@ def _sessions(
     nodes: Sequence[Node], place: str, reading: Reading, request: Node | None
 ) -> list[Conversation]:
     """A flat log of messages that each name their conversation holds several, maybe interleaved."""
-    if reading.format == "chatgpt":
-        raise nodes[0].error("this is a list of messages, not a ChatGPT export.")
+    if reading.format in READERS:
+        raise nodes[0].error(f"this is a list of messages, not the format {reading.format}.")
     for key in lists.SESSION_KEYS:
         if all(node.is_object and key in node.value for node in nodes):
             sessions: dict[str, list[Node]] = {}

@@ -6,12 +6,14 @@ import pytest
 
 from shared_core.counters import token_breakdown
 from shared_core.transcripts import FORMATS, TranscriptError
+from tests.transcripts.logs.samples import LOGS
 from tests.transcripts.samples import JSON, TEXT, read
 
 ROUNDS = 200
 CALL = {"id": "c1", "name": "tide", "args": {}}
 SEEDS = {
     **JSON,
+    **LOGS,
     "langchain": [
         {"type": "ai", "data": {"content": ["a"], "tool_calls": [CALL], "additional_kwargs": {"ctxwin": {}}}},
         {"lc": 1, "id": ["ToolMessage"], "kwargs": {"content": "r", "tool_call_id": "c1"}},

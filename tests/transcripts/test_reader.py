@@ -1,4 +1,3 @@
-import gzip
 import json
 from contextlib import suppress
 
@@ -91,9 +90,8 @@ def test_role_names_may_be_spelled_as_people_do():
         (b"[]", "the file holds no messages"),
         (b"Dear diary", "line 1: expected JSON, or turns"),
         (b'[{"role": "user", "content": "a"},\n {"role": user}]', "line 2, column 11: not JSON"),
-        (lines(OTHER) + '\n{"role": "user",', "line 3: the file ends inside"),
+        (lines(OTHER) + '\n{"role":\n"user",', "line 3: the file ends inside"),
         (lines(OTHER).encode() + b'{"role": "user", "content": "caf\xe9"}', "line 2: byte 0xe9 is not valid"),
-        (gzip.compress(b"[]", mtime=0), "the file is compressed with gzip"),
         (lines([*OTHER, {"role": "narrator", "content": "x"}]), "line 2: role must be one of"),
         (lines([*OTHER, {"content": "x"}]), "line 2: role is missing"),
         (lines([*OTHER, {"role": "assistant", "text": "x"}]), "line 2: content is missing"),

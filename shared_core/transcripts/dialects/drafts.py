@@ -7,6 +7,8 @@ from typing import Any
 
 from shared_core.errors import InvalidMessageError
 from shared_core.messages import Message, ToolCall
+from shared_core.providers.reader import NATIVE
+from shared_core.transcripts.conversation import Conversation
 from shared_core.transcripts.file_state import Reading
 
 _TIME_KEYS = ("created_at", "timestamp", "create_time", "createdAt", "created", "datetime", "date", "time")
@@ -31,7 +33,13 @@ class Draft:
         value = data.pop(key) if key else None
         if key == "date" and isinstance(data.get("time"), str):
             value = f"{value} {data.pop('time')}"
+        return self.time(value)
+
+    def time(self, value: object) -> Any:
         return self._reading.time(value, self.place)
+
+    def conversation(self, place: str, id: str, title: str = "") -> Conversation:
+        return Conversation(tuple(self.messages), place=place, id=id, title=title)
 
     def add(self, message: Message) -> None:
         # A store takes a repeated id for a retry, and would drop the message.
@@ -63,9 +71,21 @@ class Draft:
         else:
             self.add(Message("function", content, name=name or "tool", **fields))
 
+    def add_beside_call(self, result: Message) -> None:
+        """For logs that write a result when it comes, which may be after other messages."""
+        for at in reversed(range(len(self.messages))):
+            if any(call.id == result.tool_call_id for call in self.messages[at].tool_calls):
+                later = (n for n in range(at + 1, len(self.messages)) if self.messages[n].role != "tool")
+                position = next(later, len(self.messages))
+                break
+        else:
+            position = len(self.messages)
+        self.add(result)
+        self.messages.insert(position, self.messages.pop())
+
     @property
-    def open_calls(self) -> int:
-        return len(self._unanswered)
+    def open_calls(self) -> list[ToolCall]:
+        return list(self._unanswered)
 
     def call(self, data: Any) -> ToolCall:
         """A call in any framework's or provider's shape. It is given an id if it has none."""
@@ -77,6 +97,11 @@ class Draft:
         self._made_up += 1
         call_id = data.get("call_id") or data.get("id") or f"call_{self._made_up}"
         return ToolCall(call_id, body["name"], as_text(arguments))
+
+
+def outcome(failed: object) -> dict[str, Any]:
+    """A result's `native`, which marks a call that failed as Anthropic's format does."""
+    return {NATIVE: {"result": {"is_error": True}}} if failed else {}
 
 
 def as_text(value: Any) -> str:

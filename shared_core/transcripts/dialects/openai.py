@@ -5,7 +5,7 @@ from typing import Any
 
 from shared_core.errors import InvalidMessageError
 from shared_core.messages import REASONING_FIELDS, Message
-from shared_core.transcripts.dialects.drafts import Draft, mapping, part_types
+from shared_core.transcripts.dialects.drafts import Draft, listed, mapping, part_types
 from shared_core.transcripts.roles import role_of
 
 SENT_KEYS = ("function_call", "refusal", "audio", *REASONING_FIELDS)
@@ -24,7 +24,30 @@ def claims(data: Mapping[str, Any]) -> bool:
 def add(data: dict[str, Any], draft: Draft) -> None:
     if foreign := part_types(data) & {"tool_use", "tool_result"}:
         raise InvalidMessageError(f"a {min(foreign)} block is Anthropic's format, not OpenAI's.")
-    draft.add(Message.from_openai(tidied(data, draft)))
+    if isinstance(calls := data.get("tool_calls"), list):
+        data["tool_calls"] = [draft.call(call) if _is_flat(call) else call for call in calls]
+    if role_of(data.get("role")) == "tool" and data.get("tool_call_id") is None:
+        data["tool_call_id"] = _take_call_id(data, draft)
+    fields = tidied(data, draft)
+    if calls is None:
+        fields.pop("tool_calls", None)
+    draft.add(Message.from_openai(fields))
+
+
+def _is_flat(call: Any) -> bool:
+    return isinstance(call, dict) and "name" in call and not call.keys() & {"function", "custom"}
+
+
+def _take_call_id(result: dict[str, Any], draft: Draft) -> Any:
+    """SWE-agent writes it in a list, and tau2 as the result's own id."""
+    if ids := listed(result.pop("tool_call_ids", None), "tool_call_ids"):
+        if len(ids) > 1:
+            draft.note("Gave a result that names several calls to the first of them")
+        return ids[0]
+    open_ids = [call.id for call in draft.open_calls]
+    if result.get("id") == "" and open_ids:
+        result["id"] = open_ids[0]
+    return result.pop("id") if result.get("id") in open_ids else None
 
 
 def tidied(data: dict[str, Any], draft: Draft) -> dict[str, Any]:

@@ -24,11 +24,12 @@ def claims(data: Mapping[str, Any]) -> bool:
 def add(data: dict[str, Any], draft: Draft) -> None:
     kind = data.get("type")
     if kind in _CALLS:
-        draft.add_call(draft.call(data))
+        draft.add_call(draft.call(data), created_at=draft.take_time(data))
     elif kind in _RESULTS:
         output = data.get("output", "")
         content = _content(output) if isinstance(output, list) else as_text(output)
-        draft.add(Message("tool", content, tool_call_id=data.get("call_id")))
+        time = draft.take_time(data)
+        draft.add_beside_call(Message("tool", content, tool_call_id=data.get("call_id"), created_at=time))
     elif _is_item(data):
         draft.note(f"Skipped a {kind!r:.40} item, which has no chat message")
     else:

@@ -25,7 +25,7 @@ def add(data: dict[str, Any], draft: Draft) -> None:
     elif role_of(speaker) in ("tool", "function"):
         # Parallel calls share one observation, which lists their results.
         results, time = _decoded(value), draft.take_time(data)
-        shared = isinstance(results, list) and len(results) == draft.open_calls > 1
+        shared = isinstance(results, list) and len(results) == len(draft.open_calls) > 1
         for result in results if shared else [value]:
             draft.add_result(as_text(result), created_at=time)
     else:

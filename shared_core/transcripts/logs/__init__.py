@@ -1,0 +1,42 @@
+"""The exports and logs of particular programs. Each module has the members of `LogReader`."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from shared_core.transcripts.conversation import Conversation
+from shared_core.transcripts.documents import Node
+from shared_core.transcripts.file_state import Reading
+from shared_core.transcripts.logs import (
+    chatgpt,
+    claude,
+    claude_code,
+    codex,
+    gemini_cli,
+    langsmith,
+    pi,
+    swe_agent,
+    tau2,
+)
+
+
+class LogReader(Protocol):
+    def claims(self, values: Sequence[dict[str, Any]]) -> bool:
+        """Whether these objects (a file's lines, a list's items, or one alone) are this program's."""
+
+    def conversations(self, nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+        """Those in the objects that it claimed. It notes what it leaves out. Raises `TranscriptError`."""
+
+
+READERS: dict[str, LogReader] = {
+    "chatgpt": chatgpt,
+    "claude": claude,
+    "claude-code": claude_code,
+    "codex": codex,
+    "gemini-cli": gemini_cli,
+    "pi": pi,
+    "swe-agent": swe_agent,
+    "tau2": tau2,
+    "langsmith": langsmith,
+}
+AROUND_LISTS = ("swe-agent", "tau2", "langsmith")
+"""These hold ordinary lists of messages, which are read as such if their dialect is forced."""
