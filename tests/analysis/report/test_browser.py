@@ -115,22 +115,26 @@ def test_each_card_has_the_cost_with_caching(browser, show, tmp_path, capsys):
     assert f"With caching: {cut:,} · {change}" in second
 
 
-def test_a_compactions_note_adds_up_to_the_size_of_the_prompt(browser, show):
+@pytest.mark.parametrize(("policy", "expected"), [("hybrid", {"cut", "recalled"}), ("task", {"added"})])
+def test_a_compactions_note_adds_up_to_the_size_of_the_prompt(browser, show, policy, expected):
     messages = chat(30)
     for n in range(0, 30, 2):
         messages[2 * n] = user(f"What did note {n // 4} say about the {words(3, n // 2)}?")
-    show([[*messages, user(), calls("a"), result("a", words(900))]])
+    show([[*messages, user(), calls("a"), result("a", words(900)), assistant(), user()]], "--policy", policy)
+    patterns = {"cut": r"(\d+) more were cut", "recalled": r"(\d+) were recalled", "added": r"added (\d+)"}
     seen = set()
     for _ in range(int(texts(browser, "#to-compaction span")[0].split()[0])):
         find(browser, "#to-compaction button").click()
         note = find(browser, "#compacted").text.replace(",", "")
-        steps = {what: int(n) for n, what in re.findall(r"(\d+) (tokens|more|were|of other)", note)}
-        size = steps["tokens"] - steps.get("more", 0) + steps.get("were", 0) + steps.get("of other", 0)
+        steps = {what: int(n) for what, pattern in patterns.items() for n in re.findall(pattern, note)}
+        after = int(re.search(r"to (\d+) tokens", note)[1])
+        size = after - steps.get("cut", 0) + steps.get("recalled", 0) + steps.get("added", 0)
         assert find(browser, "#spent").text == f"{size} of 600 tokens"
         assert note.endswith((f"to {size} tokens.", f"the prompt has {size}."))
-        assert ("were" in steps) == (f"recalled {steps.get('were')}" in texts(browser, "#budget-key .tag"))
+        if "recalled" in steps:
+            assert f"recalled {steps['recalled']}" in texts(browser, "#budget-key .tag")
         seen |= set(steps)
-    assert {"more", "were"} <= seen
+    assert expected <= seen
 
 
 CLIPPED = """

@@ -79,17 +79,18 @@ function showBar(id, parts) {
   byId(`${id}-key`).replaceChildren(...[...sums].map(([fate, sum]) => tag(`${fate} ${number(sum)}`, fateColour(fate))));
 }
 
-// A compaction measures the stored window. The note goes on from there to the size of the prompt.
+// A compaction measures the stored window. The note goes on from there to the size of the prompt,
+// which may be cut, or hold more: a recalled block, or the earlier turns of a task.
 function compactionNote([before, after], rows, tokens) {
   const recalled = rows.reduce((sum, row) => sum + (row.fate === "recalled" ? row.tokens : 0), 0);
   const rest = tokens - after - recalled;
   const steps = [
     rest < 0 && `${number(-rest)} more were cut to fit`,
     recalled && `${number(recalled)} were recalled`,
-    rest > 0 && `${number(rest)} of other context were added`,
+    rest > 0 && `the policy added ${number(rest)}`,
   ].filter(Boolean);
   const then = steps.length ? ` Then ${steps.join(" and ")}, so the prompt has ${number(tokens)}.` : "";
-  return `◆ Compacted at this turn, from ${number(before)} to ${counted(after, "token")}.${then}`;
+  return `◆ A compaction took the window from ${number(before)} to ${counted(after, "token")}.${then}`;
 }
 
 function showPrompt({ conversation, run, turn, search }) {
