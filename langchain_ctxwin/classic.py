@@ -79,7 +79,7 @@ class ContextWindowChainMemory(BaseMemory):
         names = {"memory_key": memory_key, "human_prefix": human_prefix, "ai_prefix": ai_prefix}
         keys = {"input_key": input_key, "output_key": output_key}
         fields: dict[str, Any] = names | {name: key for name, key in keys.items() if key is not None}
-        _check(fields, return_messages, options)
+        _check(fields, return_messages, options.keys() - type(self).model_fields.keys())
         if headroom is not None:
             whole_number("headroom", headroom, least=0)
         if k is not None:
@@ -90,8 +90,9 @@ class ContextWindowChainMemory(BaseMemory):
             if options.get("store") is not None:
                 raise InvalidOptionError("chat_memory and store are two names for one option. Give only one.")
             options["store"] = chat_memory
-        super().__init__(**fields | {"return_messages": return_messages})
-        self._options = known = core_options(options)
+        of_subclass = {name: value for name, value in options.items() if name in type(self).model_fields}
+        super().__init__(**fields | of_subclass | {"return_messages": return_messages})
+        self._options = known = core_options({n: v for n, v in options.items() if n not in of_subclass})
         self._open(options.get("store"))
         self._system = [Message("system", known["system"])] if known.get("system") else []
         self._refuses_oversize = known.get("on_oversize") == "raise"
@@ -252,7 +253,7 @@ class ContextWindowChainMemory(BaseMemory):
                 return ""
 
 
-def _check(names: Mapping[str, object], return_messages: object, options: Mapping[str, Any]) -> None:
+def _check(names: Mapping[str, object], return_messages: object, options: set[str]) -> None:
     for name, value in names.items():
         if not isinstance(value, str) or not value:
             raise InvalidOptionError(f"{name} must be a string that is not empty, not {value!r:.60}.")
@@ -260,7 +261,7 @@ def _check(names: Mapping[str, object], return_messages: object, options: Mappin
         raise InvalidOptionError("memory_key must differ from input_key, or the history hides the question.")
     if not isinstance(return_messages, bool):
         raise InvalidOptionError(f"return_messages must be True or False, not {return_messages!r:.60}.")
-    for name in sorted(options.keys() & _INSTEAD.keys()):
+    for name in sorted(options & _INSTEAD.keys()):
         raise InvalidOptionError(f"There is no option {name}. Use {_INSTEAD[name]}.")
 
 

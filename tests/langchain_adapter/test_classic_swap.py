@@ -1,11 +1,14 @@
 """What programs do with LangChain's classic memories, done with ours."""
 
+import copy
+import pickle
 import warnings
 
 import pytest
 from langchain_core.chat_history import InMemoryChatMessageHistory
 from langchain_core.messages import AIMessage, HumanMessage, messages_from_dict, messages_to_dict
 
+from langchain_ctxwin import InvalidMessageError
 from langchain_ctxwin.classic import ContextWindowChainMemory
 from tests.langchain_adapter.support import REPLY, billed, chatter, template
 from tests.versions import has
@@ -92,3 +95,57 @@ def test_loading_takes_inputs_with_no_question_in_them(inputs, key):
     for memory in both(input_key=key):
         memory.save_context({"query": "a"}, {"output": "b"})
         assert memory.load_memory_variables(inputs) == {"history": "Human: a\nAI: b"}
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda messages: messages.append(HumanMessage("e")),
+        lambda messages: messages.extend(iter([HumanMessage("e"), AIMessage("f")])),
+        lambda messages: messages.insert(2, HumanMessage("e")),
+        lambda messages: [messages.pop().content, messages.pop().content],
+        lambda messages: messages.remove(messages[0]),
+        lambda messages: messages.clear(),
+        lambda messages: messages.__iadd__([HumanMessage("e")]) is messages,
+        lambda messages: messages.__setitem__(-1, AIMessage("e")),
+        lambda messages: messages.__delitem__(slice(2)),
+    ],
+)
+def test_a_change_to_the_list_of_messages_is_stored_and_loses_no_later_turn(edit):
+    seen = []
+    for memory in both():
+        memory.save_context({"input": "a"}, {"output": "b"})
+        held = memory.chat_memory.messages
+        memory.save_context({"input": "c"}, {"output": "d"})
+        seen.append((edit(held), [message.content for message in held], memory.buffer))
+    assert seen[1] == seen[0]
+
+
+def test_an_edit_keeps_the_other_messages_times_and_a_bad_one_or_a_copys_changes_nothing():
+    memory = ContextWindowChainMemory()
+    memory.chat_memory.add_messages(chatter(2))
+    times = [message.created_at for message in memory.window.history()]
+    messages = memory.chat_memory.messages
+    del messages[:2]
+    with pytest.raises(InvalidMessageError):
+        messages.append(object())
+    for other in (copy.copy(messages), copy.deepcopy(messages), pickle.loads(pickle.dumps(messages))):
+        assert other.pop() == chatter(2)[-1]
+    assert [message.created_at for message in memory.window.history()] == times[2:]
+    memory.chat_memory.messages += chatter(1)
+    assert memory.chat_memory.messages == [*chatter(2)[2:], *chatter(1)]
+
+
+def test_a_transcript_may_open_with_a_greeting():
+    for memory in both():
+        memory.chat_memory.add_ai_message("How can I help?")
+        assert memory.load_memory_variables({"input": "Hi"}) == {"history": "AI: How can I help?"}
+
+
+def test_a_subclass_takes_its_own_fields():
+    class Tagged(ContextWindowChainMemory):
+        tag: str
+        max_token_limit: int = 0
+
+    memory = Tagged(tag="gym", max_token_limit=5, max_tokens=700)
+    assert (memory.tag, memory.max_token_limit, memory.window.budget <= 700) == ("gym", 5, True)

@@ -44,8 +44,11 @@ def test_bad_messages_are_refused_and_change_nothing(bad):
 
 def test_assigning_messages_replaces_the_log():
     history = long_history()
+    assert len(history.messages) < 40
+    history.messages = history.all_messages()[:-2]
+    assert history.all_messages() == chatter(79)
     history.messages = history.messages[-4:]
-    assert history.messages == history.all_messages() == chatter(80)[-4:]
+    assert history.messages == history.all_messages() == chatter(79)[-4:]
     history.messages = HI
     assert history.messages == HI
     history.messages = []
