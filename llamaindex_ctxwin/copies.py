@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import Any
+from typing import Any, NamedTuple
 
 from llama_index.core.base.llms.types import ChatMessage, MessageRole, TextBlock
 from pydantic import BaseModel
@@ -14,6 +14,13 @@ from shared_core.messages import Message
 
 _ROLES = {role.value: role for role in MessageRole}
 _IMMUTABLE = (str, bytes, int, type(None))
+
+
+class Place(NamedTuple):
+    """Where a message stood in a window that was handed out."""
+
+    receipt: Receipt
+    message: Message
 
 
 class LastMessages(list[ChatMessage]):
@@ -54,14 +61,14 @@ def fresh(message: Message) -> ChatMessage:
     return _plain(message) or to_chat_message(message)
 
 
-def stamp(chat: ChatMessage, source: Receipt | Message) -> ChatMessage:
-    """Note on `chat` the window that it is part of, or the stored message that it stands for."""
+def stamp(chat: ChatMessage, source: Place | Message) -> ChatMessage:
+    """Note on `chat` its place in a window, or the stored message that it stands for."""
     attach(chat, source)
     return chat
 
 
-def source_of(chat: ChatMessage) -> Receipt | Message | None:
-    source: Receipt | Message | None = attached(chat)
+def source_of(chat: ChatMessage) -> Place | Message | None:
+    source: Place | Message | None = attached(chat)
     return source
 
 

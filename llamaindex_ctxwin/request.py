@@ -8,7 +8,7 @@ from llama_index.core.base.llms.types import ChatMessage, ChatResponse, TextBloc
 
 from llamaindex_ctxwin.bills import billed_tokens
 from llamaindex_ctxwin.cache_points import with_cache_points
-from llamaindex_ctxwin.copies import source_of
+from llamaindex_ctxwin.copies import Place, source_of
 from llamaindex_ctxwin.messages import plain_text, to_chat_message, to_message, to_messages
 from llamaindex_ctxwin.react import with_calls, without_calls
 from shared_core.counters.base import Tool
@@ -18,7 +18,6 @@ from shared_core.hosts import Fitter
 from shared_core.hosts.list_cache import leading_system
 from shared_core.hosts.request_fitter import refit
 from shared_core.hosts.retrieved import retrieved_within
-from shared_core.hosts.returned_prompt import Receipt
 from shared_core.messages import ORIGIN, Message, evolve
 
 
@@ -95,10 +94,8 @@ def _replaced(chat: ChatMessage, old: str, new: str) -> ChatMessage:
 
 
 def _with_pins(messages: list[Message], chats: Sequence[ChatMessage]) -> list[Message]:
-    """A ChatMessage has no pin, but a memory's window carries a note of the messages that it was made of."""
-    for start, chat in enumerate(chats):
-        if isinstance(receipt := source_of(chat), Receipt):
-            for n, stored in zip(range(start, len(messages)), receipt.messages, strict=False):
-                if stored.pinned and stored.role == messages[n].role:
-                    messages[n] = evolve(messages[n], pinned=True)
+    """A ChatMessage has no pin, but one from a memory's window carries a note of what it was made of."""
+    for n, source in enumerate(map(source_of, chats)):
+        if isinstance(source, Place) and source.message.pinned:
+            messages[n] = evolve(messages[n], pinned=True)
     return messages

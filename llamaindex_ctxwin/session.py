@@ -7,7 +7,7 @@ from llama_index.core.base.llms.types import ChatMessage
 
 from llamaindex_ctxwin.agent_turn import StatedQuestion
 from llamaindex_ctxwin.cache_points import with_cache_points
-from llamaindex_ctxwin.copies import Copier, LastMessages, WindowList, fresh, source_of, stamp
+from llamaindex_ctxwin.copies import Copier, LastMessages, Place, WindowList, fresh, source_of, stamp
 from llamaindex_ctxwin.final_window import unpaid_window
 from llamaindex_ctxwin.messages import plain_text, to_message, to_messages
 from llamaindex_ctxwin.templates import shield
@@ -127,7 +127,7 @@ class ChatSession:
         if self.window.cache_breakpoints:
             chats = with_cache_points(messages, chats)
         receipt = Receipt(epoch, messages)
-        return WindowList([stamp(chat, receipt) for chat in chats])
+        return WindowList([stamp(chat, Place(receipt, m)) for chat, m in zip(chats, messages, strict=True)])
 
     def _reported(self, chats: list[ChatMessage], question: str | None) -> list[ChatMessage]:
         if self.reporter:
@@ -147,10 +147,11 @@ class ChatSession:
         chats = list(given) if isinstance(given, Iterator) else given
         messages = to_messages(chats)
         sources = [source_of(chat) for chat in chats]
-        receipt = next((source for source in sources if isinstance(source, Receipt)), None)
-        is_edit = receipt is None and any(isinstance(source, Message) for source in sources)
+        places = [source for source in sources if isinstance(source, Place)]
+        has_start = any(place.message is place.receipt.messages[0] for place in places)
+        is_edit = not has_start and any(isinstance(source, Message) for source in sources)
         if not is_edit and not isinstance(chats, LastMessages):
-            set_history(self.window, messages, receipt)
+            set_history(self.window, messages, places[0].receipt if places else None)
             return
         # The host edited or cut the log. What it left alone keeps its pin, time and metadata.
         for n, (chat, source) in enumerate(zip(chats, sources, strict=True)):

@@ -136,3 +136,19 @@ def test_a_window_without_its_system_prompt_still_stands_for_the_log():
     memory.set([*memory.get()[1:], *chat(1, 70)])
     assert memory.get_all() == [*long_chat(), *chat(1, 70)]
     assert type(pickle.loads(pickle.dumps(memory.get()))) is list
+
+
+def test_a_fitted_llm_holds_on_to_a_windows_pins_and_to_nothing_else(llm, server):
+    history = [user("Never ship on Sundays.", ctxwin={"pinned": True}), assistant("No."), *chat(30)]
+    window = ContextWindowMemory(token_limit=4000, chat_history=history).get()
+    fitted(llm, max_tokens=200, policy="buffer").chat([*window, user("And now?")])
+    sent = [message["content"] for message in server.requests[0]["messages"]]
+    assert sent[0] == "Never ship on Sundays."
+    assert [text for text in texts(chat(20)) if text in sent] == []
+
+
+def test_the_start_of_the_log_keeps_its_pins_when_the_end_of_a_window_is_set_after_it():
+    history = [user("Never ship on Sundays.", ctxwin={"pinned": True}), assistant("No."), *chat(5)]
+    memory = ContextWindowMemory(chat_history=history)
+    memory.set(memory.get_all()[:2] + memory.get()[-2:])
+    assert [message.pinned for message in memory.window.history()] == [True, False, False, False]
