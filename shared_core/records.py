@@ -26,6 +26,15 @@ class Entry(NamedTuple):
         return self.message.seq or 0
 
 
+class Source(NamedTuple):
+    """A message that was recalled."""
+
+    session_id: str
+    seq: int
+    score: float
+    """Higher is better. Scores compare only within one prompt."""
+
+
 class Head(NamedTuple):
     """Enough of a session to tell whether a cached view of it is current. The default is no session."""
 

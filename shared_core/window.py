@@ -273,6 +273,7 @@ class ContextWindow:
     def clear(self, *, compactions: bool = False) -> None:
         """Delete the session's messages and summaries. The figures of its `compactions` stay, unless told."""
         if compactions:
+            self._log.last = None
             forget_descendants.drop(self.store, self._log.key, self._log.notes)
         else:
             forget_descendants.replace_all(self._log, [])

@@ -100,6 +100,8 @@ class Engine:
     def _prompt(self, draft: Draft, correction: Correction, event: Compaction | None) -> Prompt:
         if draft.hash:
             self._shaper.binding.record(draft.hash, draft.view.head)
+        if draft.block and self.log.monitor.wants_recalls:
+            once((self, "recalled"), partial(self.log.monitor.recalled, draft.block.scored))
         return prompt_of(self.log, draft, correction, event)
 
     def _counted(self, pending: Sequence[Message]) -> list[Entry]:

@@ -8,6 +8,7 @@ from shared_core.engine.view import View, extended
 from shared_core.errors import BudgetError, CtxwinError, warn
 from shared_core.messages import SYSTEM_ROLES, Message, evolve
 from shared_core.options.settings import Settings
+from shared_core.prompt import Prompt
 from shared_core.records import Checkpoint, Entry, Head, SessionKey
 from shared_core.runtime.monitor import Monitor
 from shared_core.runtime.replay import once
@@ -25,6 +26,8 @@ class Log(LogReader):
         self.monitor = Monitor(key, settings.on_event, settings.warn_at)
         self._cached: tuple[View | None, Head, list[Entry]] = (None, Head(), [])
         """A view, and the head after the entries that this object has appended to it since."""
+        self.last: tuple[Prompt, int] | None = None
+        """The prompt that a host was last given, and the epoch in which it is true of the log."""
 
     def view(self) -> View:
         view, known, appended = self._cached
@@ -56,6 +59,8 @@ class Log(LogReader):
                 self.admit(self.view(), entries)
                 break
         head, stored = self.store.append(self.key, entries)
+        if (last := self.last) and not last[1]:  # A session has no epoch before its first message.
+            self.last = (last[0], head.epoch)
         view, known, appended = self._cached
         if (
             view

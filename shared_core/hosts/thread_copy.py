@@ -24,7 +24,7 @@ class Mirror:
         self._store, self._settings = store, settings
         self._written: BoundedCache[SessionKey, tuple[Head, Sequence[Message]]] = BoundedCache(_REMEMBERED)
 
-    def write(self, key: SessionKey, messages: Sequence[Message], thread: str | None = None) -> None:
+    def write(self, key: SessionKey, messages: Sequence[Message], thread: str | None = None) -> Head:
         """`thread` is the one that the session's agent runs inside, if any."""
         messages = marked(messages, thread) if thread else messages
         log = open_log(self._store, key, self._settings)
@@ -39,6 +39,7 @@ class Mirror:
         # Otherwise another writer came between, and the next call repairs it.
         if head.messages == len(messages):
             self._written.put(key, (head, messages))
+        return head
 
 
 class Overlay(MemoryStore):

@@ -17,7 +17,7 @@ from shared_core.hosts.thread_copy import Mirror, Overlay
 from shared_core.messages import Message
 from shared_core.options.settings import settings_from
 from shared_core.prompt import Prompt
-from shared_core.records import SessionKey
+from shared_core.records import Head, SessionKey
 from shared_core.runtime.replay import once
 from shared_core.stores.base import Store
 from shared_core.stores.memory import MemoryStore
@@ -92,17 +92,18 @@ class ThreadFitter:
 
     def mirror(
         self, key: SessionKey, messages: Sequence[Message], bookmark: str = "", *, inside: str | None = None
-    ) -> None:
+    ) -> Head | None:
         """Make `messages` the session in the store, if there is one. It goes with the thread `inside`."""
         if self._mirror is None:
-            return
+            return None
         try:
-            self._mirror.write(
+            return self._mirror.write(
                 key, self._dated(key, messages, parts_of(bookmark).times, keep=False).messages, inside
             )
         except StoreError as error:
             # The host has the messages, and the reply among them is already paid for.
             warn(f"The thread was not copied to the store, and will be at its next model call: {error}")
+            return None
 
     def report_usage(self, sent: Sequence[Message], prompt_tokens: int, tools: Sequence[Tool] = ()) -> None:
         report_usage(self._settings, sent, prompt_tokens, tools, whole=True)

@@ -10,6 +10,7 @@ from shared_core.prompt.notebook import drawn
 from shared_core.providers.anthropic import to_anthropic
 from shared_core.providers.cache_breakpoints import breakpoints
 from shared_core.providers.openai import to_openai
+from shared_core.recall import Recalled
 from shared_core.records import Compaction
 
 
@@ -40,6 +41,9 @@ class Prompt:
     compacted: Compaction | None
     """The compaction that building it caused."""
     _ledger: Callable[[], list[Line]] = field(repr=False, compare=False)
+    _block: Recalled | None = field(default=None, repr=False, compare=False)
+    _epoch: int = field(default=0, repr=False, compare=False)
+    """That of the log which it was built from."""
 
     def to_openai(self) -> list[dict[str, Any]]:
         """The `messages` of a Chat Completions request."""

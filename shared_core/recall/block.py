@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
@@ -12,6 +12,7 @@ from shared_core.counters.base import TokenCounter
 from shared_core.messages import ORIGIN, Message, aware
 from shared_core.recall.index import Index
 from shared_core.recall.quotes import Quote
+from shared_core.records import Source
 from shared_core.text.dates import day_name
 from shared_core.text.fence import fenced
 
@@ -39,6 +40,13 @@ class Recalled:
     """For each of `sources`, the score of the passage for which it was quoted."""
     early: bool = False
     """Whether it goes before the last exchange, since the question may follow on from that."""
+    quoted: tuple[Message, ...] = field(default=(), repr=False, compare=False)
+    """The message of each of `sources`."""
+
+    @property
+    def scored(self) -> tuple[Source, ...]:
+        pairs = zip(self.sources, self.scores, strict=True)
+        return tuple(Source(session, int(seq), float(score)) for (session, seq), score in pairs)
 
 
 class Block:
@@ -90,8 +98,9 @@ class Block:
             excess = tokens - self._tokens
             if excess <= 0:
                 scores = {quote.source: score for group, score, _ in reversed(groups) for quote in group}
-                sources = tuple(dict.fromkeys(quote.source for quote in quotes))
-                return Recalled(message, tokens, sources, tuple(scores[source] for source in sources), early)
+                quoted = {quote.source: quote.message for quote in quotes}
+                best = tuple(scores[source] for source in quoted)
+                return Recalled(message, tokens, tuple(quoted), best, early, tuple(quoted.values()))
             while groups and excess > 0:
                 excess -= max(1, groups.pop()[2])
         return None

@@ -1,12 +1,13 @@
 """Sends a window's events to a callback and to the `ctxwin` logger. They hold no message text."""
 
 import inspect
+import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from shared_core.errors import listener, logger
-from shared_core.records import Compaction, SessionKey
+from shared_core.records import Compaction, SessionKey, Source
 from shared_core.runtime.replay import outside
 from shared_core.runtime.threads import notify
 
@@ -14,11 +15,13 @@ from shared_core.runtime.threads import notify
 @dataclass(frozen=True, kw_only=True)
 class Event:
     kind: str
-    """`compaction`; `usage`, when the window passes `warn_at`; or `warning`, with each `CtxwinWarning`."""
+    """`compaction`; `recall`; `usage`, when the window passes `warn_at`; or `warning`, with each warning."""
     text: str
     session_id: str
     user_id: str | None
     compaction: Compaction | None = None
+    recalled: tuple[Source, ...] = ()
+    """The messages that a prompt quotes, in the order printed."""
 
 
 class Monitor:
@@ -34,6 +37,20 @@ class Monitor:
         )
         logger.info("%s", text)
         self._tell("compaction", text, compaction)
+
+    @property
+    def wants_recalls(self) -> bool:
+        return self.callback is not None or logger.isEnabledFor(logging.DEBUG)
+
+    def recalled(self, sources: tuple[Source, ...]) -> None:
+        here = self._key.session_id
+        listed = ", ".join(
+            f"{seq}{'' if session == here else ' of another session'} ({score:.2f})"
+            for session, seq, score in sources
+        )
+        text = f"Recalled message{'s' * (len(sources) > 1)} {listed}."
+        logger.debug("%s", text)
+        self._tell("recall", text, recalled=sources)
 
     def measured(self, tokens: int, budget: int) -> None:
         """Warns once each time that the window fills up."""
@@ -52,11 +69,15 @@ class Monitor:
         finally:
             listener.reset(token)
 
-    def _tell(self, kind: str, text: str, compaction: Compaction | None = None) -> None:
+    def _tell(
+        self, kind: str, text: str, compaction: Compaction | None = None, recalled: tuple[Source, ...] = ()
+    ) -> None:
         if self.callback is None:
             return
         user, session = self._key
-        event = Event(kind=kind, text=text, session_id=session, user_id=user, compaction=compaction)
+        event = Event(
+            kind=kind, text=text, session_id=session, user_id=user, compaction=compaction, recalled=recalled
+        )
         with _harmless():
             if inspect.isawaitable(result := outside().run(self.callback, event)):
                 notify(_finished(result))

@@ -24,7 +24,8 @@ def prompt_of(
 ) -> Prompt:
     """The finished prompt. Its explanation is worked out only if somebody asks for it."""
     lines = partial(_lines, draft, correction, log.settings, log.mode, log.key)
-    return Prompt(draft.messages, correction.expected(draft.tokens), draft.frame.budget, event, lines)
+    tokens, epoch = correction.expected(draft.tokens), draft.view.head.epoch
+    return Prompt(draft.messages, tokens, draft.frame.budget, event, lines, draft.block, epoch)
 
 
 def _lines(

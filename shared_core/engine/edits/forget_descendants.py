@@ -91,7 +91,7 @@ def drop(store: Store, key: SessionKey, notes: NotesFolder | None) -> bool:
 
 def follow(log: Log, loss: Loss) -> None:
     """`erase`, with the summaries made again from what is left."""
-    notes = log.notes
+    notes, log.last = log.notes, None
     had_latest = notes and notes.latest_summary()
     erase(log.store, log.key, loss, notes, log)
     view = log.view()  # The cached one holds the text.

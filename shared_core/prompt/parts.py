@@ -1,0 +1,53 @@
+"""Prompts for requests that a window made only a part of. Their ledgers still sum to the budget."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from shared_core.prompt.prompt import Line, Prompt
+from shared_core.prompt.rows import ABSENT
+from shared_core.recall import Recalled
+
+_ADDED = "what the host adds, such as its template and retrieved text"
+_CROWDED_OUT = "no room beside the host's own text"
+_FROM_THE_LOG = ("summary", "recalled", "index", "notes", "placeholder")
+
+
+def in_request(prompt: Prompt, tokens: int, budget: int, *, cut: int = 0) -> Prompt:
+    """`prompt` as part of a request of `tokens` in all, whose other text lost `cut` tokens to fit."""
+
+    def lines() -> list[Line]:
+        own = [line for line in prompt.ledger() if line.fate not in ("margin", "free")]
+        added = tokens - sum(line.tokens for line in own)
+        fate, why = ("shortened", f"{_ADDED}, less {cut:,} tokens") if cut else ("request", _ADDED)
+        return [*own, Line(fate, added, why), Line("free", budget - tokens, "unused")]
+
+    return replace(prompt, tokens=tokens, budget=budget, _ledger=lines)
+
+
+def without_history(prompt: Prompt, start: int, stop: int) -> Prompt:
+    """`prompt` with only the pinned of its messages from `start` to `stop`. Give it to `in_request`."""
+    messages = tuple(m for n, m in enumerate(prompt.messages) if m.pinned or not start <= n < stop)
+    kept = {message.seq for message in messages}
+
+    def is_gone(line: Line) -> bool:
+        return line.fate in _FROM_THE_LOG or (line.fate != "system" and _none_in(line.seqs, kept))
+
+    def lines() -> list[Line]:
+        return [
+            Line("left out", 0, _CROWDED_OUT, line.seqs) if line.fate in ABSENT or is_gone(line) else line
+            for line in prompt.ledger()
+            if line.seqs or not is_gone(line)
+        ]
+
+    return replace(prompt, messages=messages, _ledger=lines, _block=None)
+
+
+def block_alone(block: Recalled | None, budget: int) -> Prompt:
+    """What a host that wants only recalled text is given."""
+    tokens = block.tokens if block else 0
+    lines = [Line("recalled", tokens, "relevant to the question"), Line("free", budget - tokens, "unused")]
+    return Prompt((block.message,) if block else (), tokens, budget, None, lines.copy, block)
+
+
+def _none_in(seqs: Sequence[int], kept: set[int | None]) -> bool:
+    return bool(seqs) and kept.isdisjoint(seqs)
