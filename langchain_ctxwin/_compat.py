@@ -60,6 +60,22 @@ def unvalidated(kind: type[T], fields: dict[str, Any], given: set[str], extra: d
     return model
 
 
+def running_config() -> RunnableConfig | None:
+    """The config for a child of the run in progress, if there is one."""
+    return var_child_runnable_config.get()
+
+
+def running_checkpointer() -> tuple[Any, object]:
+    """The checkpointer of the graph in progress, if it has one, and its thread's id."""
+    config = (running_config() or {}).get("configurable", {})
+    return config.get("__pregel_checkpointer"), config.get("thread_id")
+
+
+def is_graph_stream(handler: object) -> bool:
+    """Whether LangGraph added this callback handler, to stream its nodes' messages."""
+    return type(handler).__module__.startswith("langgraph.pregel.")
+
+
 def unobserved() -> AbstractContextManager[None]:
     """Hide the running chain from models called inside, whose tokens would otherwise join its stream."""
     return _NO_CHAIN if var_child_runnable_config.get() is None else _hidden()

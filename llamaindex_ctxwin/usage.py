@@ -79,7 +79,7 @@ def note_read(reporter: Reporter | None) -> None:
     _last_read.set(weakref.ref(reporter) if reporter else None)
 
 
-class _UsageHandler(BaseEventHandler):
+class UsageHandler(BaseEventHandler):
     @classmethod
     def class_name(cls) -> str:
         return "CtxwinUsageHandler"
@@ -98,8 +98,8 @@ class _UsageHandler(BaseEventHandler):
 def _listen() -> None:
     root = get_dispatcher()
     with _lock:
-        if not any(type(handler) is _UsageHandler for handler in root.event_handlers):
-            root.add_event_handler(_UsageHandler())
+        if not any(type(handler) is UsageHandler for handler in root.event_handlers):
+            root.add_event_handler(UsageHandler())
 
 
 def _started(event: LLMChatStartEvent) -> None:

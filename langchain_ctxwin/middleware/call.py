@@ -14,10 +14,12 @@ from langchain_ctxwin.middleware.message_cache import converted
 from langchain_ctxwin.middleware.requests import fitted_request
 from langchain_ctxwin.middleware.shared import Shared
 from langchain_ctxwin.middleware.swaps import Swappable, model_of
+from langchain_ctxwin.tracing import trace
 from langchain_ctxwin.usage import author_of, billed_for, harmless, is_countable, same_model
 from shared_core.engine.overflow import Recovery
 from shared_core.hosts.request_fitter import refit
 from shared_core.prompt import Prompt
+from shared_core.prompt.parts import made_from
 
 BOOKMARK = "ctxwin_bookmark"
 Answer = ModelResponse[Any] | ExtendedModelResponse[Any]
@@ -33,7 +35,9 @@ class Call:
     def prepare(self) -> ModelRequest[Any]:
         """The request to send. After `refused`, a smaller one."""
         shared, request = self._shared, self._request
-        self._key, messages = shared.thread(request.messages, getattr(request.runtime, "context", None))
+        context = getattr(request.runtime, "context", None)
+        self._key, messages = shared.thread(request.messages, context)
+        self._name = shared.name(context)
         self._inside = outer_thread(self._key)
         messages = self._messages = shared.traced(self._key, request, messages)
         self._fitter, self._refitted = shared.fitter(self._key, model_of(request)), None
@@ -47,6 +51,7 @@ class Call:
             self._prompt, self._bookmark = self._fitter.fit(
                 self._key, messages, self._saved, system=system, tools=self._tools, reserved_tokens=reserved
             )
+        self._show(self._prompt)
         return Swappable.of(fitted_request(request, system, self._prompt.messages), self._refit)
 
     def _refit(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
@@ -62,8 +67,13 @@ class Call:
         if tokens * (1 + counter.margin) <= fitter.budget - reserved:
             return request
         self._refitted, sent = refit(fitter, messages, tools, reserved)
+        self._show(made_from(self._prompt, self._refitted))
         whole = ModelRequest.override(request, system_message=None, messages=given)
         return fitted_request(whole, None, sent)
+
+    def _show(self, prompt: Prompt) -> None:
+        self._shared.last.keep(self._name, self._key, prompt)
+        trace(prompt)
 
     def refused(self, error: Exception) -> None:
         """Raise, unless `error` is an overflow that a smaller request may cure."""
@@ -88,7 +98,8 @@ class Call:
         if self._shared.store is not None:
             # An outer middleware may have changed the request's messages, but the state is the history.
             history = [*self._request.state["messages"], *replies]
-            self._fitter.mirror(*self._shared.read(self._key, history), bookmark, inside=self._inside)
+            head = self._fitter.mirror(*self._shared.read(self._key, history), bookmark, inside=self._inside)
+            self._shared.last.copied(self._name, self._key, head)
 
     def _report(self, reply: BaseMessage) -> None:
         with harmless():

@@ -19,7 +19,8 @@ from langchain_ctxwin.middleware.identity import outer_thread
 from langchain_ctxwin.middleware.shared import Shared
 from langchain_ctxwin.middleware.tools import state_tools
 from shared_core.errors import InvalidOptionError
-from shared_core.runtime.threads import off_loop
+from shared_core.prompt import Prompt
+from shared_core.runtime.threads import off_loop, twin
 
 
 class _State(AgentState[Any]):
@@ -80,6 +81,15 @@ class ContextWindowMiddleware(AgentMiddleware[_State, Any, Any]):
             else:
                 return await off_loop(call.finish, response)
 
+    def last_prompt(self, thread_id: str | None = None, user_id: str | None = None) -> Prompt | None:
+        """What a thread's last model call in this process was sent. None once the thread is deleted.
+
+        The ids are those of its runs. Only the most recent threads are remembered.
+        """
+        return self._shared.last_prompt(thread_id, user_id)
+
+    alast_prompt = twin(last_prompt)
+
     def close(self) -> None:
         """Close the store, if it was opened here."""
         self._shared.close()
@@ -94,9 +104,10 @@ class _Mirroring(ContextWindowMiddleware):
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         key, messages = self._shared.thread(state["messages"], runtime.context)
-        self._shared.fitter(key).mirror(
+        head = self._shared.fitter(key).mirror(
             key, messages, state.get("ctxwin_bookmark", ""), inside=outer_thread(key)
         )
+        self._shared.last.copied(self._shared.name(runtime.context), key, head)
 
     async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         await off_loop(self.after_agent, state, runtime)

@@ -18,12 +18,17 @@ def key_of(
     """The run's config comes first, then its context, then the middleware's options."""
     config = ensure_config().get("configurable", {})
     given = context.get("user_id") if isinstance(context, Mapping) else getattr(context, "user_id", None)
-    user = _first(config.get("user_id"), given, defaults.get("user_id"))
     thread = _first(config.get("thread_id"), config.get("session_id"), defaults.get("session_id"))
-    if thread is None:
+    if thread is None and stored and messages:
         # Runs with no name must not overwrite each other in the store.
-        thread = (messages[0].id if stored and messages else None) or "default"
-    session = _text("thread_id", thread) + _nodes(config)
+        thread = messages[0].id or None
+    return named(thread, _first(config.get("user_id"), given), defaults, _nodes(config))
+
+
+def named(thread: object, user: object, defaults: Mapping[str, Any], nodes: str = "") -> SessionKey:
+    """The key for these ids. One that is None comes from the middleware's options."""
+    user = _first(user, defaults.get("user_id"))
+    session = _text("thread_id", _first(thread, defaults.get("session_id"), "default")) + nodes
     return session_key(session or "default", None if user is None else _text("user_id", user))
 
 

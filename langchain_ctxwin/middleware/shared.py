@@ -9,7 +9,8 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable
 
 from langchain_ctxwin.facts import Facts, facts_of
-from langchain_ctxwin.middleware.identity import key_of
+from langchain_ctxwin.middleware.identity import key_of, named
+from langchain_ctxwin.middleware.last_prompts import LastPrompts
 from langchain_ctxwin.middleware.message_cache import Reader
 from langchain_ctxwin.middleware.requests import Schemas
 from langchain_ctxwin.middleware.swaps import options_for
@@ -20,6 +21,7 @@ from shared_core.hosts.bookmark import edited_from
 from shared_core.hosts.thread_fitter import ThreadFitter
 from shared_core.messages import Message
 from shared_core.options.settings import session_key
+from shared_core.prompt import Prompt
 from shared_core.records import SessionKey
 from shared_core.runtime.cache import BoundedCache
 from shared_core.stores import open_store
@@ -52,6 +54,7 @@ class Shared:
         self._refitters: BoundedCache[tuple[Any, Any], Fitter] = BoundedCache(_CACHED_MODELS)
         self._first: Facts | None = None
         self._reader, self._state_reader, self.schemas = Reader(), Reader(), Schemas()
+        self.last = LastPrompts(self.store)
 
     def thread(self, messages: Sequence[BaseMessage], context: object) -> Thread:
         """The thread of the run in progress."""
@@ -104,6 +107,13 @@ class Shared:
             edited_from(sources.get(_id(given), message), message)
             for given, message in zip(request.messages, messages, strict=True)
         ]
+
+    def name(self, context: object) -> SessionKey:
+        """What `last_prompt` knows the run in progress by."""
+        return key_of((), context, self._ids, stored=False)
+
+    def last_prompt(self, thread_id: object, user_id: object) -> Prompt | None:
+        return self.last.get(named(thread_id, user_id, self._ids))
 
     def close(self) -> None:
         if self.store is not None and self._owns_store:

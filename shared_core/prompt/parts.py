@@ -42,6 +42,13 @@ def without_history(prompt: Prompt, start: int, stop: int) -> Prompt:
     return replace(prompt, messages=messages, _ledger=lines, _block=None)
 
 
+def made_from(first: Prompt, again: Prompt) -> Prompt:
+    """`again`, which is a request with `first` in it fitted once more, with what that recalled if it stayed."""
+    block = first._block
+    stayed = block and any(block.message.text in message.text for message in again.messages)
+    return replace(again, _block=block if stayed else None, _epoch=first._epoch)
+
+
 def block_alone(block: Recalled | None, budget: int) -> Prompt:
     """What a host that wants only recalled text is given."""
     tokens = block.tokens if block else 0
