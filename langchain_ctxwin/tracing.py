@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import (
     get_async_callback_manager_for_config,
@@ -22,7 +22,8 @@ def trace(prompt: Prompt, config: RunnableConfig | None = None) -> bool:
     """Report `prompt` under the run of `config`, or the run in progress. Returns whether anybody listens."""
     config = config or running_config()
     callbacks = config.get("callbacks") if config else None
-    if not (config and callbacks and any(map(_listens, getattr(callbacks, "handlers", callbacks)))):
+    handlers = callbacks.handlers if isinstance(callbacks, BaseCallbackManager) else callbacks or ()
+    if not (config and any(map(_listens, handlers))):
         return False
     # An async handler's clients live on its caller's loop.
     once(RUN, partial(call, _areport if in_async_call() else _report, prompt, config))

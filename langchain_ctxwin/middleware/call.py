@@ -72,7 +72,7 @@ class Call:
         return fitted_request(whole, None, sent)
 
     def _show(self, prompt: Prompt) -> None:
-        self._shared.last.keep(self._name, self._key, prompt)
+        self._shared.last.keep(self._name, self._key, prompt, self._request.state.get("messages", ()))
         trace(prompt)
 
     def refused(self, error: Exception) -> None:

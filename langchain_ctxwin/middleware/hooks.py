@@ -82,7 +82,7 @@ class ContextWindowMiddleware(AgentMiddleware[_State, Any, Any]):
                 return await off_loop(call.finish, response)
 
     def last_prompt(self, thread_id: str | None = None, user_id: str | None = None) -> Prompt | None:
-        """What a thread's last model call in this process was sent. None once the thread is deleted.
+        """What a thread's last model call in this process was sent. None once some of it is deleted.
 
         The ids are those of its runs. Only the most recent threads are remembered.
         """

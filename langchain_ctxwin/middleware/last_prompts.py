@@ -1,10 +1,14 @@
 """The last prompt of each recent thread."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from langchain_core.messages import BaseMessage
+
 from langchain_ctxwin._compat import running_checkpointer
-from shared_core.errors import logger
+from langchain_ctxwin.middleware.identity import outer_thread
+from shared_core.errors import warn
 from shared_core.hosts.last_prompt import quotes_stand
 from shared_core.prompt import Prompt
 from shared_core.records import Head, SessionKey
@@ -15,28 +19,59 @@ _MOST_THREADS = 256
 _MOST_TOKENS = 5_000_000
 
 
+class _Checkpoint:
+    """Where the run in progress saves its thread, and which messages that has."""
+
+    def __init__(self, messages: Sequence[BaseMessage]) -> None:
+        self._saver, self._thread_id = running_checkpointer()
+        self._count, self._digest = len(messages), self._saver is not None and _digest(messages)
+
+    def stands(self) -> bool:
+        """Whether the thread still begins with those messages."""
+        if self._saver is None:
+            return True
+        try:
+            saved = self._saver.get_tuple({"configurable": {"thread_id": self._thread_id}})
+        except Exception as error:
+            warn(
+                f"No last prompt is given, since the checkpointer cannot say whether its thread was deleted "
+                f"({type(error).__name__}). It must be open; if it is async, await alast_prompt()."
+            )
+            return False
+        if saved is None:
+            return False
+        messages = saved.checkpoint["channel_values"].get("messages")
+        # A channel that saves only its changes has no list here.
+        if not (self._count and isinstance(messages, list)):
+            return True
+        return _digest(messages[: self._count]) == self._digest
+
+
 @dataclass
 class _Last:
     prompt: Prompt
     stored_as: SessionKey
-    checkpointer: Any
-    thread_id: object
-    epoch: int | None = None
+    checkpoint: _Checkpoint
+    epoch: int | None
     """That of the thread's copy in the store, once there is one."""
 
 
 class LastPrompts:
-    """Nothing tells a middleware that a thread was deleted, so that is looked up at each read."""
+    """Nothing tells a middleware that a thread or a message was deleted, so each read looks that up."""
 
     def __init__(self, store: Store | None) -> None:
         self._store = store
         self._held: BoundedCache[SessionKey, _Last] = BoundedCache(_MOST_THREADS, weight=_MOST_TOKENS)
 
-    def keep(self, name: SessionKey, stored_as: SessionKey, prompt: Prompt) -> None:
+    def keep(
+        self, name: SessionKey, stored_as: SessionKey, prompt: Prompt, state: Sequence[BaseMessage]
+    ) -> None:
         """Make `prompt` the last of the run in progress. The keys differ if that names no thread."""
         old = self._held.get(name)
         epoch = old.epoch if old and old.stored_as == stored_as else None
-        self._held.put(name, _Last(prompt, stored_as, *running_checkpointer(), epoch), prompt.tokens)
+        # A nested agent's messages are not those of the thread that is saved under its id.
+        checkpoint = _Checkpoint(() if outer_thread(name) else state)
+        self._held.put(name, _Last(prompt, stored_as, checkpoint, epoch), prompt.tokens)
 
     def copied(self, name: SessionKey, stored_as: SessionKey, head: Head | None) -> None:
         """The thread's copy in the store now has this `head`."""
@@ -45,23 +80,19 @@ class LastPrompts:
 
     def get(self, name: SessionKey) -> Prompt | None:
         last = self._held.get(name)
-        if last and (self._left_the_store(last) or _left_the_checkpointer(last)):
-            self._held.pop(name)
-            return None
-        return last.prompt if last else None
+        return last.prompt if last and self._is_in_store(last) and last.checkpoint.stands() else None
 
-    def _left_the_store(self, last: _Last) -> bool:
+    def _is_in_store(self, last: _Last) -> bool:
         if self._store is None:
-            return False
-        edited = last.epoch is not None and self._store.head(last.stored_as).epoch != last.epoch
-        return edited or not quotes_stand(last.prompt, self._store, last.stored_as)
+            return True
+        unedited = last.epoch is None or self._store.head(last.stored_as).epoch == last.epoch
+        return unedited and quotes_stand(last.prompt, self._store, last.stored_as)
 
 
-def _left_the_checkpointer(last: _Last) -> bool:
-    if last.checkpointer is None:
-        return False
-    try:
-        return last.checkpointer.get_tuple({"configurable": {"thread_id": last.thread_id}}) is None
-    except Exception as error:  # It is closed, or it is async and this is its loop.
-        logger.debug("The checkpointer cannot say if a thread was deleted (%s).", type(error).__name__)
-        return False
+def _digest(messages: Sequence[Any]) -> int:
+    contents = (getattr(message, "content", None) for message in messages)
+    return hash(tuple(text if isinstance(text, str) else _texts(text or ()) for text in contents))
+
+
+def _texts(blocks: Sequence[Any]) -> tuple[str, ...]:
+    return tuple(str(block.get("text") if isinstance(block, dict) else block) for block in blocks)
