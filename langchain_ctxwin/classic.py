@@ -14,12 +14,16 @@ from langchain_ctxwin.convert import Copies, to_message, to_send
 from langchain_ctxwin.external import is_history, mirrored
 from langchain_ctxwin.keywords import HistoryOptions
 from langchain_ctxwin.models import core_options
+from langchain_ctxwin.tracing import trace
 from langchain_ctxwin.transcript import transcript
 from langchain_ctxwin.whole_log import WholeLog
 from shared_core import BufferPolicy, ContextWindow
 from shared_core.counters.calibration import Correction
 from shared_core.errors import InvalidMessageError, InvalidOptionError, warn, whole_number
+from shared_core.hosts.last_prompt import keep_last, last_of
 from shared_core.messages import ORIGIN, Message, evolve
+from shared_core.prompt import Prompt
+from shared_core.prompt.parts import without_log
 from shared_core.providers.alternation import HOSTED
 from shared_core.runtime.threads import off_loop
 
@@ -127,15 +131,15 @@ class ContextWindowChainMemory(BaseMemory):
     @property
     def buffer(self) -> Any:
         """The window, in the form that the chain gets it."""
-        return self._load({}, as_messages=self.return_messages)
+        return self._load({}, as_messages=self.return_messages)[0]
 
     @property
     def buffer_as_str(self) -> Any:
-        return self._load({}, as_messages=False)
+        return self._load({}, as_messages=False)[0]
 
     @property
     def buffer_as_messages(self) -> Any:
-        return self._load({}, as_messages=True)
+        return self._load({}, as_messages=True)[0]
 
     @property
     def memory_variables(self) -> list[str]:
@@ -143,8 +147,14 @@ class ContextWindowChainMemory(BaseMemory):
 
     def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
         """The window up to the question in `inputs`, with what is recalled for it. It stores nothing."""
-        loaded = self._load(inputs, as_messages=self.return_messages)
+        loaded, prompt = self._load(inputs, as_messages=self.return_messages)
+        keep_last(self._window, prompt)
+        trace(prompt)
         return {self.memory_key: loaded if isinstance(loaded, str) else _Loaded(loaded)}
+
+    def last_prompt(self) -> Prompt | None:
+        """What the chain was last given, with its question. None once some of it is deleted."""
+        return last_of(self._window)
 
     def save_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
         """Store the question and the answer, both or neither."""
@@ -187,9 +197,9 @@ class ContextWindowChainMemory(BaseMemory):
         self._window = ContextWindow(**mirrored({**self._options, "store": store}))
         self._chat_memory = store if is_history(store) else WholeLog(self._window)
 
-    def _load(self, inputs: object, *, as_messages: bool) -> list[BaseMessage] | str:
+    def _load(self, inputs: object, *, as_messages: bool) -> tuple[list[BaseMessage] | str, Prompt]:
         if self._sends_nothing:
-            return self._bare(as_messages)
+            return self._bare((), self._headroom, as_messages)
         # LangChain's memories ignore `inputs`, so programs pass anything: a chain's bare text, or None.
         values = self._values(inputs if isinstance(inputs, Mapping) else {self.input_key or "input": inputs})
         question = []
@@ -203,10 +213,10 @@ class ContextWindowChainMemory(BaseMemory):
         beside = sum(counter.text(value) for value in values.values() if isinstance(value, str))
         reserved = self._headroom + math.ceil(beside * (1 + counter.margin))
         if question and not self._refuses_oversize and self._crowds_out(question[0], reserved):
-            return self._bare(as_messages)
+            return self._bare(question, reserved, as_messages)
         if as_messages:
-            return self._history(question, reserved)[0]
-        return self._fitting_text(question, reserved) or self._bare(as_messages)
+            return self._history(question, reserved)
+        return self._fitting_text(question, reserved) or self._bare(question, reserved, as_messages)
 
     def _values(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in inputs.items() if key not in (self.memory_key, "stop")}
@@ -226,31 +236,37 @@ class ContextWindowChainMemory(BaseMemory):
             )
         return tokens > room
 
-    def _bare(self, as_messages: bool) -> list[BaseMessage] | str:
+    def _bare(
+        self, question: Sequence[Message], reserved: int, as_messages: bool
+    ) -> tuple[list[BaseMessage] | str, Prompt]:
         """No history. The system prompt stays, or a long question would be a way to be rid of it."""
-        messages = self._copies.of(self._system)
-        return messages if as_messages else transcript(messages, self.human_prefix, self.ai_prefix)
+        messages, window = self._copies.of(self._system), self._window
+        why = "k is 0" if self._sends_nothing else "no room beside the question"
+        prompt = without_log(
+            self._system, question, window.head(), window.counter, window.budget - reserved, why
+        )
+        return messages if as_messages else transcript(messages, self.human_prefix, self.ai_prefix), prompt
 
-    def _history(self, question: Sequence[Message], reserved: int) -> tuple[list[BaseMessage], int]:
-        """The messages before the question, and the tokens that they take with it."""
+    def _history(self, question: Sequence[Message], reserved: int) -> tuple[list[BaseMessage], Prompt]:
+        """The messages before the question, and the prompt that they make with it."""
         with unobserved():
             prompt = self._window.build(question, reserved_tokens=reserved)
-        return self._copies.of(prompt.messages[: len(prompt.messages) - len(question)]), prompt.tokens
+        return self._copies.of(prompt.messages[: len(prompt.messages) - len(question)]), prompt
 
-    def _fitting_text(self, question: Sequence[Message], reserved: int) -> str:
+    def _fitting_text(self, question: Sequence[Message], reserved: int) -> tuple[str, Prompt] | None:
         # Prefixes, quoting and tool calls can make a transcript cost more than its messages.
         counter, room = self._window.counter, self._room(reserved)
         asked = sum(map(counter.message, question))
         while True:
-            messages, tokens = self._history(question, reserved)
+            messages, prompt = self._history(question, reserved)
             text = transcript(messages, self.human_prefix, self.ai_prefix)
             written = counter.text(text)
             if not messages or asked + written <= room:
-                return text
-            fitting = asked + (tokens - asked) * (room - asked) // written
+                return text, prompt
+            fitting = asked + (prompt.tokens - asked) * (room - asked) // written
             reserved = max(reserved + 1, self._window.budget - fitting)
             if self._room(reserved) <= asked + sum(map(counter.message, self._system)):
-                return ""
+                return None
 
 
 def _check(names: Mapping[str, object], return_messages: object, options: set[str]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, overload
 
 from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import PromptValue
-from langchain_core.runnables import Runnable, RunnableLambda
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from pydantic import BaseModel
 from typing_extensions import Unpack
 
@@ -18,11 +18,13 @@ from langchain_ctxwin.keywords import FitOptions
 from langchain_ctxwin.models import core_options
 from langchain_ctxwin.schemas import tool_schemas
 from langchain_ctxwin.server_history import check_server_history
+from langchain_ctxwin.tracing import trace
 from langchain_ctxwin.usage import Replies
 from shared_core.counters.base import Tool
 from shared_core.errors import InvalidMessageError
 from shared_core.hosts import Fitter
 from shared_core.messages import ORIGIN, Message, evolve
+from shared_core.prompt import Prompt
 from shared_core.runtime.threads import off_loop
 
 Messages = Iterable[Any] | PromptValue
@@ -34,7 +36,7 @@ _CACHED_OPTION_SETS = 16
 @overload
 def fit_messages(
     messages: None = None, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
-) -> Runnable[Any, Any]: ...
+) -> "FitRunnable": ...
 @overload
 def fit_messages(messages: State, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]) -> Update: ...
 @overload
@@ -43,7 +45,7 @@ def fit_messages(
 ) -> list[BaseMessage]: ...
 def fit_messages(
     messages: Messages | State | None = None, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
-) -> Runnable[Any, Any] | list[BaseMessage] | Update:
+) -> "FitRunnable | list[BaseMessage] | Update":
     """The messages to send for a whole conversation; or, given none, a runnable that makes them.
 
     Given a graph's state, as a `pre_model_hook` is, it returns `{"llm_input_messages": [...]}`.
@@ -54,13 +56,25 @@ def fit_messages(
         return _shared_fitter(_Options(options)).fit(messages, schemas)
     fitter = _ListFitter(options)
 
-    def fit(messages: Messages | State) -> list[BaseMessage] | Update:
-        return fitter.fit(messages, schemas)
+    def fit(messages: Messages | State, config: RunnableConfig) -> list[BaseMessage] | Update:
+        return fitter.fit(messages, schemas, config)
 
-    async def afit(messages: Messages | State) -> list[BaseMessage] | Update:
-        return await off_loop(fit, messages)
+    async def afit(messages: Messages | State, config: RunnableConfig) -> list[BaseMessage] | Update:
+        return await off_loop(fit, messages, config)
 
-    return RunnableLambda(fit, afit, name="fit_messages")
+    runnable = FitRunnable(fit, afit, name="fit_messages")
+    runnable._fitter = fitter
+    return runnable
+
+
+class FitRunnable(RunnableLambda[Any, Any]):
+    """What `fit_messages` returns when it is given no messages."""
+
+    _fitter: "_ListFitter"
+
+    def last_prompt(self) -> Prompt | None:
+        """The last list that was fitted. In it, a message's number is its position in the given list."""
+        return self._fitter.last
 
 
 class _ListFitter:
@@ -74,19 +88,24 @@ class _ListFitter:
         # Reserved tokens may stand for text that is added later, and then a bill is not this prompt's.
         learns = self._fitter.counter.margin and not options.get("reserved_tokens")
         self._replies = Replies(self._fitter, options.get("model")) if learns else None
+        self.last: Prompt | None = None
 
-    def fit(self, given: Messages | State, tools: Sequence[Tool]) -> list[BaseMessage] | Update:
+    def fit(
+        self, given: Messages | State, tools: Sequence[Tool], config: RunnableConfig | None = None
+    ) -> list[BaseMessage] | Update:
         state = _as_state(given)
         if state is None:
-            return self._fit(given, tools)
+            return self._fit(given, tools, config)
         if "messages" not in state:
             raise InvalidMessageError(
                 f"messages must be a list of messages, or a state with the key 'messages', "
                 f"not {list(state)!r:.200}."
             )
-        return {"llm_input_messages": self._fit(state["messages"], tools)}
+        return {"llm_input_messages": self._fit(state["messages"], tools, config)}
 
-    def _fit(self, messages: Messages, tools: Sequence[Tool]) -> list[BaseMessage]:
+    def _fit(
+        self, messages: Messages, tools: Sequence[Tool], config: RunnableConfig | None
+    ) -> list[BaseMessage]:
         named = set(map(_name, tools))
         tools = [*tools, *(tool for tool in self._bound if _name(tool) not in named)]
         # A model takes bare text, so the step before a model should too.
@@ -97,6 +116,8 @@ class _ListFitter:
         with unobserved():
             # The fitter keeps what it is given, and the notes refer to the caller's live objects.
             prompt = self._fitter.fit([without_notes(message) for message in converted], tools)
+        self.last = prompt
+        trace(prompt, config)
         if self._replies:
             self._replies.expect(converted, prompt.messages, tools)
         return [_handed_out(message, given, converted) for message in prompt.messages]

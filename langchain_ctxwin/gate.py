@@ -92,4 +92,4 @@ class _Gate(Runnable[Any, Any]):
         config = ensure_config(config)
         turn: Turn = config["configurable"][TURN]
         marked: RunnableConfig = {**config, "metadata": {**config["metadata"], FITTED: True}}
-        return Request(turn, self._model, input, arguments), marked
+        return Request(turn, self._model, input, arguments, config), marked

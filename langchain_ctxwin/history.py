@@ -13,11 +13,14 @@ from langchain_ctxwin.convert import Copies, as_given, as_list, to_messages
 from langchain_ctxwin.external import mirrored
 from langchain_ctxwin.keywords import HistoryOptions
 from langchain_ctxwin.models import core_options
+from langchain_ctxwin.tracing import trace
 from langchain_ctxwin.usage import report_exchange
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError, warn, whole_number
+from shared_core.hosts.last_prompt import keep_last, last_of
 from shared_core.hosts.returned_prompt import Receipt, set_history
 from shared_core.messages import ORIGIN, Message
+from shared_core.prompt import Prompt
 from shared_core.records import SessionKey
 from shared_core.runtime.replay import once
 from shared_core.runtime.threads import off_loop
@@ -65,6 +68,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
         # RunnableWithMessageHistory reads twice and finds the question by the difference in length, so the
         # view must hold still between writes of our own.
         self._view: Sequence[Message] | None = None
+        self._untraced: Prompt | None = None
         self._refreshes = self._epoch = 0
         self._clock = self._window._log.now
         self._built = self._clock()
@@ -102,6 +106,10 @@ class ContextWindowHistory(BaseChatMessageHistory):
                 view = self._build()
                 if before == self._refreshes:
                     self._view, self._built = view, now
+            # One view is one request, however often it is read, and its first reader may be in no run.
+            untraced, self._untraced = self._untraced, None
+        if untraced and not trace(untraced) and self._view is view:
+            self._untraced = untraced
         return self._copies.of(view)
 
     @messages.setter
@@ -113,6 +121,10 @@ class ContextWindowHistory(BaseChatMessageHistory):
             self.refresh()
             self._written = None
             set_history(self._window, converted, Receipt(self._epoch, view) if view else None)
+
+    def last_prompt(self) -> Prompt | None:
+        """What `messages` last gave. None once some of it is deleted."""
+        return last_of(self._window)
 
     def all_messages(self) -> list[BaseMessage]:
         """The whole log."""
@@ -137,7 +149,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     def refresh(self) -> None:
         """Let the next read of `messages` show what other writers have added."""
-        self._view = None
+        self._view = self._untraced = None
         self._refreshes += 1
 
     def close(self) -> None:
@@ -179,7 +191,9 @@ class ContextWindowHistory(BaseChatMessageHistory):
         self._epoch = head.epoch
         asked = newest is not None and newest.role == "user"
         with unobserved():
-            view = window.build(reserved_tokens=0 if asked else self._headroom).messages
+            prompt = window.build(reserved_tokens=0 if asked else self._headroom)
+        keep_last(window, prompt)
+        view, self._untraced = prompt.messages, prompt
         # The results of open tool calls are the chain's next input; a placeholder would answer them twice.
         while view and view[-1].metadata.get(ORIGIN) == "placeholder":
             view = view[:-1]

@@ -27,6 +27,8 @@ from langchain_ctxwin.shapes import Keys
 from langchain_ctxwin.turn import Turn
 from shared_core import ContextWindow
 from shared_core.errors import InvalidOptionError
+from shared_core.hosts.last_prompt import last_of
+from shared_core.prompt import Prompt
 from shared_core.runtime.threads import off_loop
 
 
@@ -116,6 +118,12 @@ class MemoryRunnable(Runnable[Any, Any]):
             raise AttributeError("No get_session_history was given. Use window(session_id).history().")
         return self._finder
 
+    def last_prompt(
+        self, session_id: str | None = None, user_id: str | None = None, **fields: Any
+    ) -> Prompt | None:
+        """What one session's last call in this process was given. None once some of it is deleted."""
+        return last_of(self.window(session_id, user_id, **fields))
+
     def close(self) -> None:
         """Close the store, if it was opened here."""
         self._sessions.close()
@@ -141,7 +149,7 @@ class MemoryRunnable(Runnable[Any, Any]):
         def run(input: Any, config: RunnableConfig) -> Any:
             turn = self._turn(input, config, kwargs)
             while not turn.answered:
-                prepared = turn.prepare()
+                prepared = turn.prepare(config)
                 with turn.attempt(config) as watched:
                     output = self._runnable.invoke(prepared, watched, **kwargs)
             turn.finish(output)
@@ -153,7 +161,7 @@ class MemoryRunnable(Runnable[Any, Any]):
         async def run(input: Any, config: RunnableConfig) -> Any:
             turn = self._turn(input, config, kwargs)
             while not turn.answered:
-                prepared = await off_loop(turn.prepare)
+                prepared = await off_loop(turn.prepare, config)
                 with turn.attempt(config) as watched:
                     output = await result_under(watched, self._runnable.ainvoke(prepared, watched, **kwargs))
             await off_loop(turn.finish, output)
@@ -169,7 +177,7 @@ class MemoryRunnable(Runnable[Any, Any]):
             nonlocal turn
             turn = self._turn(input, config, kwargs)
             while not turn.answered:
-                prepared = turn.prepare()
+                prepared = turn.prepare(config)
                 with turn.attempt(config) as watched:
                     for chunk in self._runnable.stream(prepared, watched, **kwargs):
                         turn.streamed()
@@ -197,7 +205,7 @@ class MemoryRunnable(Runnable[Any, Any]):
             nonlocal turn
             turn, chunks = self._turn(input, config, kwargs), []
             while not turn.answered:
-                prepared = await off_loop(turn.prepare)
+                prepared = await off_loop(turn.prepare, config)
                 with turn.attempt(config) as watched:
                     stream = self._runnable.astream(prepared, watched, **kwargs)
                     async for chunk in chunks_under(watched, stream):

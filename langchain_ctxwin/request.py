@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.language_models import BaseLanguageModel
 from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages, get_buffer_string
 from langchain_core.prompt_values import PromptValue, StringPromptValue
+from langchain_core.runnables import RunnableConfig
 
 from langchain_ctxwin.convert import to_send
 from langchain_ctxwin.rewording import plain
@@ -18,6 +19,7 @@ from shared_core.errors import BudgetError
 from shared_core.hosts.rewording import has_recalled
 from shared_core.hosts.whole_request import Size, cut_to_fit, history_room
 from shared_core.prompt import Prompt
+from shared_core.prompt.parts import in_request, with_cut
 
 Messages = list[BaseMessage]
 Place = Callable[[Messages], Messages]
@@ -30,8 +32,14 @@ class Request:
     """`fitted` gives the model's input, and a smaller one after each `attempt` that was refused."""
 
     def __init__(
-        self, turn: Turn, model: BaseLanguageModel[Any], input: Any, arguments: Mapping[str, Any]
+        self,
+        turn: Turn,
+        model: BaseLanguageModel[Any],
+        input: Any,
+        arguments: Mapping[str, Any],
+        config: RunnableConfig,
     ) -> None:
+        self._config = config
         self._turn, self._input, self._recovery = turn, input, Recovery()
         self._tools = request_schemas({**(getattr(model, "model_kwargs", None) or {}), **arguments})
         self._whole = self._limit = turn.limits.of(model, arguments)
@@ -43,16 +51,24 @@ class Request:
         messages = _messages(self._input)
         self._size = self._turn.measure(messages, self._tools, self._limit)
         if self._size.excess <= 0:
+            if self._turn.refitted and _place_of(self._turn.history, messages):
+                self._turn.show(self._config)
             return self._input
         history: Messages = []
         if place := _place_of(self._turn.history, messages):
-            history, messages = self._rebuilt(place)
+            history, messages, prompt = self._rebuilt(place)
         else:
             self._turn.restart_if_it_helps(messages, self._size, self._limit)
+            prompt = self._turn.bare()
         own, whole = set(map(id, history)), self._turn.converted(messages)
         added = [n for n, message in enumerate(messages) if id(message) not in own]
         short = cut_to_fit(whole, added, self._tools, self._limit)
         self._size = self._limit.size(short, self._tools)
+        count = self._limit.counter.message
+        cut = sum(count(whole[n]) - count(short[n]) for n in added if short[n] is not whole[n])
+        self._turn.show(
+            self._config, with_cut(in_request(prompt, self._size.tokens, self._limit.tokens), cut)
+        )
         messages = [
             m if new is old else to_send(new) for m, old, new in zip(messages, whole, short, strict=True)
         ]
@@ -70,21 +86,21 @@ class Request:
             self._recovery.after(error, Prompt((), tokens, self._limit.tokens, None, list))
             self._limit = replace(self._whole, tokens=self._whole.tokens - self._recovery.reserved)
 
-    def _rebuilt(self, place: Place) -> tuple[Messages, Messages]:
-        """The history that fits, and the request with it."""
+    def _rebuilt(self, place: Place) -> tuple[Messages, Messages, Prompt]:
+        """The history that fits, the request with it, and the prompt that it is of."""
         beside = self._measured(self._asking(place([]), None))
         room = history_room(beside)
         most = beside.tokens + room
         with suppress(BudgetError):  # Too little room for any prompt.
             for _ in range(_REBUILDS):
-                history, question = self._turn.history_within(room, self._limit)
+                history, question, prompt = self._turn.history_within(room, self._limit)
                 request = self._asking(place(history), question)
                 size = self._measured(request)
                 excess = size.excess if beside.excess <= 0 else size.tokens - most
                 if excess <= 0:
-                    return history, request
+                    return history, request, prompt
                 room -= max(excess, room // 10)
-        return self._turn.pinned, self._asking(place(self._turn.pinned), None)
+        return self._turn.pinned, self._asking(place(self._turn.pinned), None), self._turn.bare()
 
     def _asking(self, request: Messages, question: str | None) -> Messages:
         """Where roles alternate, recalled text is part of the question, and changes with the history."""

@@ -18,14 +18,17 @@ from langchain_ctxwin.rewording import plain
 from langchain_ctxwin.schemas import request_schemas
 from langchain_ctxwin.sessions import ServedSession
 from langchain_ctxwin.shapes import Keys
+from langchain_ctxwin.tracing import trace
 from langchain_ctxwin.usage import harmless, report_calls
 from langchain_ctxwin.watch import Call, Watcher
 from shared_core.counters.base import Tool
 from shared_core.engine.overflow import RETRIES, Recovery
 from shared_core.errors import BudgetError, CtxwinError, warn
+from shared_core.hosts.last_prompt import keep_last
 from shared_core.hosts.whole_request import Limit, Size, most_kept, prompt_beside, too_large
 from shared_core.messages import ORIGIN, SYSTEM_ROLES, Message
 from shared_core.prompt import Prompt
+from shared_core.prompt.parts import without_history
 
 TURN = "__ctxwin_turn"
 """Where a gate finds its turn in the config. LangChain keeps a name with two underscores out of traces."""
@@ -65,8 +68,10 @@ class Turn:
         self.pinned: list[BaseMessage] = []
         """The part of it that is never left out."""
         self.answered = False
+        self.refitted = False
+        """Whether the last request that was shown had to be changed at its model."""
 
-    def prepare(self) -> Any:
+    def prepare(self, config: RunnableConfig) -> Any:
         """The chain's input, with the window in it."""
         window, overhead = self._session.window, self._overhead
         key = self._keys.question_key(self._input)
@@ -91,7 +96,18 @@ class Turn:
         start, split = _history_span(prompt)
         self.history = self._sent[start:split]
         self.pinned = [self._sent[n] for n in range(start, split) if prompt.messages[n].pinned]
+        self.show(config)
         return self._keys.chain_input(self._input, list(self._sent), split, as_text=overhead.wants_text)
+
+    def show(self, config: RunnableConfig, refitted: Prompt | None = None) -> None:
+        """Give `last_prompt` and the tracers what the chain was given, or what a request made of that."""
+        self.refitted = refitted is not None
+        keep_last(self._session.window, refitted or self._prompt)
+        trace(refitted or self._prompt, config)
+
+    def bare(self) -> Prompt:
+        """The prompt of a request that has only the pinned part of the history."""
+        return without_history(self._prompt, *_history_span(self._prompt))
 
     @contextmanager
     def attempt(self, config: RunnableConfig) -> Iterator[RunnableConfig]:
@@ -129,15 +145,15 @@ class Turn:
             self._added = max(self._added, math.ceil(added * (1 + counter.margin)) - self._template)
         return size
 
-    def history_within(self, tokens: int, limit: Limit) -> tuple[list[BaseMessage], str]:
-        """The history again, in about `tokens`, for a request under `limit`; and what `asked` is with it."""
+    def history_within(self, tokens: int, limit: Limit) -> tuple[list[BaseMessage], str, Prompt]:
+        """The history again, in about `tokens`, under `limit`; what `asked` is with it; and their prompt."""
         window, messages = self._session.window, self._prompt.messages
         start, _ = _history_span(self._prompt)
         beside = limit.size([*messages[:start], *self._question], self._tools)
         budget = (beside.tokens + tokens) * limit.tokens // max(1, beside.usable)
         prompt = self._build(max(0, window.budget - budget), lasting=limit is self.limits.main)
         start, split = _history_span(prompt)
-        return self._copies(prompt, Copies())[start:split], _last_text(prompt)
+        return self._copies(prompt, Copies())[start:split], _last_text(prompt), prompt
 
     def restart_if_it_helps(self, messages: Sequence[BaseMessage], size: Size, limit: Limit) -> None:
         """Have the chain run again with less history, for a request in which it cannot be replaced."""

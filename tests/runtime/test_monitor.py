@@ -62,6 +62,19 @@ def test_warnings_and_compactions_reach_the_callback_and_the_log_without_text(ca
     assert not any(word in caplog.text for word in ("harbour", "Note"))
 
 
+def test_a_recall_reaches_the_callback_and_the_log_without_text(caplog):
+    events = []
+    memory = window(600, on_event=events.append)
+    memory.add_many([user("My locker code is 7731."), *chat(60)])
+    with caplog.at_level(logging.DEBUG, "ctxwin"):
+        memory.build([user("What is my locker code?")])
+    (event,) = [event for event in events if event.kind == "recall"]
+    assert (event.recalled[0].session_id, event.recalled[0].seq) == (memory.session_id, 1)
+    assert f"1 ({event.recalled[0].score:.2f})" in event.text
+    assert event.text in caplog.messages
+    assert "7731" not in caplog.text + repr(event.text)
+
+
 def test_an_async_callback_is_awaited_and_a_broken_one_fails_no_turn(caplog):
     kinds = []
 
