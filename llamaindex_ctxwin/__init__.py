@@ -13,6 +13,7 @@ from llamaindex_ctxwin.llm import fitted
 from llamaindex_ctxwin.memory import ContextWindowMemory
 from llamaindex_ctxwin.recall_block import RecallBlock
 from llamaindex_ctxwin.tools import history_tools
+from llamaindex_ctxwin.tracing import ContextWindowEvent
 from shared_core import (
     BudgetError,
     BufferPolicy,
@@ -37,6 +38,7 @@ from shared_core import (
 __all__ = [
     "BudgetError",
     "BufferPolicy",
+    "ContextWindowEvent",
     "ContextWindowMemory",
     "CtxwinError",
     "CtxwinWarning",

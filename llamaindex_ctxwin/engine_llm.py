@@ -7,7 +7,6 @@ neither. So for each turn its LLM is wrapped, and the window is made again if th
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage, ChatResponse, LLMMetadata
@@ -23,6 +22,7 @@ from llamaindex_ctxwin.request import Request
 from llamaindex_ctxwin.session import ChatSession, Served
 from shared_core.counters.base import Tool
 from shared_core.errors import BudgetError
+from shared_core.prompt.parts import in_request, made_from
 
 _LEAST_SHARE = 0.25
 """A compaction into less of the limit would thin the stored summary for the sake of one request."""
@@ -99,28 +99,40 @@ class _EngineRequest(Request):
     def __init__(
         self, session: ChatSession, served: Served, chats: Sequence[ChatMessage], tools: Sequence[Tool] | None
     ) -> None:
-        super().__init__(unpaid_fitter(session.window, session.options, session.limit), chats, tools)
+        super().__init__(
+            unpaid_fitter(session.window, session.options, session.limit), chats, tools, session.show
+        )
         self._session, self._served = session, served
+
+    def _report(self, sent: Sequence[ChatMessage]) -> None:
+        # The memory has already shown the window of a request that goes unchanged.
+        if list(map(plain_text, sent)) != list(map(plain_text, self._chats)):
+            super()._report(sent)
+
+    def _as_a_list(self, chats: Sequence[ChatMessage], reserved: int) -> list[ChatMessage]:
+        sent = super()._fitted(chats, reserved)
+        self._prompt = made_from(self._served.prompt, self._prompt)
+        return sent
 
     def _fitted(self, chats: Sequence[ChatMessage], reserved: int) -> list[ChatMessage]:
         served, counter = self._served, self._fitter.counter
         texts, budget = served.texts(), self._fitter.budget - reserved
         start = len(chats) - len(texts)
         if start < 0 or self._tools or list(map(plain_text, chats[start:])) != texts:
-            return super()._fitted(chats, reserved)
+            return self._as_a_list(chats, reserved)
         lead, rest = list(chats[:start]), chats[start + len(served.chats) :]
         added = sum(map(counter.message, to_messages(lead)))
         if (served.prompt.tokens + added) * (1 + counter.margin) <= budget:
-            self._prompt = replace(served.prompt, tokens=served.prompt.tokens + added, budget=budget)
+            self._prompt = in_request(served.prompt, served.prompt.tokens + added, budget)
             return list(chats)
         taken = reserved + math.ceil(added * (1 + counter.margin))
         if taken <= self._fitter.budget * (1 - _LEAST_SHARE):
             with suppress(BudgetError):
                 prompt, window = self._session.whole_prompt(served.question, taken)
-                self._prompt = replace(prompt, tokens=prompt.tokens + added, budget=budget)
+                self._prompt = in_request(prompt, prompt.tokens + added, budget)
                 return [*lead, *window]
         # Unlike the engine's copies, the window's own messages say which of them are pinned.
-        return super()._fitted([*lead, *served.chats, *rest], reserved)
+        return self._as_a_list([*lead, *served.chats, *rest], reserved)
 
     def answered(self, response: ChatResponse | None) -> None:
         """The memory hears the bill by itself."""

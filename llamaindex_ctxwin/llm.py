@@ -28,9 +28,11 @@ from llamaindex_ctxwin.keywords import FitOptions
 from llamaindex_ctxwin.messages import plain_text
 from llamaindex_ctxwin.options import window_options
 from llamaindex_ctxwin.request import Filled, Request
+from llamaindex_ctxwin.tracing import trace
 from shared_core.counters.base import Tool
 from shared_core.errors import InvalidOptionError
 from shared_core.hosts import Fitter
+from shared_core.prompt import Prompt
 from shared_core.runtime.threads import off_loop
 
 T = TypeVar("T")
@@ -55,13 +57,14 @@ class _Call(NamedTuple):
 class FittedLLM(FunctionCallingLLM):
     """The result of `fitted`. Its public attributes are the wrapped LLM's.
 
-    It raises no events of its own, so that each call is traced once.
+    It raises no LLM events of its own, so that each call is traced once.
     """
 
     _llm: Any = PrivateAttr()
     _options: dict[str, Any] = PrivateAttr()
     _fitter: Fitter = PrivateAttr()
     _reserved: int = PrivateAttr()
+    _last: Prompt | None = PrivateAttr(default=None)
 
     def __init__(self, llm: LLM, **options: Unpack[FitOptions]) -> None:
         if not isinstance(llm, LLM):
@@ -106,6 +109,10 @@ class FittedLLM(FunctionCallingLLM):
     def metadata(self) -> LLMMetadata:
         metadata: LLMMetadata = self._llm.metadata
         return metadata
+
+    def last_prompt(self) -> Prompt | None:
+        """The last request. In it, a message's number is its position in the list that was given."""
+        return self._last
 
     def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         request, send = self._call("chat", messages, kwargs)
@@ -194,7 +201,11 @@ class FittedLLM(FunctionCallingLLM):
         return _Call(request, lambda chats: send(plain_text(chats[-1])))
 
     def _request(self, chats: Sequence[ChatMessage], tools: Sequence[Tool] | None) -> Request:
-        return Request(self._fitter, chats, tools, self._reserved)
+        return Request(self._fitter, chats, tools, self._show, self._reserved)
+
+    def _show(self, prompt: Prompt) -> None:
+        self._last = prompt
+        trace(prompt)
 
     # The inherited forms would copy the fitter's lock, or delete it from this very object.
     def __reduce__(self) -> tuple[Any, ...]:

@@ -25,6 +25,8 @@ from llamaindex_ctxwin.session import ChatSession
 from llamaindex_ctxwin.usage import note_read
 from shared_core import ContextWindow
 from shared_core.errors import CtxwinError, InvalidOptionError
+from shared_core.hosts.last_prompt import last_of
+from shared_core.prompt import Prompt
 from shared_core.runtime.threads import off_loop
 
 _awaiting_engine: ContextVar[object | None] = ContextVar("ctxwin_awaiting_engine", default=None)
@@ -129,10 +131,15 @@ class ContextWindowMemory(ChatMemoryBuffer):
         """
         question, session = None if input is None else str(input), self._session
         served = session.serve(question, initial_token_count)
+        session.show(served.prompt)
         note_read(session.reporter)
         if engine := calling_engine(self) or _awaiting_engine.get():
             fit_requests(engine, session, served)
         return for_engine(served.chats) if question else served.chats
+
+    def last_prompt(self) -> Prompt | None:
+        """What was last made for a request. None once some of it is deleted."""
+        return last_of(self.window)
 
     def get_all(self) -> list[ChatMessage]:
         """The whole log."""

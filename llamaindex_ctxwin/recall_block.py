@@ -9,10 +9,12 @@ from typing_extensions import Unpack
 
 from llamaindex_ctxwin.keywords import BlockOptions, RecallOptions
 from llamaindex_ctxwin.messages import to_message, to_messages
+from llamaindex_ctxwin.tracing import trace
 from shared_core.engine.log import Log
 from shared_core.engine.modes import open_log
 from shared_core.errors import InvalidOptionError, whole_number
 from shared_core.options.settings import session_key, settings_from
+from shared_core.prompt.parts import block_alone
 from shared_core.recall import Recaller
 from shared_core.runtime.threads import off_loop
 from shared_core.stores import open_store
@@ -40,6 +42,7 @@ class _Archive:
         )
         before = log.store.head(log.key).seq + 1
         found = recaller.recall(query, before=before, shown=(), tokens=tokens, now=log.now())
+        trace(block_alone(found, tokens))
         return found.message.text if found else ""
 
     def close(self) -> None:

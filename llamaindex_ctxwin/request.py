@@ -1,6 +1,6 @@
 """One request on its way to a model: the logic that sync, async and streamed calls share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import takewhile
 
@@ -11,6 +11,7 @@ from llamaindex_ctxwin.cache_points import with_cache_points
 from llamaindex_ctxwin.copies import Place, source_of
 from llamaindex_ctxwin.messages import plain_text, to_chat_message, to_message, to_messages
 from llamaindex_ctxwin.react import with_calls, without_calls
+from llamaindex_ctxwin.tracing import trace
 from shared_core.counters.base import Tool
 from shared_core.engine.overflow import Recovery
 from shared_core.errors import BudgetError
@@ -19,6 +20,8 @@ from shared_core.hosts.list_cache import leading_system
 from shared_core.hosts.request_fitter import refit
 from shared_core.hosts.retrieved import retrieved_within
 from shared_core.messages import ORIGIN, Message, evolve
+from shared_core.prompt import Prompt
+from shared_core.prompt.parts import with_cut
 
 
 class Filled(list[ChatMessage]):
@@ -29,19 +32,33 @@ class Filled(list[ChatMessage]):
 
 class Request:
     def __init__(
-        self, fitter: Fitter, chats: Sequence[ChatMessage], tools: Sequence[Tool] | None, reserved: int = 0
+        self,
+        fitter: Fitter,
+        chats: Sequence[ChatMessage],
+        tools: Sequence[Tool] | None,
+        show: Callable[[Prompt], None] = trace,
+        reserved: int = 0,
     ) -> None:
         """`tools` is None if the request holds something that is billed but cannot be counted.
 
-        `reserved` is kept free, but for the part of it that retrieved text takes.
+        `reserved` is kept free, but for the part of it that retrieved text takes. `show` gets each prompt.
         """
         self._fitter, self._chats, self._tools = fitter, chats, tools
         self._retrieved = chats.retrieved if isinstance(chats, Filled) else ""
         self._reserved = reserved and max(0, reserved - fitter.counter.text(self._retrieved))
-        self._recovery = Recovery()
+        self._cut = 0
+        self._show, self._recovery = show, Recovery()
 
     def fit(self) -> list[ChatMessage]:
         """What to send. A message that is unchanged is the caller's own object."""
+        chats = self._within_budget()
+        self._report(chats)
+        return chats
+
+    def _report(self, sent: Sequence[ChatMessage]) -> None:
+        self._show(with_cut(self._prompt, self._cut))
+
+    def _within_budget(self) -> list[ChatMessage]:
         reserved = self._reserved + self._recovery.reserved
         budget = self._fitter.budget - reserved
         if self._retrieved:
@@ -59,6 +76,7 @@ class Request:
         fixed = counter.request(self._tools or ()) + sum(map(counter.message, systems))
         room = int(budget / (1 + counter.margin)) - fixed
         short = retrieved_within(whole, room, counter.message(to_message(bare[-1])), counter)
+        self._cut = 0 if short == whole else counter.text(whole) - counter.text(short)
         return self._chats if short == whole else [_replaced(chat, whole, short) for chat in self._chats]
 
     def _fitted(self, originals: Sequence[ChatMessage], reserved: int) -> list[ChatMessage]:

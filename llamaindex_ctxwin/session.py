@@ -11,11 +11,13 @@ from llamaindex_ctxwin.copies import Copier, LastMessages, Place, WindowList, fr
 from llamaindex_ctxwin.final_window import unpaid_window
 from llamaindex_ctxwin.messages import plain_text, to_message, to_messages
 from llamaindex_ctxwin.templates import shield
+from llamaindex_ctxwin.tracing import trace
 from llamaindex_ctxwin.usage import Reporter
 from shared_core import ContextWindow, Message
 from shared_core.errors import warn, whole_number
 from shared_core.hosts.host_list import follow_list
 from shared_core.hosts.known_starts import known_start
+from shared_core.hosts.last_prompt import keep_last
 from shared_core.hosts.returned_prompt import Receipt, set_history
 from shared_core.messages import ORIGIN, evolve
 from shared_core.prompt import Prompt
@@ -57,6 +59,11 @@ class ChatSession:
         self._copier = Copier()
         self._start = known_start(window, options)
 
+    def show(self, prompt: Prompt) -> None:
+        """Give `last_prompt` and the tracers a prompt that is about to be sent."""
+        keep_last(self.window, prompt)
+        trace(prompt)
+
     def beyond_reserve(self, host_tokens: int) -> int:
         """The part of `host_tokens` that the user's `reserved_tokens` does not cover."""
         return max(0, host_tokens - (self.limit - self.window.budget))
@@ -91,6 +98,7 @@ class ChatSession:
             )
             reserved = 0
         chats, prompt, _ = self.serve(question, reserved)
+        self.show(prompt)
         if chats and chats[-1].role == "user":
             seq, earlier = prompt.messages[len(chats) - 1].seq, self.stated
             self.stated = StatedQuestion(seq, chats[-1])
