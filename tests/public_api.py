@@ -25,12 +25,13 @@ UNEXPORTED = {
     "Model": "counters.catalog",
     "NoteFile": "notes.folder",
     "Score": "strategies.priority",
+    "Source": "records",
     "Topic": "engine.queries",
     "Turn": "engine.queries",
 }
 """Types that users receive. Their attributes are promised, and their modules are not."""
 RECEIVED = {"Compaction", "Decision", "Event", "Hit", "Prompt", "SessionInfo", "Stats", "Step"}
-RECEIVED |= {"MemoryRunnable", "SummaryRequest"}
+RECEIVED |= {"ContextWindowEvent", "MemoryRunnable", "SummaryRequest"}
 """Exported for annotations. Only ctxwin makes them, so their constructors are no promise."""
 
 _STORE = " ".join(name for name in dir(Store) if name[0] != "_" and name != "close")
