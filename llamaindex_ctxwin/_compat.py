@@ -9,6 +9,7 @@ from llama_index.core.chat_engine.types import BaseChatEngine
 from llama_index.core.instrumentation.span import active_span_id
 from llama_index.core.llms import LLM
 from llama_index.core.memory import BaseMemory
+from llama_index.core.workflow import StartEvent
 from pydantic import BaseModel
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -49,6 +50,13 @@ def calling_agent() -> Any:
     """The agent or workflow of agents that is reading a memory for its next request, if one is."""
     host, method = _caller()
     return host if method in _AGENT_STEPS and hasattr(host, "state_prompt") else None
+
+
+def offered_memory() -> object | None:
+    """The `memory=` of the agent's run that is asking whether its `Context` has a memory, if one is."""
+    frame = sys._getframe(2)
+    event = frame.f_locals.get("ev") if frame.f_code.co_name == "_init_context" else None
+    return event.get("memory") if isinstance(event, StartEvent) else None
 
 
 def _caller() -> tuple[object, str]:

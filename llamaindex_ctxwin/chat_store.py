@@ -3,7 +3,7 @@
 from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage
-from llama_index.core.storage.chat_store import BaseChatStore
+from llama_index.core.storage.chat_store import BaseChatStore, SimpleChatStore
 from pydantic import PrivateAttr
 
 from llamaindex_ctxwin.copies import fresh, stamp
@@ -31,6 +31,20 @@ class SessionChatStore(BaseChatStore):
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> "SessionChatStore":
         return SessionChatStore(load(save(self._session), {}))
+
+    def persist(self, *args: Any, **kwargs: Any) -> None:
+        """Write the file that `SimpleChatStore.from_persist_path` reads."""
+        self._to_save().persist(*args, **kwargs)
+
+    def to_dict(self, **kwargs: Any) -> dict[str, Any]:
+        data: dict[str, Any] = self._to_save().to_dict(**kwargs)
+        return data
+
+    def _to_save(self) -> Any:
+        """The chat store that the memory was given, with all its keys, or else one with this session."""
+        session = self._session
+        given = session.options.get("chat_store")
+        return SimpleChatStore(store={session.window.session_id: session.log()}) if given is None else given
 
     def get_keys(self) -> list[str]:
         window = self._session.window

@@ -12,7 +12,7 @@ from llama_index.core.storage.chat_store import BaseChatStore
 from pydantic import Field
 from typing_extensions import Unpack
 
-from llamaindex_ctxwin._compat import after_model_call, calling_agent, calling_engine
+from llamaindex_ctxwin._compat import after_model_call, calling_agent, calling_engine, offered_memory
 from llamaindex_ctxwin.agent_turn import added_tokens
 from llamaindex_ctxwin.chat_store import SessionChatStore
 from llamaindex_ctxwin.engine_llm import fit_requests, raise_swallowed
@@ -195,6 +195,16 @@ class ContextWindowMemory(ChatMemoryBuffer):
     async def areset(self) -> None:
         await off_loop(self.reset)
 
+    def __bool__(self) -> bool:
+        """True, except to an agent whose `Context` holds this memory and whose run was given another.
+
+        The agent takes the run's memory only if the context has none, and would ignore it in silence.
+        """
+        offered = offered_memory()
+        if isinstance(offered, ContextWindowMemory) and offered is not self:
+            return offered._session.is_blank_for(self._session)
+        return offered is None or offered is self
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in ChatMemoryBuffer.model_fields:
             raise InvalidOptionError(f"{name} is fixed. Make another memory on store=memory.window.store.")
@@ -203,6 +213,14 @@ class ContextWindowMemory(ChatMemoryBuffer):
     def to_dict(self, **kwargs: Any) -> dict[str, Any]:
         """JSON data with no password or key. An in-memory session is in it, and a stored one is named."""
         return {"class_name": self.class_name(), **save(self._session)}
+
+    def model_dump(self, **kwargs: Any) -> dict[str, Any]:
+        """The fields and, unless some were chosen, all that `from_dict` needs."""
+        fields = super().model_dump(**kwargs)
+        return fields if kwargs.get("include") or kwargs.get("exclude") else {**fields, **self.to_dict()}
+
+    def model_dump_json(self, *, indent: int | None = None, **kwargs: Any) -> str:
+        return json.dumps(self.model_dump(**kwargs), indent=indent)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], **kwargs: Any) -> "ContextWindowMemory":

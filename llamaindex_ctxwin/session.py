@@ -14,7 +14,7 @@ from llamaindex_ctxwin.templates import shield
 from llamaindex_ctxwin.tracing import trace
 from llamaindex_ctxwin.usage import Reporter
 from shared_core import ContextWindow, Message
-from shared_core.errors import warn, whole_number
+from shared_core.errors import BudgetError, warn, whole_number
 from shared_core.hosts.host_list import follow_list
 from shared_core.hosts.known_starts import known_start
 from shared_core.hosts.last_prompt import keep_last
@@ -68,6 +68,13 @@ class ChatSession:
         """The part of `host_tokens` that the user's `reserved_tokens` does not cover."""
         return max(0, host_tokens - (self.limit - self.window.budget))
 
+    def is_blank_for(self, other: "ChatSession") -> bool:
+        """Whether this is an empty in-memory session with the ids of `other`, as made before a restore."""
+        window, theirs = self.window, other.window
+        in_memory = self.options.get("store") is None and self.options.get("chat_store") is None
+        same_ids = (window.user_id, window.session_id) == (theirs.user_id, theirs.session_id)
+        return in_memory and same_ids and window is not theirs and not window.head().messages
+
     @one_read
     def serve(self, question: str | None, host_tokens: int) -> Served:
         """The window for a host that adds `host_tokens`, and `question` unless that is stored."""
@@ -118,7 +125,9 @@ class ChatSession:
 
     def _build(self, newest: int, question: str | None, host_tokens: int) -> tuple[Prompt, bool]:
         """The prompt, and whether its last message is `question`, not yet stored."""
-        if whole_number("initial_token_count", host_tokens, least=0):
+        if whole_number("initial_token_count", host_tokens, least=0) > self.limit:
+            raise BudgetError("Initial token count exceeds token limit")  # Programs match on these words.
+        if host_tokens:
             # The host counts the text of its system message, but not the framing.
             host_tokens += self.window.counter.message(Message("system", ""))
         coming = bool(question) and self._open_question(newest) != question

@@ -5,9 +5,12 @@ import json
 import pickle
 
 import pytest
+from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent
 from llama_index.core.llms import ChatMessage
 from llama_index.core.llms.llm import ToolSelection
+from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.core.storage.chat_store import SimpleChatStore
+from llama_index.core.workflow import Context
 
 from llamaindex_ctxwin import (
     ContextWindowMemory,
@@ -16,7 +19,10 @@ from llamaindex_ctxwin import (
     InvalidOptionError,
     fitted,
 )
-from tests.llamaindex_adapter.talk import MODEL, assistant, chat, long_chat, result, texts, user
+from tests.llamaindex_adapter.agents import AGENT_WARNINGS, contents
+from tests.llamaindex_adapter.talk import MODEL, assistant, calling, chat, long_chat, result, texts, user
+
+pytestmark = AGENT_WARNINGS
 
 HI = {"role": "user", "content": "Hi"}
 
@@ -152,3 +158,84 @@ def test_the_start_of_the_log_keeps_its_pins_when_the_end_of_a_window_is_set_aft
     memory = ContextWindowMemory(chat_history=history)
     memory.set(memory.get_all()[:2] + memory.get()[-2:])
     assert [message.pinned for message in memory.window.history()] == [True, False, False, False]
+
+
+@pytest.mark.parametrize("host", [lambda agent: agent, lambda agent: AgentWorkflow([agent])])
+@pytest.mark.parametrize(
+    "second",
+    [
+        lambda first: first,
+        lambda _: ContextWindowMemory(user_id="bob"),
+        lambda _: ContextWindowMemory(chat_store_key="other"),
+        lambda _: ContextWindowMemory(chat_store=SimpleChatStore()),
+        lambda _: ContextWindowMemory(chat_history=chat(1)),
+        lambda _: ChatMemoryBuffer.from_defaults(),
+    ],
+)
+async def test_the_memory_given_to_a_run_takes_the_place_of_the_contexts(llm, server, host, second):
+    agent, first = host(FunctionAgent(llm=llm)), ContextWindowMemory()
+    ctx = Context(agent)
+    await agent.run("I am Ann.", ctx=ctx, memory=first)
+    memory = second(first)
+    before = texts(memory.get_all())
+    await agent.run("Who am I?", ctx=ctx, memory=memory)
+    assert contents(server.requests[-1]) == texts(memory.get_all())[:-1] == [*before, "Who am I?"]
+    assert len(first.get_all()) == (4 if memory is first else 2)
+
+
+async def test_a_blank_memory_does_not_wipe_a_restored_contexts_conversation(llm, server):
+    agent = FunctionAgent(llm=llm)
+    ctx = Context(agent)
+    await agent.run("I am Ann.", ctx=ctx, memory=ContextWindowMemory())
+    await agent.run("Who am I?", ctx=Context.from_dict(agent, ctx.to_dict()), memory=ContextWindowMemory())
+    assert contents(server.requests[-1])[0] == "I am Ann."
+
+
+def test_too_many_initial_tokens_raise_what_chat_memory_buffer_raises():
+    errors = []
+    for kind in (ChatMemoryBuffer, ContextWindowMemory):
+        with pytest.raises(ValueError, match="token count") as caught:
+            kind.from_defaults(token_limit=500).get(initial_token_count=501)
+        errors.append(str(caught.value))
+    assert errors[0] == errors[1]
+
+
+def test_pydantics_dumps_hold_the_conversation():
+    memory = ContextWindowMemory(chat_history=chat(2), token_limit=900)
+    for data in (memory.dict(), memory.model_dump(), json.loads(memory.model_dump_json(indent=1))):
+        assert data["token_limit"] == 900
+        assert ContextWindowMemory.from_string(json.dumps(data)).get_all() == chat(2)
+    assert "session" not in memory.model_dump(include={"token_limit"})
+
+
+def simple_chat_store_saves():
+    try:
+        return bool(SimpleChatStore(store={"ann": chat(1)}).json())
+    except ValueError:
+        return False
+
+
+needs_saving = pytest.mark.skipif(not simple_chat_store_saves(), reason="It fails with this pydantic.")
+
+
+@needs_saving
+@pytest.mark.parametrize("others", [{}, {"bob": chat(1)}])
+def test_a_memorys_chat_store_is_saved_as_a_simple_chat_store(others, tmp_path):
+    given = SimpleChatStore(store=others) if others else None
+    memory = ContextWindowMemory(chat_history=chat(2), chat_store=given, chat_store_key="ann")
+    path = str(tmp_path / "chats.json")
+    memory.chat_store.persist(persist_path=path)
+    for saved in (
+        SimpleChatStore.from_persist_path(path),
+        SimpleChatStore.from_json(memory.chat_store.json()),
+    ):
+        assert {key: texts(chats) for key, chats in saved.store.items()} == {
+            key: texts(chats) for key, chats in {**others, "ann": chat(2)}.items()
+        }
+
+
+@needs_saving
+def test_what_chat_memory_buffer_really_writes_loads():
+    history = [user("Look."), calling("c1"), result("c1", "A shed."), assistant("A shed.")]
+    saved = ChatMemoryBuffer.from_defaults(chat_history=history, token_limit=900).to_string()
+    assert ContextWindowMemory.from_string(saved).get_all() == ChatMemoryBuffer.from_string(saved).get_all()
