@@ -12,6 +12,7 @@ from shared_core.transcripts.file_state import Reading
 from shared_core.transcripts.lists import label, placed
 from shared_core.transcripts.logs import records
 from shared_core.transcripts.logs.records import content_of, field, text_part
+from shared_core.transcripts.roles import role_of
 
 Tree = dict[str, Node]
 """Records by id, in the file's order."""
@@ -59,27 +60,32 @@ def _message(node: Node) -> dict[str, Any] | None:
     data = node.value
     if field(data, "attachment", "type") == "queued_command" and data["attachment"].get("prompt"):
         return {"role": "user", "content": data["attachment"]["prompt"]}
-    if data.get("type") not in ("user", "assistant"):
+    if data.get("type") not in ("user", "assistant") and not field(data, "message", "role"):
         return None
     if not isinstance(data.get("message"), dict):
         raise node.error("message is missing.")
-    return {"role": data["type"], **data["message"]}
+    message: dict[str, Any] = data["message"]
+    return message | {"role": role_of(message.get("role", data.get("type")))}
 
 
 def _parents(by_id: Tree, reading: Reading) -> dict[str, str | None]:
     """A compaction starts a new chain, and names the old one as its logical parent."""
     parents: dict[str, str | None] = {}
     latest: dict[tuple[str, str, bool], str] = {}
+    named: set[str | None] = set()
     for key, node in by_id.items():
         agent = (label(node.value, "sessionId"), label(node.value, "agentId"), _is_sub_agent(node))
         parent = label(node.value, "parentUuid", "logicalParentUuid") or None
+        # The record before stands in for a lost parent, unless it may be this one's descendant.
+        before = None if key in named else latest.get(agent)
         if node.value.get("subtype") == "compact_boundary" and parent not in parents:
-            parent = latest.get(agent)
+            parent = before
         elif parent and parent not in by_id:
             reading.note("A record follows one that is not in the file", node.place)
-            parent = latest.get(agent)
+            parent = before
         parents[key] = parent if parent and _is_sub_agent(by_id[parent]) == _is_sub_agent(node) else None
         latest[agent] = key
+        named.add(parent)
     return parents
 
 
@@ -105,7 +111,19 @@ def _live(tree: Tree, parents: dict[str, str | None], reading: Reading) -> list[
             kept.add(key)
         elif key not in kept:
             reading.note(records.OTHER_BRANCH if message else records.NO_MESSAGE, node.place)
-    return [node for key, node in tree.items() if key in kept]
+    return _parents_first({key: node for key, node in tree.items() if key in kept}, parents)
+
+
+def _parents_first(tree: Tree, parents: dict[str, str | None]) -> list[Node]:
+    """The file's order, except that a record which was written before its parent follows it."""
+    ordered: Tree = {}
+    for start in tree:
+        waiting, key = [], start
+        while key in tree and key not in ordered:
+            waiting.append(key)
+            key = parents[key] or ""
+        ordered |= {one: tree[one] for one in reversed(waiting)}
+    return list(ordered.values())
 
 
 def _draft(nodes: Sequence[Node], reading: Reading) -> Draft:

@@ -11,6 +11,7 @@ from shared_core.transcripts.file_state import Reading
 from shared_core.transcripts.lists import label, placed
 from shared_core.transcripts.logs import records
 from shared_core.transcripts.logs.records import content_of, field, text_part
+from shared_core.transcripts.roles import role_of
 
 Messages = dict[str, Node]
 """By id. A message is written again each time that it changes."""
@@ -33,7 +34,7 @@ def _is_header(data: dict[str, Any]) -> bool:
 
 def _is_turn(data: dict[str, Any]) -> bool:
     parts = data.get("parts")
-    if data.keys() != {"role", "parts"} or data["role"] not in ("user", "model"):
+    if "content" in data or data.get("role") not in ("user", "model"):
         return False
     return isinstance(parts, list) and not any(field(part, "type") for part in parts)
 
@@ -64,13 +65,14 @@ def _apply(node: Node, messages: Messages, draft: Draft) -> None:
         holder = node.child("$set") if "$set" in data else node
         if listed(field(holder.value, "messages"), "messages"):
             children = holder.child("messages").children()
-            new = {label(mapping(one.value, "a message"), "id") or one.place: one for one in children}
+            children = [one._replace(value=mapping(one.value, "a message")) for one in children]
+            new = {label(one.value, "id") or one.place: one for one in children}
             _remove([key for key in messages if key not in new], messages, draft)
             messages.clear()
             messages.update(new)
     elif _is_turn(data):
-        kind = "user" if data["role"] == "user" else "gemini"
-        messages[f"turn {len(messages)}"] = node._replace(value={"type": kind, "content": data["parts"]})
+        turn = {"type": data["role"], "content": data["parts"]}
+        messages[f"turn {len(messages)}"] = node._replace(value=turn)
     elif "type" in data:
         messages[label(data, "id") or node.place] = node
     else:
@@ -98,7 +100,8 @@ def _patch(patch: dict[str, Any], messages: Messages, draft: Draft) -> None:
 
 def _add(data: dict[str, Any], answered: set[str], draft: Draft) -> None:
     """Calls and results stand in `toolCalls`, among the parts, or in both."""
-    if data.get("type") not in ("user", "gemini"):
+    role: Any = role_of(data.get("type"))
+    if role not in ("user", "assistant"):
         draft.note(records.NO_MESSAGE)
         return
     parts, time = _parts(data.get("content")), draft.time(data.get("timestamp"))
@@ -113,7 +116,6 @@ def _add(data: dict[str, Any], answered: set[str], draft: Draft) -> None:
     calls = list(map(draft.call, logged or [p["functionCall"] for p in parts if "functionCall" in p]))
     content = content_of([new for part in parts for new in _content(part, draft)])
     if content or calls:
-        role = "user" if data["type"] == "user" else "assistant"
         draft.add(Message(role, content, tool_calls=calls, created_at=time))
     elif not responses:
         draft.note(records.EMPTY)

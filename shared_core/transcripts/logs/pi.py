@@ -10,7 +10,8 @@ from shared_core.transcripts.documents import Node
 from shared_core.transcripts.file_state import Reading
 from shared_core.transcripts.lists import label, placed
 from shared_core.transcripts.logs import records
-from shared_core.transcripts.logs.records import content_of, text_part
+from shared_core.transcripts.logs.records import content_of, field, text_part
+from shared_core.transcripts.roles import role_of
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
@@ -48,7 +49,7 @@ def _live(nodes: Sequence[Node], reading: Reading) -> Sequence[Node]:
 
 def _add_entry(entry: dict[str, Any], draft: Draft) -> None:
     kind, time = entry.get("type"), draft.time(entry.get("timestamp"))
-    if kind == "message":
+    if kind == "message" or field(entry, "message", "role"):
         _add(mapping(entry.get("message"), "message"), time, draft)
     elif kind == "compaction" and draft.messages:
         draft.note(records.SUMMARY)
@@ -59,7 +60,8 @@ def _add_entry(entry: dict[str, Any], draft: Draft) -> None:
 
 
 def _add(data: dict[str, Any], time: Any, draft: Draft) -> None:
-    role, given = data.get("role"), data.get("content")
+    role: Any = role_of(data.get("role"))
+    given = data.get("content")
     if role == "bashExecution" and not data.get("excludeFromContext"):
         given = f"$ {data.get('command')}\n{data.get('output') or ''}"
     blocks = [text_part(given)] if isinstance(given, str) else listed(given, "content")

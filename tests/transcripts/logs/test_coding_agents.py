@@ -123,6 +123,7 @@ def test_a_turn_that_was_taken_back_is_skipped_and_reported(records):
         ([*CODEX, codex_record("compacted", message="So far: tides.")], "own summary"),
         ([GEMINI_HEADER, *GEMINI, gemini_message("e", "info", "Update ready.")], "not a message (line 5)"),
         ([GEMINI_HEADER, *GEMINI, GEMINI[2] | {"thoughts": [{"subject": "Hm"}]}], "reasoning (line 5)"),
+        ([GEMINI_HEADER | {"messages": [*GEMINI, None]}], "not a message (messages[3])"),
         ([*PI, {"type": "compaction", "id": "e", "parentId": "d", "summary": "Tides."}], "own summary"),
         ([*PI, pi_entry("e", "d", "assistant", [], stopReason="aborted")], "empty message (line 6)"),
     ],
@@ -191,3 +192,18 @@ def test_pis_first_format_has_no_ids():
 def test_a_shell_command_that_the_user_ran_in_pi_is_the_users_message():
     found, _ = one([*PI, pi_entry("e", "d", "bashExecution", None, command="ls", output="tides.txt")])
     assert sent(found)[-1] == {"role": "user", "content": "$ ls\ntides.txt"}
+
+
+def test_a_claude_code_record_may_come_before_a_parent_whose_own_parent_is_lost():
+    found, notes = one([CLAUDE_CODE[2], CLAUDE_CODE[1], CLAUDE_CODE[3]])
+    assert said(found) == SAID[1:]
+    assert "not in the file (line 2)" in notes
+
+
+@pytest.mark.parametrize("records", [CLAUDE_CODE, [GEMINI_HEADER, *GEMINI], PI])
+def test_roles_may_be_in_any_case(records):
+    retyped = lines(records)
+    for word in ("user", "assistant", "gemini"):
+        retyped = retyped.replace(f'"{word}"', f'"{word.title()}"')
+    (found,), notes = read(retyped)
+    assert (sent(found), notes) == (EXCHANGE, [])

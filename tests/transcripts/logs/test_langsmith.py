@@ -2,7 +2,6 @@ import json
 from unittest.mock import Mock
 
 import pytest
-from langchain.agents import create_agent
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.load import dumpd
 from langchain_core.messages import AIMessage, HumanMessage
@@ -11,6 +10,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from tests.transcripts.logs.samples import EXCHANGE, LOGS, PORT, TIMES, said
 from tests.transcripts.samples import ASK, REPLY, RESULT, read, sent
+from tests.versions import MIDDLEWARE, needs
 
 HI, HELLO = HumanMessage("Hi"), AIMessage("Hello")
 FIELDS = ("id", "name", "run_type", "parent_run_id", "start_time", "end_time", "inputs", "outputs", "extra")
@@ -34,6 +34,8 @@ def nested(runs, parent=None):
 @pytest.fixture(scope="module")
 def runs():
     """What LangSmith's tracer sends for two turns of an agent."""
+    from langchain.agents import create_agent
+
     call = AIMessage("", tool_calls=[{"id": "c1", "name": "tide", "args": PORT}])
     model = Model(messages=iter([call, AIMessage(REPLY), AIMessage("Hello")]))
     agent, client, found = create_agent(model, [tide], checkpointer=InMemorySaver()), Mock(), {}
@@ -52,6 +54,7 @@ def runs():
     return list(found.values())
 
 
+@needs(MIDDLEWARE)
 @pytest.mark.parametrize(
     "export",
     [
@@ -64,10 +67,11 @@ def runs():
 def test_the_runs_of_a_thread_are_one_conversation(runs, export):
     (found,), _ = read(export(runs))
     turn = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
-    assert [{k: v for k, v in m.items() if k != "name"} for m in sent(found)] == EXCHANGE + turn
+    assert [{k: v for k, v in m.items() if k != "name"} for m in sent(found)] == [*EXCHANGE, *turn]
     assert found.id == "t1"
 
 
+@needs(MIDDLEWARE)
 def test_the_steps_inside_a_run_are_reported(runs):
     assert "a step or a sub-agent inside a run" in read(runs)[1][0]
 
