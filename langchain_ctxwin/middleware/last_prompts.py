@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timezone
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -25,26 +26,29 @@ class _Checkpoint:
     def __init__(self, messages: Sequence[BaseMessage]) -> None:
         self._saver, self._thread_id = running_checkpointer()
         self._count, self._digest = len(messages), self._saver is not None and _digest(messages)
+        self._time = datetime.now(timezone.utc)
 
     def stands(self) -> bool:
-        """Whether the thread still begins with those messages."""
-        if self._saver is None:
-            return True
+        """Whether the thread still has those messages."""
         try:
-            saved = self._saver.get_tuple({"configurable": {"thread_id": self._thread_id}})
+            return self._saver is None or self._is_saved()
         except Exception as error:
             warn(
                 f"No last prompt is given, since the checkpointer cannot say whether its thread was deleted "
                 f"({type(error).__name__}). It must be open; if it is async, await alast_prompt()."
             )
             return False
-        if saved is None:
+
+    def _is_saved(self) -> bool:
+        thread = {"configurable": {"thread_id": self._thread_id, "checkpoint_ns": ""}}
+        if (saved := self._saver.get_tuple(thread)) is None:
             return False
         messages = saved.checkpoint["channel_values"].get("messages")
-        # A channel that saves only its changes has no list here.
-        if not (self._count and isinstance(messages, list)):
-            return True
-        return _digest(messages[: self._count]) == self._digest
+        if self._count and isinstance(messages, list):
+            return _digest(messages[: self._count]) == self._digest
+        # A channel that saves only its changes has no list to compare, so any later `update_state` counts.
+        edits = list(self._saver.list(thread, filter={"source": "update"}, limit=1))
+        return not edits or datetime.fromisoformat(edits[0].checkpoint["ts"]) < self._time
 
 
 @dataclass

@@ -125,6 +125,23 @@ def test_the_last_prompt_goes_with_what_is_deleted(how, make):
     assert memory.last_prompt("t", "ada") is None
 
 
+@needs("deepagents")
+def test_a_deep_agents_last_prompt_goes_with_a_removed_message(llm):
+    from deepagents import create_deep_agent
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    from langchain_ctxwin import ContextWindowMiddleware
+
+    memory = ContextWindowMiddleware(max_tokens=12_000)
+    agent = create_deep_agent(llm, middleware=[memory], checkpointer=InMemorySaver())
+    agent.invoke({"messages": [HumanMessage(FACT, id="fact")]}, thread())
+    assert ("user", FACT) in pairs(memory.last_prompt("t", "ada").messages)
+    agent.update_state(thread(), {"messages": [RemoveMessage("fact")]})
+    assert memory.last_prompt("t", "ada") is None
+    agent.invoke({"messages": [QUESTION]}, thread())
+    assert ("user", FACT) not in pairs(memory.last_prompt("t", "ada").messages)
+
+
 def test_the_last_prompt_goes_with_another_thread_that_it_quotes(make):
     store = MemoryStore()
     memory, agent = make(store=store, long_term=True)
