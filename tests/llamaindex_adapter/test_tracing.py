@@ -92,7 +92,9 @@ async def test_an_agents_memory_has_a_last_prompt(server, events):
 
 
 async def test_a_recall_block_reports_what_it_quotes(events):
-    memory = Memory.from_defaults(token_limit=600, memory_blocks=[RecallBlock(max_tokens=200, model=MODEL)])
+    memory = Memory.from_defaults(
+        token_limit=600, token_flush_size=60, memory_blocks=[RecallBlock(max_tokens=200, model=MODEL)]
+    )
     await memory.aput_messages(long_chat())
     await memory.aput(user(QUESTION))
     sent = await memory.aget()
