@@ -11,6 +11,7 @@ from shared_core.messages import Message
 from shared_core.options.settings import Settings
 from shared_core.recall import Recaller
 from shared_core.records import Checkpoint, SummaryItem
+from shared_core.strategies.steps import Step
 
 
 class Summary(NamedTuple):
@@ -73,6 +74,9 @@ class Mode(Protocol):
 
     def why_kept(self, seq: int, view: View) -> str:
         """For `explain()`: why an ordinary message is in the prompt."""
+
+    def why_cut(self, step: Step, view: View) -> str:
+        """For `explain()`: the end of a sentence that starts "the whole message"."""
 
     def why_absent(self, seqs: range, view: View, settings: Settings) -> Iterator[tuple[range, str]]:
         """For `explain()`: why a run of messages is not."""

@@ -89,7 +89,7 @@ def _step_lines(step: Step, view: View, settings: Settings, mode: Mode) -> Itera
         elif origin == "shortened":
             what = "tool result" if message.role == "tool" else "message"
             size = f" of {whole[entry.seq].tokens:,} tokens" if seqs else ""
-            fate, why = "shortened", f"the whole {what}{size} did not fit"
+            fate, why = "shortened", f"the whole {what}{size} {mode.why_cut(step, view)}"
         elif origin == "reshaped":
             bound = settings.bound_reasoning and whole[entry.seq].message.reasoning and not message.reasoning
             fate, why = (

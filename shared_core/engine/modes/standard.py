@@ -15,6 +15,7 @@ from shared_core.messages import Message
 from shared_core.options.settings import Settings
 from shared_core.recall import Recaller
 from shared_core.records import Checkpoint, SummaryItem
+from shared_core.strategies.steps import Step
 
 
 class StandardMode:
@@ -65,6 +66,9 @@ class StandardMode:
             if seq in view.checkpoint.survivors
             else "fills the unused recall share"
         )
+
+    def why_cut(self, step: Step, view: View) -> str:
+        return "did not fit"
 
     def why_absent(self, seqs: range, view: View, settings: Settings) -> Iterator[tuple[range, str]]:
         after, most = view.checkpoint.upto + 1 if view.checkpoint else 1, settings.counts.sent

@@ -131,3 +131,17 @@ def test_a_new_session_finds_only_its_users_earlier_settings(name, options, foun
     first = tasked(user_id="ana", **options)
     first.add_many(DEPLOY)
     assert ("47 seconds" in asked(first.for_session("b", name), "What was the gateway timeout?")) is found
+
+
+def test_a_past_turn_is_said_to_be_over_its_share_and_only_a_question_not_to_fit():
+    subject = tasked()
+    for _ in range(5):
+        subject.add_many([user("Go on with the deploy."), assistant(words(1500))])
+    prompt = subject.build([user("And then?")])
+    assert prompt.tokens < prompt.budget * 0.7
+    assert "over its share of what the policy gives to past turns" in prompt.explain()
+    assert "did not fit" not in prompt.explain()
+
+    subject.add(user(words(9000)))
+    with pytest.warns(CtxwinWarning, match="was cut"):
+        assert "did not fit" in subject.build().explain()

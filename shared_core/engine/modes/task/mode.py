@@ -11,11 +11,12 @@ from shared_core.engine.modes.task.board import STATE, board_at
 from shared_core.engine.modes.task.fill import TaskFiller
 from shared_core.engine.modes.task.latest_summary import for_heir
 from shared_core.engine.modes.task.summaries import by_task
-from shared_core.engine.view import View
+from shared_core.engine.view import View, open_turn
 from shared_core.messages import Message
 from shared_core.options.settings import Settings
 from shared_core.recall import Recaller
 from shared_core.records import Checkpoint, SummaryItem
+from shared_core.strategies.steps import Step
 from shared_core.summarizers.selection import rendered
 
 _BACKLOG = 2
@@ -64,5 +65,10 @@ class TaskMode(StandardMode):
     def why_kept(self, seq: int, view: View) -> str:
         return "among the last turns of the current task"
 
+    def why_cut(self, step: Step, view: View) -> str:
+        if step.pinned or step in view.steps[open_turn(view) :]:
+            return super().why_cut(step, view)
+        return "is over its share of what the policy gives to past turns"
+
     def why_absent(self, seqs: range, view: View, settings: Settings) -> Iterator[tuple[range, str]]:
-        yield seqs, f"older than the task's last turns or of another task{or_expired(settings)}"
+        yield seqs, f"of another task, or beyond the turns and tokens kept of this one{or_expired(settings)}"
