@@ -15,6 +15,8 @@ from shared_core.transcripts.logs.records import EMPTY, OTHER_BRANCH, REASONING,
 from shared_core.transcripts.roles import role_of
 
 _REASONING = ("thoughts", "reasoning_recap")
+_THINKER = "a8km123"
+"""The first reasoning models' thoughts are exported as the output of a tool with this name."""
 _CONTEXT = ("user_editable_context", "model_editable_context")
 # The page draws these as citations and cards. An entity's name is a word of the sentence.
 _ENTITY = re.compile(r'\ue200\w*entity\ue202\["[^"]*",\s*"([^"]*)"[^\ue200\ue201]*\ue201')
@@ -71,7 +73,7 @@ def _add(data: dict[str, Any], draft: Draft) -> None:
     role: Any = role_of(author.get("role"))
     kind = content.get("content_type")
     hidden = kind in _CONTEXT or field(data, "metadata", "is_visually_hidden_from_conversation")
-    if kind in _REASONING:
+    if kind in _REASONING or author.get("name") == _THINKER:
         draft.note(REASONING)
     elif role == "assistant" and data.get("recipient") not in (None, "all"):
         # Providers take only an object as a tool's arguments.
@@ -85,14 +87,24 @@ def _add(data: dict[str, Any], draft: Draft) -> None:
     elif role in ("tool", "function"):
         _add_unasked(text, _tool_name(author.get("name")), draft.take_time(data), draft)
     elif role == "assistant":
-        for _ in draft.open_calls:
-            draft.note("Put a placeholder for a tool's result that is not in the file")
-            draft.add_result("[result left out]")
+        _finish_calls(_pages(data), draft)
         draft.add(Message(role, _unmarked(text, draft), created_at=draft.take_time(data)))
     else:
         for _ in listed(field(data, "metadata", "attachments"), "attachments"):
             draft.note("An attached file is not in the conversation")
         draft.add(Message(role, text, created_at=draft.take_time(data)))
+
+
+def _finish_calls(pages: str, draft: Draft) -> None:
+    """Before a reply. A search's result may be empty or missing, with its `pages` listed on the reply."""
+    last = draft.messages[-1] if draft.messages else None
+    if pages and draft.open_calls:
+        draft.add_result(pages, "web")
+    elif pages and last and last.role == "tool" and not last.text:
+        draft.messages[-1] = replace(last, content=pages)
+    for _ in draft.open_calls:
+        draft.note("Put a placeholder for a tool's result that is not in the file")
+        draft.add_result("[result left out]")
 
 
 def _add_unasked(text: str, name: str, time: Any, draft: Draft) -> None:

@@ -32,6 +32,21 @@ def test_a_chatgpt_result_stays_with_its_call(answer):
     assert answered.tool_call_id == call.tool_calls[0].id
 
 
+@pytest.mark.parametrize("answers", [[], [node(None, "tool", "", metadata=HIDDEN)]])
+def test_pages_that_are_listed_on_a_chatgpt_reply_are_its_searchs_result(answers):
+    pages = {"search_result_groups": [{"entries": [{"title": "Forecast", "snippet": "Sunny"}]}]}
+    found, notes = chatgpt(SEARCH, *answers, node(None, "assistant", "Fine.", metadata=pages))
+    assert (said(found)[2:], notes) == (["Forecast\nSunny", "Fine."], [])
+    assert found.messages[2].tool_call_id == found.messages[1].tool_calls[0].id
+
+
+def test_thoughts_that_chatgpt_exports_as_a_tools_output_are_reported_as_reasoning():
+    thoughts = node(None, "", "Hm.", author={"role": "tool", "name": "a8km123"})
+    found, (note,) = chatgpt(thoughts, node(None, "assistant", "Fine."))
+    assert said(found) == ["Weather?", "Fine."]
+    assert "reasoning" in note
+
+
 def test_several_chatgpt_messages_that_answer_one_call_are_one_result():
     found, _ = chatgpt(SEARCH, node(None, "tool", "Sunny"), node(None, "tool", "Windy"))
     assert said(found)[2:] == ["Sunny\n\nWindy"]
