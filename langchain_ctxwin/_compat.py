@@ -65,10 +65,10 @@ def running_config() -> RunnableConfig | None:
     return var_child_runnable_config.get()
 
 
-def running_checkpointer() -> tuple[Any, object]:
-    """The checkpointer of the graph in progress, if it has one, and its thread's id."""
+def running_checkpointer() -> tuple[Any, str]:
+    """The checkpointer of the graph in progress, if it has one, and its thread's id as that saves it."""
     config = (running_config() or {}).get("configurable", {})
-    return config.get("__pregel_checkpointer"), config.get("thread_id")
+    return config.get("__pregel_checkpointer"), str(config.get("thread_id"))
 
 
 def is_graph_stream(handler: object) -> bool:

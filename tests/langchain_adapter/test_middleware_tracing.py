@@ -1,6 +1,7 @@
 """What an agent was sent shows in its tracer, in `on_event` and in `last_prompt`."""
 
 import json
+from uuid import UUID
 
 import pytest
 from langchain_core.messages import HumanMessage, RemoveMessage
@@ -61,6 +62,15 @@ async def test_a_request_shows_as_a_run_an_event_and_the_last_prompt(way, make, 
     assert pairs(prompt.messages) == pairs(server.sent)
     assert "recalled" in prompt.explain()
     assert memory.last_prompt("t", "bob") is memory.last_prompt("other", "ada") is None
+
+
+@pytest.mark.parametrize("id", [1, UUID(int=1)])
+def test_a_thread_whose_id_is_no_string_has_a_last_prompt_until_it_is_deleted(id, make, server):
+    memory, agent = make()
+    agent.invoke(asking(), thread(id))
+    assert pairs(memory.last_prompt(id, "ada").messages) == pairs(server.sent)
+    agent.checkpointer.delete_thread(str(id))
+    assert memory.last_prompt(id, "ada") is None
 
 
 async def test_an_async_summarizer_does_not_repeat_the_run_or_the_event(make):
