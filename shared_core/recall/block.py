@@ -30,7 +30,7 @@ _BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
 @dataclass(frozen=True)
 class Recalled:
-    """Old passages, quoted for one prompt."""
+    """The message of quoted old passages that recall adds to one prompt, with where they came from."""
 
     message: Message
     tokens: int
@@ -39,18 +39,19 @@ class Recalled:
     scores: tuple[float, ...]
     """For each of `sources`, the score of the passage for which it was quoted."""
     early: bool = False
-    """Whether it goes before the last exchange, since the question may follow on from that."""
+    """Whether the message goes before the last exchange, because the question may follow on from that."""
     quoted: tuple[Message, ...] = field(default=(), repr=False, compare=False)
     """The message of each of `sources`."""
 
     @property
     def scored(self) -> tuple[Source, ...]:
+        """The session id, `seq` and score of each quoted message."""
         pairs = zip(self.sources, self.scores, strict=True)
         return tuple(Source(session, int(seq), float(score)) for (session, seq), score in pairs)
 
 
 class Block:
-    """Takes groups of passages, best first, for as long as they fit. A group is taken whole or not at all."""
+    """Collects passages up to a token limit, and prints them as the recalled message."""
 
     def __init__(self, counter: TokenCounter, tokens: int, index: Index) -> None:
         self._counter, self._tokens, self._index = counter, tokens, index
@@ -63,16 +64,19 @@ class Block:
 
     @property
     def full(self) -> bool:
+        """Whether there is no room for another line."""
         return self.room < SHORTEST_LINE
 
     def leave_out(self, quote: Quote) -> None:
-        """Refuse repeats of `quote`."""
+        """Mark `quote` as already in the prompt, so that `repeats` is true of any copy of it."""
         self._seen.add(_mark(quote))
 
     def repeats(self, quote: Quote) -> bool:
+        """Whether another passage with the same speaker and text has been taken or left out."""
         return _mark(quote) in self._seen and quote.key not in self._keys
 
     def offer(self, group: Sequence[Quote], score: float) -> None:
+        """Take all the passages of `group` if they fit, and otherwise none. Offer the best groups first."""
         new = {quote.key: quote for quote in group if quote.key not in self._keys}
         places, days, cost = set[int](), set[date | None](), 0
         for quote in new.values():
@@ -89,6 +93,7 @@ class Block:
             self._days |= days
 
     def finish(self, *, early: bool = False) -> Recalled | None:
+        """Print what was taken, dropping the last groups until it fits. None if nothing is left."""
         groups = list(self._groups)
         while groups:
             quotes = _in_time_order([quote for group, _, _ in groups for quote in group])
@@ -106,7 +111,9 @@ class Block:
         return None
 
     def _printed(self, quotes: Sequence[Quote]) -> Iterator[str]:
-        """A heading opens each conversation and each day, and a mark stands wherever text is left out."""
+        """The block's text in pieces, with a heading for each sitting and day, and `…` where text is left
+        out.
+        """
         sittings = self._index.sittings(np.array([quote.place for quote in quotes], np.int64)).tolist()
         parts = [(sitting, quote.day) for sitting, quote in zip(sittings, quotes, strict=True)]
         on_day, year = Counter(day for _, day in set(parts)), None
@@ -137,13 +144,13 @@ def _blank_after(quote: Quote) -> str:
 
 
 def _indented(text: str) -> str:
-    """Only a speaker or a date starts at the margin, so no quoted text can pass for one."""
+    """`text` with its later lines indented, so that none can pass for a speaker's label or a date."""
     text = text.strip()
     return text if text.isprintable() else _BREAKS.sub("\n  ", text)
 
 
 def _in_time_order(quotes: list[Quote]) -> list[Quote]:
-    """Each session in its own order, and the sessions by their first line."""
+    """`quotes` in order within each session, with the sessions ordered by the time of their first quote."""
     quotes.sort(key=lambda quote: quote.key)
     starts: dict[str, float] = {}
     for quote in quotes:

@@ -14,30 +14,30 @@ from shared_core.text.index.traits import MACHINE
 
 _OF_PEOPLE, _OF_MACHINES = 400, 150
 _SEEDS = 30
-"""The best messages, whose neighbours are candidates whatever their words."""
+"""How many of the best messages have their neighbours made candidates, whatever their words."""
 _STEPS = np.array([-2, -1, 0, 1, 2])
 _WHOLE_STRETCHES = 2
 _STATEMENTS = 600
-"""The newest of what people said of themselves, and as many of their likings."""
+"""How many of the newest personal statements, and of the newest likings, are always candidates."""
 _DATED = 200
 
 
 class Evidence(NamedTuple):
-    """All that is known of a query against one index."""
+    """Everything that ranking needs for one query: the index, the query, and its matches of each kind."""
 
     found: Index
     query: Query
     matched: Matched
     speakers: Integers
-    """The places of the speakers that it names."""
+    """The places of the messages whose speaker the query names."""
     days: Scores
-    """The places that are dated at or just after a time that it names."""
+    """A weight, by place, for the messages dated at or just after a time that the query names."""
     meaning: Scores | None
-    """By key, how close each passage is in meaning. None without an embedder."""
+    """How close each passage is to the query in meaning, by key. None without embeddings."""
 
 
 def candidates(reader: Reader, evidence: Evidence, tokens: int) -> Postings:
-    """In order, each once. A larger block, of `tokens`, gets more."""
+    """The passages to score, sorted by key. More are picked for a block of more `tokens`."""
     index, _, matched, _, days, meaning = evidence
     scale = max(1, tokens // 3000)
     machine = matched.postings.traits & MACHINE > 0

@@ -18,17 +18,17 @@ from shared_core.text.index.marks import corrects
 from shared_core.text.index.postings import terms_in
 
 _MOST = 2
-"""For one statement."""
+"""The most direct corrections that are quoted with one statement."""
 _LONGEST_CHAIN = 3
 _SHORT = 7
-"""Words of a statement that has one subject."""
+"""A statement of at most this many words is taken to have one subject."""
 _ENOUGH_IF_SHORT, _ENOUGH = 0.5, 2.0
-"""The worth of the shared words, where one that occurs nowhere else is worth 1."""
+"""The least total weight of shared words that links two passages. A unique word weighs 1."""
 _RARE = 3
-"""A word in no more of people's passages than this names one thing."""
+"""A word is rare if it occurs in at most this many passages that people wrote."""
 _REPLY_REACH = 2
 _NEWEST = 6
-"""Of a word's passages that could change another."""
+"""For each word, how many of its newest passages are considered as corrections."""
 _corrects = memo(64)(corrects)
 
 
@@ -36,18 +36,18 @@ class _Later(NamedTuple):
     """People's passages that could change another, once for each word by which they were found."""
 
     words: Integers
-    """The word's position, in rising order."""
+    """The index of the word among those looked up, in rising order."""
     keys: Integers
     changes: NDArray[np.bool_]
-    """Whether it is worded as a change. If not, it is a statement with a rare word."""
+    """Whether the passage is worded as a change. If not, it is a statement with a rare word."""
     worth: Numbers
-    """Of the word."""
+    """The word's weight: the rarer, the nearer to 1."""
 
 
 def corrections(quoter: Quoter, statements: Sequence[Quote], near: Postings) -> dict[int, list[Quote]]:
-    """By a statement's key, its writer's changes to it, if any, and the corrections of those in turn.
+    """Map each statement's key to its writer's later corrections, and the corrections of those in turn.
 
-    `near` are passages whose traits are known.
+    `near` are passages already loaded from the index, in which a correction that follows at once is sought.
     """
     direct: dict[int, list[Quote]] = {}
     waiting = statements
@@ -83,7 +83,7 @@ def _same_writer(first: Quote, second: Quote) -> bool:
 def _changes(
     reader: Reader, index: Index, statements: Sequence[Quote], near: Postings
 ) -> dict[int, list[int]]:
-    """By a statement's key, the keys of what changes it, if any.
+    """Map each statement's key to the keys of the passages that may change it.
 
     That is a passage which is worded as a change, and follows at once or shares enough words; or any that
     shares a rare word with a short statement.
@@ -93,7 +93,7 @@ def _changes(
     later = _later(reader, index, terms.tolist())
     places, short = np.array([quote.place for quote in statements]), np.array(are_short)
 
-    # A tie is a statement and a later passage, with what one sign adds to their strength.
+    # A tie links a statement to a later passage. Closeness and each shared word add to its strength.
     replies = near.keys[near.traits & traits.CHANGE > 0]
     gaps = (replies >> PLACE_SHIFT) - places[:, None]
     replied, reply = ((gaps > 0) & (gaps <= _REPLY_REACH)).nonzero()
@@ -118,14 +118,14 @@ def _changes(
 
 @memo(192)
 def _words(statement: str) -> tuple[Integers, bool]:
-    """The terms by which a change to it is found, in order; and whether it is short."""
+    """The sorted terms by which a change to `statement` is found, and whether the statement is short."""
     own = terms_in(statement)
     short = len(own) <= _SHORT
     return np.array(sorted(own | related(own) if short else own), np.int64), short
 
 
 def _pairs(left: Integers, right: Integers) -> tuple[Integers, Integers]:
-    """The positions in each at which they are equal. `right` is sorted."""
+    """Every pair of indexes with `left[i] == right[j]`, as two arrays. `right` is sorted."""
     starts = right.searchsorted(left)
     counts = right.searchsorted(left, "right") - starts
     firsts = np.arange(len(left)).repeat(counts)

@@ -1,4 +1,4 @@
-"""The named features of a passage for a query. `weights.py` says what each is worth."""
+"""The named features by which a passage is scored for a query. `weights.py` has the weight of each."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ _NEAR = np.array([-2, 1])
 
 
 def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
+    """Map each feature's name to an array with its value for each of `passages`."""
     index, query, matched, speakers, days, meaning = evidence
     places, own = passages.places, passages.traits
     machine = (own & traits.MACHINE > 0).astype(np.float64)
@@ -73,6 +74,6 @@ def features(evidence: Evidence, passages: Postings) -> dict[str, Numbers]:
 
 
 def _by_message(scores: Scores) -> Scores:
-    """Each message's best passage."""
+    """Turn scores by passage key into scores by place, taking each message's best passage."""
     places, first = np.unique(scores.numbers >> PLACE_SHIFT, return_index=True)
     return Scores(places, np.maximum.reduceat(scores.values, first) if len(first) else scores.values)

@@ -7,15 +7,18 @@ from numpy.typing import NDArray
 
 
 class Groups(NamedTuple):
+    """The distinct values of an array, and how its positions map to them."""
+
     numbers: NDArray[np.int64]
-    """Each once, in rising order."""
+    """The distinct values, in rising order."""
     first: NDArray[np.int64]
-    """The position at which each first occurs."""
+    """The position at which each distinct value first occurs."""
     of: NDArray[np.int64]
-    """For each position, its group."""
+    """For each position of the array, the index of its value in `numbers`."""
 
 
 def grouped(numbers: NDArray[np.int64]) -> Groups:
+    """Group the equal values of `numbers`."""
     order = numbers.argsort(kind="stable")
     starts = changes(numbers[order])
     of = np.empty(len(numbers), np.int64)
@@ -25,13 +28,13 @@ def grouped(numbers: NDArray[np.int64]) -> Groups:
 
 
 def distinct(numbers: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Each once, in rising order."""
+    """The distinct values of `numbers`, in rising order."""
     numbers = np.sort(numbers)
     return numbers[changes(numbers)]
 
 
 def changes(numbers: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """For each, whether it is the first or differs from the one before."""
+    """A mask that is true at the first position, and wherever a value differs from the one before."""
     found = np.empty(len(numbers), bool)
     found[:1] = True
     found[1:] = numbers[1:] != numbers[:-1]

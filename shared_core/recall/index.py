@@ -1,4 +1,4 @@
-"""The postings that one query needs, with all its sessions laid end to end."""
+"""The part of the search index that one query needs, across all the sessions that it searches."""
 
 from array import array
 from bisect import bisect_left
@@ -28,35 +28,38 @@ SITTING = field_term("sitting")
 PLACE_SHIFT = SEQ_SHIFT - START_SHIFT
 START_MASK = (1 << PLACE_SHIFT) - 1
 _TOKENS: Numbers = np.exp2(np.arange(32) / LENGTH_STEPS) / 4
-"""By length code."""
+"""A passage's approximate tokens, indexed by the length code in its posting."""
 
 
 class Postings(NamedTuple):
-    """Passages, each with what the index notes of it."""
+    """A list of passages as two parallel arrays: their keys, and what the index stores about each."""
 
     keys: Integers
-    """Its message's place, and below that where it starts."""
+    """Each passage's id: its message's place in the high bits, and its character offset in the low bits."""
     codes: Integers
 
     @property
     def places(self) -> Integers:
+        """The place of each passage's message, which is its number across all the searched sessions."""
         return self.keys >> PLACE_SHIFT
 
     @property
     def traits(self) -> Integers:
+        """Each passage's bit flags, as `text.index.traits` defines them."""
         return self.codes >> TRAITS_SHIFT
 
     @property
     def counts(self) -> Integers:
-        """How often the term occurs in it."""
+        """How often the term occurs in each passage, up to 4."""
         return (self.codes & 3) + 1
 
     @property
     def tokens(self) -> Numbers:
-        """A rough count."""
+        """The approximate tokens of each passage."""
         return _TOKENS.take(self.codes >> LENGTH_SHIFT & 31)
 
     def where(self, chosen: NDArray[Any]) -> "Postings":
+        """The passages that `chosen`, a mask or an array of indexes, selects."""
         return Postings(self.keys[chosen], self.codes[chosen])
 
 
@@ -64,14 +67,16 @@ _NONE = Postings(np.empty(0, np.int64), np.empty(0, np.int64))
 
 
 def joined(parts: Iterable[Postings]) -> Postings:
+    """Concatenate `parts`."""
     keys, codes = zip(*parts, strict=True)
     return Postings(np.concatenate(keys), np.concatenate(codes))
 
 
 class Index:
-    """A message is known by its *place*: its `seq` plus the lengths of the sessions before its own.
+    """The postings of a query's terms, with the messages of all the searched sessions numbered in one series.
 
-    The sessions are in the order in which they ended. The current one comes last, and is cut off at `before`.
+    A message's number, its *place*, is its `seq` plus the lengths of the sessions before its own. The
+    sessions are in the order in which they ended. The current one comes last, and is cut off at `before`.
     `found` has the postings of the current session, and of those whose postings `others` does not hold.
     """
 
@@ -89,15 +94,15 @@ class Index:
         self._sittings: Integers = distinct(starts)
 
     def with_terms(self, found: Mapping[str, Matches]) -> "Index":
-        """The same places, for another look-up's terms."""
+        """A copy that numbers messages the same way, but has the postings `found` by another look-up."""
         other = object.__new__(Index)
         vars(other).update(vars(self), _found=dict(found))
         return other
 
     def postings(self, terms: Iterable[int], places: Integers | None = None) -> tuple[Postings, Integers]:
-        """The postings of `terms`, term by term and in rising order; and for each, its term's position.
+        """The postings of `terms`, by term and then by place, and for each the index of its term in `terms`.
 
-        Given rising `places`, only those of these messages.
+        Given sorted `places`, only the postings of those messages are returned.
         """
         terms = list(terms)
         parts = [_placed(own, terms, self._spans[n]) for n, own in self._found.items() if n in self._spans]
@@ -114,6 +119,7 @@ class Index:
         return found.where(order), positions[order]
 
     def has(self, term: int) -> bool:
+        """Whether `term` occurs in any of the sessions."""
         return any(term in session.postings for session in self._found.values()) or self.others.has(term)
 
     def source(self, place: int) -> tuple[str, int]:
@@ -122,18 +128,20 @@ class Index:
         return self._names[n], place - self._offsets[n]
 
     def seqs(self, places: Integers) -> Integers:
+        """The `seq` that the message at each of `places` has in its own session."""
         starts = self.others.starts
         return places + 1 - starts[starts.searchsorted(places, "right") - 1]
 
     def spans(self) -> Mapping[str, range]:
-        """Each session's places."""
+        """Map each session's id to the range of its places."""
         return self._spans
 
     def sittings(self, places: Integers) -> Integers:
-        """For each place, the first of its sitting: the run of messages around it that has no long pause."""
+        """For each place, the first place of its sitting: the run of messages around it with no long pause."""
         return self._sittings[self._sittings.searchsorted(places, "right") - 1]
 
     def sitting(self, place: int) -> range:
+        """The places of the run of messages around `place` that has no long pause."""
         n = int(self._sittings.searchsorted(place, "right"))
         return range(self._sittings[n - 1], self._sittings[n] if n < len(self._sittings) else self.size + 1)
 

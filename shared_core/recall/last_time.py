@@ -1,4 +1,4 @@
-"""The sitting before this one, for a query that asks about "last time"."""
+"""Finds the messages that "last time" means: the previous sitting, or run of messages with no long pause."""
 
 from datetime import datetime
 
@@ -11,7 +11,7 @@ _MOST_MESSAGES = 48
 
 
 def last_sitting(reader: Reader, index: Index, current: str, now: datetime | None) -> range:
-    """The places at its end."""
+    """The places of the last messages of the previous sitting, in this session or another."""
     lasts = [span[-1] for span in index.spans().values() if span]
     # Sessions are in the order in which they ended, so the newest that have a time will do.
     times: dict[int, float] = {}

@@ -7,7 +7,7 @@ from shared_core.text.index.marks import has_question_mark
 from shared_core.text.sentences import sentences
 
 _BRIEF = 320
-"""Characters. A longer message brings its own context, unless it names the conversation outright."""
+"""A message with more characters brings its own context, unless it names the conversation outright."""
 _OF_THE_CONVERSATION = re.compile(
     r"\b(?:did (?:i|we|you) (?:\w+ )?(?:say|tell|mention|discuss|decide|agree|suggest|recommend)"
     r"|(?:i|we)(?:['’]ve| have| had)? (?:\w+ )?told you|(?:what|that|which) we (?:\w+ )?(?:discussed|agreed)"
@@ -24,7 +24,7 @@ _OF_THE_PAST = re.compile(
     re.IGNORECASE,
 )
 _OF_THE_LISTENER = re.compile(r"\bdid you\b", re.IGNORECASE)
-"""After other sentences, such a question is mostly small talk about what was just said."""
+"""Counts only in a message of one sentence: after others, "did you" is mostly small talk."""
 _FOR_A_FACT = re.compile(
     r"(?:^\W*|, )(?:\w+ )?(?:how (?:many|much|long|often|old|far|did|ha[sd]|was)"
     r"|what(?! if| about| happens))\b"
@@ -40,6 +40,7 @@ _FOR_ADVICE = re.compile(
 
 
 def looks_back(text: str) -> bool:
+    """Whether `text` asks about something that was said or done before."""
     if _OF_THE_CONVERSATION.search(text):
         return True
     if len(text) > _BRIEF:
@@ -52,6 +53,6 @@ def looks_back(text: str) -> bool:
 
 
 def _is_about_the_past(sentence: str) -> bool:
-    """Whether it names the past, or asks for a fact of the writer's own, which only they can have told."""
+    """Whether `sentence` mentions the past, or asks for a fact that only its writer can have told."""
     own_fact = _FOR_A_FACT.search(sentence) and _OWN.search(sentence) and not _FOR_ADVICE.search(sentence)
     return bool(own_fact or _OF_THE_PAST.search(sentence))

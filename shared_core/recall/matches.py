@@ -1,4 +1,4 @@
-"""How well the words of a query match passages, their messages and their sittings, by BM25."""
+"""Scores, by BM25, how well a query's words match passages, messages and stretches of conversation."""
 
 import math
 from collections.abc import Container
@@ -14,27 +14,30 @@ from shared_core.text.index.traits import ASKS, MACHINE
 
 K1, B = 1.2, 0.5
 LONGEST_STRETCH = 40
-"""Messages. A longer sitting is scored in parts, since a chat may have no pauses at all."""
+"""The most messages scored as one stretch. A chat may have no pauses, so a longer sitting is split."""
 _USUAL_TOKENS = 35
 _NAME_WEIGHT = 0.05
-"""A speaker's name in a message is mostly the other speaker's greeting."""
+"""The weight of a query word that is a speaker's name. In a message, a name is mostly just a greeting."""
 
 
 class Scores(NamedTuple):
-    """A score for each of some numbers, which are sorted."""
+    """A sparse table of scores: `values[i]` belongs to `numbers[i]`, a key or a place.
+
+    `numbers` is sorted.
+    """
 
     numbers: Integers
     values: Numbers
 
     def at(self, numbers: Integers) -> Numbers:
-        """0 for a number that has none."""
+        """The score of each of `numbers`, or 0 for one that is not in the table."""
         if not len(self.numbers):
             return np.zeros(numbers.shape)
         found = self.numbers[:-1].searchsorted(numbers)
         return np.where(self.numbers[found] == numbers, self.values[found], 0.0)
 
     def best(self, most: int) -> Integers:
-        """The numbers with the highest scores; of equals, the highest."""
+        """The `most` numbers with the highest scores, best last. The higher number wins a tie."""
         numbers, values = self
         if len(values) > 4 * most:
             high = values >= np.partition(values, -most)[-most]
@@ -43,18 +46,20 @@ class Scores(NamedTuple):
 
 
 def rarity(count: int, size: int) -> float:
+    """BM25's inverse document frequency, for a word that is in `count` of `size` messages."""
     return math.log(1 + (size - count + 0.5) / (count + 0.5))
 
 
 def stretches_of(index: Index, places: Integers) -> Integers:
-    """For each place, the first of the part of its sitting that is scored as one."""
+    """For each place, where its stretch starts: its sitting, split every `LONGEST_STRETCH` messages."""
     return places - (places - index.sittings(places)) % LONGEST_STRETCH
 
 
 class Matched:
-    """Each kind of score is scaled so that its best is 1. Most are worked out only if they are asked for.
+    """The BM25 scores of one query, by passage, by message and by stretch of conversation.
 
-    `names` are the terms of the query's words that name a speaker.
+    Each kind of score is scaled so that its best is 1, and most are computed on first use. `names` are the
+    terms of the query's words that name a speaker.
     """
 
     def __init__(self, index: Index, query: Query, names: Container[int]) -> None:
@@ -71,36 +76,37 @@ class Matched:
         self.postings: Postings = found.where(first)
         """The passages that have a word of the query, in order."""
         self.passages = _scaled(passages)
-        """By key."""
+        """The score of each of those passages, by key."""
         # Related words and names are no part of what the query says.
         whole = worth[given >= 1].sum() or worth.sum() or 1.0
         self.coverage = min(1.0, float(passages.values.max(initial=0) / whole))
-        """The share of the query, by the worth of its words, that the best passage has."""
+        """The share of the query's words, by weight, that the best passage has."""
 
     @cached_property
     def first_mentions(self) -> Scores:
-        """By key, for the words that no earlier passage has."""
+        """Scores by passage key, counting each word only in the first passage that has it."""
         first = changes(self._words)
         return _scaled(_summed(self._found.keys[self._starts[first]], self._worth[self._words[first]])[0])
 
     @cached_property
     def messages(self) -> Scores:
-        """By place, as are the others below."""
+        """The score of each whole message, by place."""
         counts = np.add.reduceat(self._found.counts, self._starts) if len(self._starts) else self._starts
         return _scaled(_summed(self._places, self._worth[self._words] * _saturated(counts))[0])
 
     @cached_property
     def people(self) -> Scores:
-        """Of people's messages alone."""
+        """Like `messages`, with 0 for what an assistant or a tool wrote."""
         return _scaled(Scores(self.messages.numbers, self.messages.values * (self._traits & MACHINE == 0)))
 
     @cached_property
     def questions(self) -> Scores:
-        """Of people's messages that end with a question."""
+        """Like `people`, with 0 for a message that does not end with a question."""
         return Scores(self.people.numbers, self.people.values * (self._traits & ASKS > 0))
 
     @cached_property
     def stretches(self) -> Scores:
+        """The score of each stretch (see `stretches_of`), by its first place."""
         stretch = stretches_of(self._index, self._places)
         runs = _runs(self._words, stretch)
         counts = np.concatenate([runs[1:], [len(stretch)]]) - runs
@@ -108,12 +114,12 @@ class Matched:
 
     @cached_property
     def _traits(self) -> Integers:
-        """Of each message's first passage that matches."""
+        """The traits of each matching message's first matching passage."""
         return self.postings.traits[changes(self.postings.places)]
 
 
 def _runs(first: Integers, second: Integers) -> Integers:
-    """The positions at which either changes."""
+    """The positions at which either array differs from its previous value, starting with 0."""
     return (changes(first) | changes(second)).nonzero()[0]
 
 

@@ -1,4 +1,4 @@
-"""How much a message is worth recalling for: the whole share, a little, or nothing."""
+"""Decides from a message's wording how many tokens recall may spend on it, and how good a match must be."""
 
 import math
 from typing import NamedTuple
@@ -8,28 +8,34 @@ import numpy as np
 from shared_core.recall.candidates import Evidence
 
 _BRIEF = 14
-"""Telling words. A request with more brings its own context."""
+"""A request with more content words than this brings its own context."""
 _VAGUE = 4
-"""Telling words. A question with so few does not say which reply it means."""
+"""A question with at most this many content words does not say which reply it means."""
 _CLOSE = 0.8
-"""Of the best message's match."""
+"""The last reply may be what a query means if it scores this share of the best message's score."""
 _FOR_A_BRIEF_REQUEST, _FOR_A_LONG_REQUEST, _FOR_A_REMARK = 800, 400, 200
-"""Tokens."""
+"""The tokens that recall may spend on each kind of message. A request gets more if the budget is large."""
 _LARGE_SHARE = 3000
-"""Tokens of a share that has room for passages which promise little."""
+"""With more tokens than this for recall, weaker matches are quoted too."""
 _ANY, POSSIBLE, _LIKELY, _SURE = -math.inf, -7.5, -5.5, -4.5
 
 
 class Need(NamedTuple):
+    """How much to recall for one message: a token limit and a minimum score."""
+
     tokens: int
     least: float
     """The lowest score that is worth its tokens."""
     to_the_brim: bool = False
-    """Whether the last tokens are worth another search."""
+    """Whether to keep reading candidates until the block is full, and not stop at two thirds."""
 
 
 def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Need:
-    """For a question or a request. `ordinary` is the room that there is with nothing shortened for it."""
+    """How much to recall for a question or a request.
+
+    `ordinary` is the room that is free without shortening other messages, and `most` is the upper limit.
+    `asked` treats the query as one about the past, whatever its wording.
+    """
     query = evidence.query
     about_a_speaker = len(evidence.speakers) > 0 and not query.addresses_someone
     if asked or query.looks_back or about_a_speaker:
@@ -41,12 +47,12 @@ def need_of(evidence: Evidence, *, asked: bool, ordinary: int, most: int) -> Nee
 
 
 def need_of_remark(ordinary: int) -> Need:
-    """A message that asks for nothing gets only what it is clearly about."""
+    """How much to recall for a message that asks for nothing: a few tokens, for clear matches only."""
     return Need(min(ordinary, _FOR_A_REMARK), POSSIBLE)
 
 
 def _about_last_reply(evidence: Evidence) -> bool:
-    """Whether it may be about the assistant's last reply, which must then stay whole."""
+    """Whether the query may be about the assistant's last reply, which must then stay whole."""
     query, last = evidence.query, np.array([evidence.found.size])
     return query.about_replies and (
         query.telling <= _VAGUE or evidence.matched.messages.at(last)[0] >= _CLOSE

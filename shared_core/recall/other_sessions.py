@@ -18,25 +18,29 @@ Integers = NDArray[np.int64]
 
 PLACE_SHIFT = SEQ_SHIFT - START_SHIFT
 MOST_POSTINGS = 1000
-"""Of one term in one session, the newest. A word that is in more passages tells little."""
+"""How many of a term's newest postings are used from one session. A commoner word tells little."""
 _SESSION_TOKENS, _USER_TOKENS = 100_000, 4_000_000
-"""What is held of one session and of one user. Any other session is looked up in the store."""
+"""The size limits, for one session and one user, of what is held in memory.
+
+The rest is read from the store.
+"""
 _HELD_BYTES = 128 << 20
 _SESSION_BYTES = 600
 _PAIR = np.dtype([("high", ">u2"), ("low", ">u4"), ("posting", "<u8")])
 
 
 class OtherSessions:
-    """Sessions laid end to end, in the order in which they ended, and the postings of those that are `held`.
+    """A user's other sessions, numbered in one series, with the postings of those that are `held` in memory.
 
-    It holds no text, and never changes once it is in use.
+    The sessions are in the order in which they ended. The object holds no text, and never changes once in
+    use.
     """
 
     def __init__(self, sessions: Mapping[str, Head | Matches], stamp: object = None) -> None:
         self.stamp = stamp
         self.names = sorted(sessions, key=lambda name: (_timestamp(sessions[name].time), name))
         self.offsets = [0, *accumulate(sessions[name].seq for name in self.names)]
-        """Before each session, and after the last."""
+        """How many places come before each session, followed by the total."""
         self.starts: Integers = np.array(self.offsets, np.int64) + 1
         self.spans = {
             name: range(start + 1, end + 1)
@@ -50,15 +54,19 @@ class OtherSessions:
 
     @property
     def size(self) -> int:
-        """Roughly, in bytes."""
+        """The approximate memory used, in bytes."""
         return self._terms.nbytes + self._keys.nbytes + self._codes.nbytes + _SESSION_BYTES * len(self.spans)
 
     def has(self, term: int) -> bool:
+        """Whether `term` occurs in a session that is held."""
         at = int(self._terms.searchsorted(term))
         return at < len(self._terms) and int(self._terms[at]) == term
 
     def postings(self, terms: Sequence[int], places: Integers | None) -> tuple[Integers, Integers, Integers]:
-        """Keys, codes and each one's position in `terms`. Given rising `places`, only of those messages."""
+        """The keys and codes of the postings of `terms`, and for each the index of its term in `terms`.
+
+        Given sorted `places`, only the postings of those messages are returned.
+        """
         wanted = np.array(terms, np.int64)
         low, high = self._terms.searchsorted(wanted), self._terms.searchsorted(wanted, "right")
         positions = np.arange(len(terms))
@@ -73,7 +81,7 @@ class OtherSessions:
     def hold(
         self, store: WholeIndex, user_id: str | None, heads: Mapping[str, Head], old: "OtherSessions"
     ) -> None:
-        """Take in the postings of the newest sessions that fit: from `old` if they have not changed."""
+        """Load the postings of the newest sessions that fit, reusing those of `old` that have not changed."""
         room = _USER_TOKENS
         for name in reversed(self.names):
             if heads[name].tokens <= min(room, _SESSION_TOKENS):
@@ -104,7 +112,10 @@ _users: BoundedCache[object, OtherSessions] = BoundedCache(weight=_HELD_BYTES, r
 
 
 def others_of(store: WholeIndex, key: SessionKey) -> OtherSessions:
-    """As the store has them now. It is asked only for the sessions that changed since the last call."""
+    """The user's sessions other than `key`, up to date.
+
+    Only those that changed since the last call are read.
+    """
     # The stamp is read first, so a write that comes in between is seen by the next call.
     user, stamp = (store.identity, key.user_id), (key.session_id, store.stamp_of_others(key))
     others = _users.get(user) or NO_OTHERS

@@ -35,7 +35,7 @@ _VAGUE = _FRAMING | frozenset(
         " encore continúa подробнее дальше 继续 繼續 详细 告诉我 更多 もっと 詳しく 教えて 続けて 계속 자세히"
     )
 )
-"""These ask for more of whatever is being talked of, and name nothing in the past."""
+"""Words that only ask for more of the current subject, and name nothing to search for."""
 _LAST_TIME = re.compile(
     r"\b(?:(?:last|previous) (?:session|conversation|chat)|(?<!the )last time|time we (?:spoke|talked)"
     r"|(?:leave|left) off|letzte[sn]? mal|derni[eè]re fois|[uú]ltima (?:vez|volta)|прошлый раз)\b"
@@ -73,12 +73,14 @@ _YOU = re.compile(r"(?i:\b(?:your?|hey|hi|hello|thanks)\b)|, [A-Z]\w+[.!?]")
 _FOLLOW_UP_WORDS = 3
 _LONGEST_FOLLOW_UP = 100  # characters
 _FRAGMENT = 12
-"""Characters. A script without spaces has more terms than words."""
+"""A query of at most this many characters is a fragment. Counting terms would fail in unspaced scripts."""
 _RELATED_WEIGHT = 0.4
 
 
 @dataclass(frozen=True)
 class Query:
+    """A parsed query: the index terms to look up, and what its wording says about what it wants."""
+
     text: str
     words: dict[int, float]
     """Each word's term, and how much it counts."""
@@ -87,12 +89,13 @@ class Query:
     days: dict[int, float]
     """The terms of the days that are named, and how much each counts."""
     telling: int
-    """How many of its words say what it is about."""
+    """How many content words it has, not counting vague ones such as "explain" or "more"."""
     last_time: bool
-    """Whether it asks about the sitting before this one."""
+    """Whether it asks about the previous conversation, as "where did we leave off?" does."""
 
     @property
     def terms(self) -> list[int]:
+        """Every term that must be looked up in the index to rank passages for this query."""
         return [*self.words, *self.speakers.values(), *self.days, SITTING, PERSONAL, LIKING]
 
     @cached_property
@@ -114,7 +117,7 @@ class Query:
 
     @property
     def may_follow_up(self) -> bool:
-        """Whether it may lean on the last exchange or name an older thing, as "what about the key?" may."""
+        """Whether it might be about either the last exchange or something older, like "what about the key?"."""
         if len(self.text) <= _LONGEST_FOLLOW_UP and self._points_back:
             return True
         if self.looks_back or self.days:
@@ -125,11 +128,12 @@ class Query:
 
     @property
     def addresses_someone(self) -> bool:
-        """Whether a name in it is likely that of the person spoken to."""
+        """Whether a name in the query is likely that of the person spoken to, as in "Thanks, Sam!"."""
         return _YOU.search(self.text) is not None
 
     @property
     def about_time(self) -> bool:
+        """Whether it asks when, or for how long."""
         return _ABOUT_TIME.search(self.text) is not None
 
     @property
@@ -139,6 +143,7 @@ class Query:
 
 
 def parse(text: str, today: Callable[[], date | None]) -> Query:
+    """Parse `text` into a `Query`. `today` is called only if a date in it depends on the current day."""
     text = ends(text)
     rest, last_time = _LAST_TIME.subn(" ", text)
     terms = _words(rest)
@@ -157,7 +162,7 @@ def parse(text: str, today: Callable[[], date | None]) -> Query:
 
 
 def weighted_words(text: str) -> dict[int, float]:
-    """The terms of the words alone, each with how much it counts."""
+    """Map the term of each word of `text` to its weight, with no speakers, days or related words."""
     return _weighted(_words(ends(text)))
 
 

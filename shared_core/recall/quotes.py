@@ -15,12 +15,12 @@ from shared_core.text.speech import speaker
 from shared_core.text.tool_names import READ, SEARCH
 
 _SHORT_REPLY = 60
-"""Characters of a message that means little without the one before."""
+"""A message of at most this many characters is quoted with the question that it answers."""
 _LONGEST_QUESTION = 6000
 _QUESTION_REACH = 8
 """Messages before a reply in which its question is looked for, since tool calls may lie between."""
 _FRAME_REACH = 40
-"""Passages at the start of a message in which its frame is looked for."""
+"""How many of a message's first passages are searched for the one that introduces its pasted text."""
 
 
 class Source(NamedTuple):
@@ -34,7 +34,10 @@ class Source(NamedTuple):
 
 
 class Quote:
-    """The passage with this `key`, which ends at `end`."""
+    """The text of one passage, with its message, speaker and day.
+
+    It runs from the offset in `key` to `end`.
+    """
 
     __slots__ = ("day", "end", "key", "message", "place", "source", "speaker", "start", "text", "whole")
 
@@ -47,7 +50,7 @@ class Quote:
 
 
 class Quoter:
-    """Reads each message, and each passage, once."""
+    """Turns passage keys into `Quote`s, reading each message from the store only once."""
 
     def __init__(self, reader: Reader, index: Index, barred: Callable[[Message], bool] | None) -> None:
         self.reader, self.index, self._barred = reader, index, barred
@@ -56,7 +59,7 @@ class Quoter:
         self._frames: dict[int, int] = {}
 
     def read(self, places: Iterable[int]) -> None:
-        """Fetch these messages together."""
+        """Fetch the messages at `places` in one batch, ahead of calls to `quote`."""
         new = {place: None for place in places if place not in self._read and place > 0}
         if not new:
             return
@@ -67,7 +70,7 @@ class Quoter:
                 self._read[place] = Source((session, entry.seq), message, searchable_text(message))
 
     def quote(self, key: int) -> Quote | None:
-        """None if its message is gone, or may not be quoted."""
+        """The passage with this `key`. None if its message is gone, or may not be quoted."""
         if key not in self._quotes:
             place = key >> PLACE_SHIFT
             if place not in self._read:
@@ -79,7 +82,10 @@ class Quoter:
         return quote if quote.text.strip() else None
 
     def context(self, quote: Quote, own_traits: int) -> Iterator[Quote]:
-        """The words that say whose text it is, or the question that it is a short reply to."""
+        """The passages needed to understand `quote`, whose bit flags are `own_traits`.
+
+        For pasted text, that is the sentence that introduces it. For a short reply, it is the question.
+        """
         if own_traits & traits.FRAMED:
             if quote.place not in self._frames:
                 places = list(islice(spans(quote.whole, quote.message), _FRAME_REACH))
@@ -89,7 +95,7 @@ class Quoter:
             yield from self._question(quote)
 
     def answer(self, question: Quote, own_traits: int) -> Iterator[Quote]:
-        """The short reply to it, if it is the question with which its message ends."""
+        """The short reply that follows `question`, if that passage is a question that ends its message."""
         ends = own_traits & traits.ASKS and question.end == len(question.whole)
         if ends and question.place + 1 in self._session(question):
             reply = self.quote(question.place + 1 << PLACE_SHIFT)
@@ -109,7 +115,10 @@ class Quoter:
             yield Quote(Source(before.source, before.message, before.whole), before.key | start, end)
 
     def _spoken_before(self, reply: Quote) -> Quote | None:
-        """The message before it. An assistant's reply may come after tool calls and system messages."""
+        """The start of the message before `reply`.
+
+        For an assistant's, tool and system messages are skipped.
+        """
         reach = _QUESTION_REACH if source_of(reply.message) == "assistant" else 1
         for place in range(reply.place - 1, max(reply.place - reach, self._session(reply).start) - 1, -1):
             before = self.quote(place << PLACE_SHIFT)
@@ -122,7 +131,10 @@ class Quoter:
 
 
 def _is_own(message: Message) -> bool:
-    """Whether it only calls ctxwin's history tools or answers them, which would quote a quote."""
+    """Whether `message` only calls ctxwin's history tools or answers them.
+
+    Recalling it would quote a quote.
+    """
     if message.tool_calls:
         return not message.text and all(call.name in (SEARCH, READ) for call in message.tool_calls)
     return message.role == "tool" and message.text.startswith("<history>\n")

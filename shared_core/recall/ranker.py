@@ -19,6 +19,8 @@ from shared_core.stores.base import Store
 
 
 class Ranker:
+    """Gathers the evidence by which one session's queries are ranked: words, speakers, dates and meaning."""
+
     def __init__(self, store: Store, key: SessionKey, reader: Reader, embedder: Embedder | None) -> None:
         self._key, self._reader = key, reader
         self._meaning = None if embedder is None else Meaning(store, key, embedder)
@@ -48,14 +50,17 @@ class Ranker:
 
 
 def scored(features: Mapping[str, Numbers], *, with_meaning: bool) -> Numbers:
-    """Rounded, so that the order is the same on every processor."""
+    """Each passage's weighted sum of `features`, rounded so that the order is the same on every processor."""
     weights = np.array([WEIGHTS[name][with_meaning] for name in features])
     scores: Numbers = np.einsum("i,ij->j", weights, np.array([*features.values()])).round(6)
     return scores
 
 
 def best_first(passages: Postings, scores: Numbers, least: Numbers | float) -> tuple[Postings, Numbers]:
-    """Those that score at least `least`. Of equals, the newer message comes first."""
+    """The passages that score at least `least`, best first, with their scores.
+
+    The newer message wins a tie.
+    """
     order = np.lexsort((passages.keys, -passages.places, -scores))
     order = order[(scores >= least)[order]]
     return passages.where(order), scores[order]

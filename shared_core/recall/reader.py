@@ -10,13 +10,16 @@ from shared_core.stores.base import Matches, Store, whole_index_of
 
 
 class Reader:
+    """Reads postings and messages from the store: a session's own, and with `long_term` its user's others."""
+
     def __init__(self, store: Store, key: SessionKey, *, long_term: bool) -> None:
         self._store, self._key = store, key
-        # Sessions without a user belong to strangers.
+        # Sessions without a user id may belong to different people, so they are never searched together.
         self._long_term = long_term and key.user_id is not None
         self._whole = whole_index_of(store) if self._long_term else None
 
     def index(self, terms: Collection[int], before: int | None) -> Index:
+        """Look up `terms`, ignoring the current session's messages from `before` on."""
         others = others_of(self._whole, self._key) if self._whole else NO_OTHERS
         found, current = self._lookup(others, terms), self._key.session_id
         if self._long_term and not self._whole:
@@ -24,11 +27,14 @@ class Reader:
         return Index(found, others, current, before)
 
     def widened(self, index: Index, terms: Collection[int]) -> Index:
-        """An index of other `terms`, with the places of `index`."""
+        """Look up other `terms`, numbering the messages as `index` does."""
         return index.with_terms(self._lookup(index.others, terms))
 
     def fetch(self, index: Index, places: Iterable[int]) -> Iterator[tuple[int, str, Entry]]:
-        """The entries at `places` that can be quoted, in the order given."""
+        """The place, session id and entry of each message at `places`.
+
+        Deleted and system messages are skipped.
+        """
         sources = {place: index.source(place) for place in places}
         wanted: dict[str, list[int]] = {}
         for session, seq in sources.values():

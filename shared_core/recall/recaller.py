@@ -29,14 +29,16 @@ from shared_core.text.cues import asks
 _OWN_MATCH = ("words", "message_words", "other_speaker", "dated", "meaning", "meaning_of_machine")
 """The features by which a search ranks: how well a message itself matches."""
 _STRONG = 0.55
-"""Of a query's words, by their worth, the share that makes a passage a strong match."""
+"""A passage is a strong match if it has this share of the query's words, by weight."""
 _DECISIVE, _RIVAL, _MOST_DECISIVE = 0.35, 0.6, 3
-"""The share of the query that the best passage needs; of its score, a rival's; and their number."""
+"""For `_decisive`: the share of the query that the best passage must have, the share of its score that makes
+another passage a rival, and the most passages that can be decisive together.
+"""
 
 
 @dataclass(frozen=True)
 class Hit:
-    """A message that a search found."""
+    """One result of `ContextWindow.search`: the stored `message`, its `score` and its `session_id`."""
 
     message: Message
     score: float
@@ -61,7 +63,7 @@ class Recaller:
         self._embedder, self._ranker = embedder, Ranker(store, key, self._reader, embedder)
 
     def within_session(self) -> "Recaller":
-        """One like this that never looks in the user's other sessions."""
+        """A copy of this recaller that never looks in the user's other sessions."""
         return Recaller(self._store, self._key, self._counter, embedder=self._embedder)
 
     @repeatable
@@ -93,10 +95,11 @@ class Recaller:
         barred: Callable[[Message], bool] | None = None,
         most: int = 0,
     ) -> Recalled | None:
-        """The block for `query`, within `tokens`, from messages below `before` that are not in `shown`.
+        """Quote the old passages that `query` needs, within `tokens`. None if there is nothing to quote.
 
-        A query that looks back may take `most` tokens, if that is more. `now` is what "yesterday" is counted
-        from. With `asked`, any text counts as one that looks back. No message that is `barred` is quoted.
+        Only messages below `before` that are not in `shown` or `barred` are quoted. A query about the past
+        may take `most` tokens, if that is more; with `asked`, any query counts as one. `now` is what
+        "yesterday" is counted from.
         """
         parsed, most = parse(query, cache(lambda: self._today(before, now))), max(tokens, most)
         if most < SHORTEST_LINE or (parsed.follows_up and not (asked and parsed.words)):
@@ -136,7 +139,7 @@ class Recaller:
 def _decisive(matched: Matched, found: Postings) -> Integers:
     """The positions in `found` of the few passages that match the query far better than all others.
 
-    They come first whoever wrote them, or the line of a tool's result that answers would lose to small talk.
+    They rank first whoever wrote them. Otherwise an answer in a tool's result would lose to small talk.
     """
     best = np.flatnonzero(matched.passages.at(found.keys) >= _RIVAL)
     return best if matched.coverage >= _DECISIVE and len(best) <= _MOST_DECISIVE else best[:0]

@@ -1,4 +1,4 @@
-"""Facts about the user that are asked for in one wording, and told or changed in another."""
+"""Groups of words that match each other, so that "where do I live?" finds "I moved to Leeds"."""
 
 from collections.abc import Iterable
 from functools import cache

@@ -1,4 +1,4 @@
-"""Offers ranked passages to a block, each with what must be quoted beside it."""
+"""Fills the recalled block with ranked passages, each with its context and its corrections."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ from shared_core.recall.quotes import Quote, Quoter
 from shared_core.text.index import traits
 
 _BEST_STATEMENTS = 3
-"""So many of the best passages come with their corrections, whatever their traits, and with their answers."""
+"""This many of the best passages always come with their corrections and answers."""
 _ROUNDS = 4
 
 
@@ -24,7 +24,11 @@ def fill(
     *,
     to_the_brim: bool,
 ) -> None:
-    """`found` is best first. Each round reads about as many passages as the block still has room for."""
+    """Offer the passages `found`, which are sorted best first, to `block` until it is full.
+
+    Each round reads about as many as still fit. Without `to_the_brim`, no round starts once the block is two
+    thirds full.
+    """
     start, sizes, spare = 0, np.cumsum(found.tokens), 0 if to_the_brim else block.room // 3
     for _ in range(_ROUNDS):
         if block.full or block.room < spare or start == len(sizes):

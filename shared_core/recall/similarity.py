@@ -20,15 +20,20 @@ _FEW = 8  # passages, whose median says nothing
 _LONGEST_REST = 15  # queries
 
 _failures: WeakKeyDictionary[Embedder, tuple[int, int]] = WeakKeyDictionary()
-"""A failing model's failures in a row, and the queries that are still to go by without it."""
+"""For each failing embedder: its failures in a row, and how many queries will skip it before a retry."""
 
 
 class Meaning:
+    """Scores passages by embedding similarity. If the model fails, it warns and skips it for some queries."""
+
     def __init__(self, store: Store, key: SessionKey, embedder: Embedder) -> None:
         self._store, self._key, self._embedder = store, key, embedder
 
     def scores(self, index: Index, query: str, before: int | None) -> Scores | None:
-        """From 0 to 1, by key, for passages closer than most of people's. None if the model fails."""
+        """Scores from 0 to 1, by passage key, for the passages that are closer to `query` than is typical.
+
+        None if the model fails or there are no vectors.
+        """
         spans = {SessionKey(self._key.user_id, name): span for name, span in index.spans().items() if span}
         turn = object() if before is None else hash((self._key, before, query))
         lasts = {key: len(span) for key, span in spans.items()}

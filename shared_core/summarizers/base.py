@@ -11,25 +11,25 @@ from shared_core.records import SummaryItem
 
 
 class SummaryError(CtxwinError):
-    """A model gave no summary. The text holds none of the conversation."""
+    """The summarizing model failed or gave no summary. The error never quotes the conversation."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class SummaryRequest:
-    """One compaction's work."""
+    """What a summarizer is given: the summary so far, the messages to add to it, and its token limit."""
 
     previous: tuple[SummaryItem, ...]
     """The summary so far."""
     messages: Sequence[Message]
     """The messages that are leaving the prompt, in order, each with its `seq`."""
     cut: Sequence[Message] = ()
-    """The originals of messages that stay in the prompt shortened, each result behind its call."""
+    """The full originals of messages that stay in the prompt shortened. Each tool result follows its call."""
     task: Message | None = None
     """The user's request that an agent is working on, if one is. It may still be in the prompt."""
     tool_work: bool = False
     """Whether the session has used tools of late."""
     effects: Mapping[str, str] = field(default_factory=dict)
-    """For each tool that is known to only `read`, or to `change` something, that word."""
+    """Maps a tool's name to `"read"` or `"change"`, for the tools whose effect is known."""
     tokens: int
     """The most that the rendered summary may take, framing included."""
     counter: TokenCounter
@@ -37,10 +37,13 @@ class SummaryRequest:
 
 @runtime_checkable
 class Summarizer(Protocol):
-    """Folds messages into a summary."""
+    """The protocol for `summarizer=`: any object whose `summarize` adds messages to a running summary."""
 
     def summarize(self, request: SummaryRequest) -> Sequence[SummaryItem]:
-        """The whole summary that takes the place of `request.previous`."""
+        """Return the whole new summary, which replaces `request.previous`.
+
+        Include the previous items that should stay, and aim to fit in `request.tokens`.
+        """
 
 
 def carried_over(request: SummaryRequest) -> list[SummaryItem]:

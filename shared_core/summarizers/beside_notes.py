@@ -1,4 +1,4 @@
-"""Which items stand beside a model's notes, and which the notes take over."""
+"""Decides which extracted items are kept with a model's prose notes, and which the notes replace."""
 
 from collections.abc import Sequence
 
@@ -10,17 +10,20 @@ from shared_core.text.values import values_in
 
 
 def is_ruled(item: SummaryItem) -> bool:
-    """Whether it is protected or will expire. Prose cannot be taken apart, so these stay out of it."""
+    """Whether `item` is protected or will expire.
+
+    Such items stay out of prose, which cannot be split later.
+    """
     return item.kind == "protected" or item.expires is not None
 
 
 def _is_quoted(item: SummaryItem) -> bool:
-    """Whether it is from what was said. A value with a key belongs to the ledger."""
+    """Whether `item` comes from what someone said. A value with a key comes from a tool call instead."""
     return item.kind == "sentence" or (item.kind == "value" and not item.key)
 
 
 def worth_keeping(items: Sequence[SummaryItem]) -> list[SummaryItem]:
-    """What notes cannot stand in for: the ledger, rules and ids, and whatever amends those."""
+    """The items that prose cannot replace: the ledger, rules and ids, and whatever amends those."""
     kept = []
     keys: set[str] = set()
     for item in sorted(items, key=lambda item: item.last):
@@ -46,9 +49,9 @@ def together(
 def handed_over(
     items: Sequence[SummaryItem], beside: Sequence[SummaryItem], *, ledger: bool
 ) -> list[SummaryItem]:
-    """The quotations, and with `ledger` the calls too, that are not `beside` the notes.
+    """The items that the model must read before they are dropped, since they may not be in its notes.
 
-    The model must read these before they go: they may be from a summary that it did not write.
+    These are the quotations, and with `ledger` the tool calls too, that are not kept `beside` the notes.
     """
     staying = {(item.first, item.text) for item in beside}
     return [

@@ -1,4 +1,4 @@
-"""The `summarizer` option, as a summarizer."""
+"""Turns the `summarizer=` option into a `Summarizer`."""
 
 from shared_core.errors import InvalidOptionError
 from shared_core.summarizers.base import Summarizer

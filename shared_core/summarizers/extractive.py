@@ -17,7 +17,11 @@ _BATCH = 400
 
 @dataclass(frozen=True)
 class ExtractiveSummarizer:
-    """Quotes what the user said in whole sentences, and keeps a ledger of the tool calls."""
+    """The default summarizer, which needs no model.
+
+    It quotes important sentences word for word, and lists an agent's requests, tool calls and their outcomes.
+    `ratio` is the share of the text to keep as ordinary sentences; rules and facts come on top.
+    """
 
     ratio: float = 0.18
     """The share of the text to keep in ordinary sentences. Rules, facts and the ledger may exceed it."""
@@ -26,11 +30,12 @@ class ExtractiveSummarizer:
         fraction("ratio", self.ratio)
 
     def summarize(self, request: SummaryRequest) -> tuple[SummaryItem, ...]:
+        """Return the previous summary updated with `request.messages`, within `request.tokens`."""
         return fitted(candidates(request, carried_over(request), self.ratio), request.tokens, request.counter)
 
 
 def candidates(request: SummaryRequest, items: list[SummaryItem], ratio: float) -> list[SummaryItem]:
-    """`items` with the statements and the work in `request`. They may not all fit."""
+    """`items` plus the quotations and ledger items extracted from `request`. They may not all fit."""
     for n, batch in enumerate(_batches(request.messages)):
         if n:
             items = best(items, room_in(request.tokens, request.counter), request.counter)

@@ -28,7 +28,7 @@ Drop greetings, confirmations, debug output and finished intermediate steps."""
 BRIEF_PROMPT = f"""{_OPENING}Use two headings:
 User: facts and rules
 Open: what remains to be done"""
-"""For notes so short that five headings would leave a few words for each."""
+"""The prompt for notes so short that five headings would leave a few words for each."""
 
 _FIELD = re.compile(r"\{(summary|history|words)\}")
 

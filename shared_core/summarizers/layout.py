@@ -22,10 +22,10 @@ HEADINGS = {
     "tally": "",
 }
 LISTED = ("read", "value")
-"""The kinds that are printed in lists, and only if no other line has their text."""
+"""The kinds of item that are printed as comma-separated lists, unless another line has their text."""
 _BLANK = Message("user", "", metadata={ORIGIN: "summary"})
 _LINE = 180
-"""Characters. Further from its label than this, a value is easily misread."""
+"""The most characters in a line of values. Further from its label, a value is easily misread."""
 _WORD = re.compile(r"[\w#@+~/.:-]*\w")
 _IN_ORDER = attrgetter("last")
 
@@ -36,15 +36,17 @@ def render(items: Sequence[SummaryItem]) -> Message | None:
 
 
 def framed(text: str) -> Message:
+    """The summary message that holds `text` between its tags."""
     return evolve(_BLANK, content=fenced(TAG, NOTE, text))
 
 
 def section_of(item: SummaryItem) -> str:
+    """The key of `HEADINGS` under which `item` is printed."""
     return item.kind if item.kind in HEADINGS else "sentence"
 
 
 def body(items: Sequence[SummaryItem]) -> str:
-    """A model's notes, what was said, and then the state of the work."""
+    """The summary's text: a model's notes, then the quotations, then the ledger."""
     sections: dict[str, list[SummaryItem]] = {name: [] for name in HEADINGS}
     for item in sorted(items, key=_IN_ORDER):
         sections[section_of(item)].append(item)
@@ -84,7 +86,7 @@ def line_of(item: SummaryItem, *, year: bool = False) -> str:
 
 
 def _quotations(items: Sequence[SummaryItem], year: int | None, *, name_year: bool) -> Iterator[str]:
-    """The year is named on the first dated line, and on each line of another year."""
+    """A line for each quotation. The first dated line names its year, as does any line of another year."""
     for item in items:
         yield line_of(item, year=item.time is not None and (name_year or item.time.year != year))
         name_year = name_year and item.time is None
@@ -101,7 +103,7 @@ def _repeats(item: SummaryItem) -> str:
 
 
 def _values(items: Sequence[SummaryItem], shown: set[str]) -> Iterator[str]:
-    """Those that are not `shown`. A list under a plural key is printed whole, or a part would pass for it."""
+    """Lines for the values not yet `shown`. A list under a plural key is printed whole, lest part mislead."""
     lists = {(i.label, i.first) for i in items if i.label.endswith("s") and i.text not in shown}
     by_label: dict[str, list[str]] = {}
     for item in items:
@@ -123,7 +125,10 @@ def _listed(start: str, texts: Iterable[str]) -> Iterator[str]:
 
 
 def _left_out(items: Sequence[SummaryItem], tallies: Sequence[SummaryItem]) -> Iterator[str]:
-    """A tally counts every call that has left the prompt. Those that no item stands for are left out."""
+    """The line that says how many of the calls that left the prompt no item shows.
+
+    The tally counts them all.
+    """
     missing = sum(item.calls for item in tallies) - sum(item.calls for item in items if item.kind != "tally")
     if tallies and missing > 0:
         yield f"({missing:,} more call{'s' * (missing > 1)} not shown; the history has them all)"

@@ -30,7 +30,7 @@ LEAST_SHARE = 300
 _UNKNOWN_WINDOW = 8000
 _LONGEST_REPLY = 2000
 _USEFUL_REPLY = 170
-"""About 100 words. The ledger leaves the notes this much, if it is at most `_MOST_RESERVED` of the room."""
+"""About 100 words. The notes get at least this many tokens, up to `_MOST_RESERVED` of the room."""
 _MOST_RESERVED = 0.65
 _BRIEF_REPLY = 100
 _SHORTEST_REPLY = 8
@@ -41,25 +41,33 @@ _ECHOED_FENCE = re.compile(r"\A<notes>|</notes>\Z")
 
 @dataclass(frozen=True)
 class LLMSummarizer:
-    """Has a model keep running notes, and keeps the ledger and the user's rules and ids beside them."""
+    """A summarizer that has your model write the summary, as running notes.
+
+    Pass `LLMSummarizer(function)` as `summarizer=`, where `function` takes a prompt and returns the model's
+    reply. The user's rules, exact ids and a list of the tool calls are kept word for word beside the notes,
+    unless `notes_only` is set.
+    """
 
     function: SummaryFunction
-    """From the request's text to the reply's; sync or async."""
+    """Calls the model: takes the prompt's text and returns the reply's text. It may be sync or async."""
     _: KW_ONLY
     max_tokens: int | None = None
     """The summarizing model's window, for request and reply. Default: that of `model`, or 8,000."""
     model: str | None = None
-    """Picks the window and the counter. It is never called."""
+    """The summarizing model's name. It is used only to look up the window and the token counter."""
     async_function: Callable[[str], Awaitable[str]] | None = None
     """Used in place of `function` under an async caller."""
     prompt: str | None = None
-    """Replaces the instructions. It may place `{summary}`, `{history}` and `{words}`."""
+    """Your own instructions to the model. They may use `{summary}`, `{history}` and `{words}`."""
     timeout: float | None = 60
-    """Seconds for each call."""
+    """The seconds to wait for each call, or None for no limit."""
     max_calls: int = 16
-    """For one compaction. The oldest of what they cannot hold is first condensed without a model."""
+    """The most model calls in one compaction.
+
+    Older messages that exceed them are condensed without a model.
+    """
     notes_only: bool = False
-    """Leaves out the ledger and the user's sentences, which otherwise stand beside the notes."""
+    """Keep only the model's notes, without the quoted sentences and the list of tool calls."""
 
     def __post_init__(self) -> None:
         if not callable(self.function) or not (self.async_function is None or callable(self.async_function)):
@@ -81,7 +89,10 @@ class LLMSummarizer:
             )
 
     def summarize(self, request: SummaryRequest) -> tuple[SummaryItem, ...]:
-        """Raises `SummaryError` if the model fails, is too slow or says nothing."""
+        """Have the model update its notes with `request.messages`, and return the whole new summary.
+
+        Raises `SummaryError` if the model fails, is too slow or says nothing.
+        """
         counter, room = request.counter, room_in(request.tokens, request.counter)
         if room < 2 * _SHORTEST_REPLY:
             return ExtractiveSummarizer().summarize(request)
@@ -184,7 +195,11 @@ def _size(text: str, counter: TokenCounter) -> int:
 
 
 def _request(write: Callable[[str], str], history: str, tokens: int, counter: TokenCounter) -> str:
-    """A piece was sized by its parts. Joining them can change a count, and a template may repeat a field."""
+    """The request's text, with `history` shortened until the whole fits in `tokens`.
+
+    The history was sized line by line, but joining lines can change a count, and a template may repeat a
+    field.
+    """
     while (excess := _size(text := write(history), counter) - tokens) > 0:
         shorter = shrink(history, counter.text(history) - excess, counter.text, "…")
         if shorter == history:

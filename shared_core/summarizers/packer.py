@@ -13,12 +13,16 @@ _MOST_CHARACTERS_A_TOKEN = 8
 
 
 class Packer:
-    """The layout prints a name only if no other line has it, and a sentence only if no request has it."""
+    """Tracks which items are taken into a summary, and how many tokens are left.
+
+    Shared text is charged once, because the layout prints a name only if no other line has it, and a sentence
+    only if no request has it.
+    """
 
     def __init__(self, items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> None:
         self.items, self.room, self._count = items, room, counter.text
         self.taken: dict[int, SummaryItem] = {}
-        """By place in `items`."""
+        """The chosen items, by their index in `items`."""
         self._headings: set[str] = set()
         self._requests = ""
         self._shown: set[str] = set()
@@ -31,9 +35,9 @@ class Packer:
                 self._amendments.setdefault(key, []).append(place)
 
     def take(self, place: int, wording: int = 0, most: int | None = None) -> int:
-        """Take a wording of the item, with all that amends it, if that costs at most `most`.
+        """Take `items[place]`, with the items that amend it, if that costs at most `most` tokens.
 
-        Wording 0 is the shortest. Returns what it cost.
+        `wording` picks a version of its text: 0 is the shortest. Returns the tokens spent.
         """
         item, held = self.items[place], self.taken.get(place)
         most = self.room if most is None else min(most, self.room)
@@ -65,14 +69,14 @@ class Packer:
         return cost
 
     def take_cut(self, place: int) -> None:
-        """Take the item, shortened if it must be."""
+        """Take `items[place]`, shortened if it does not fit whole."""
         if not self.take(place) and self.room > _LEAST_PROSE:
             text = shrink(self.items[place].text, self.room - 1, self._count, "…")
             self.taken[place] = revised(self.items[place], text=text, tokens=self._count(text))
             self.room -= self.taken[place].tokens + 1
 
     def _later(self, item: SummaryItem) -> list[int]:
-        """The places of the items that amend `item`, and of those that amend them."""
+        """The indexes of the items that amend `item`, and of those that amend them in turn."""
         found = list(self._amendments.get(item.key, ()))
         for place in found:
             found += [n for n in self._amendments.get(self.items[place].key, ()) if n not in found]

@@ -1,4 +1,4 @@
-"""The score of each sort of item: what a summary gives up last when room is short."""
+"""The base score of each sort of item. When room is short, the lowest scores are dropped first."""
 
 TASK = 14.0
 """The request that the open turn is working on."""
@@ -14,7 +14,7 @@ RECORD = 8.5
 VALUES = 8.0
 """A user's sentence that holds an id or another exact value."""
 REQUEST = 8.8
-"""One of the last few."""
+"""One of the user's last few requests to an agent."""
 CHANGING_COMMAND = 7.0
 FACT = 6.0
 READ = 6.0
@@ -24,6 +24,6 @@ DECISION = 4.0
 OTHER = 1.0
 
 RECENCY = 2.0
-"""The most that being recent adds."""
+"""The most that being recent adds to a score."""
 DETAIL = 2.0
-"""What each longer wording of an item ranks below the one before."""
+"""How much lower each longer wording of an item scores than the next shorter one."""

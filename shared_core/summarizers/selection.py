@@ -10,11 +10,11 @@ from shared_core.summarizers.layout import body, framed, render
 from shared_core.summarizers.packer import Packer
 
 SHARE_BESIDE_PROSE = 0.5
-"""Of the room, what the ledger and the user's rules may take before a model's notes get theirs."""
+"""The share of the room that extracted items may take before a model's notes get theirs."""
 _SHARE_BESIDE_WORK = 0.2
-"""Of the room, what sentences may take before the ledger gets its own."""
+"""The share of the room that quoted sentences may take before the ledger gets its own."""
 _VALUE_TOKENS = 450
-"""Likewise for ids outside their records, or a quarter of the room if that is more."""
+"""The same limit for ids listed on their own: this many tokens, or a quarter of the room if that is more."""
 _HALF_LIFE = 30
 """The age, in messages, at which an item has lost half of what being recent adds."""
 _UNRANKED = ("protected", "tally", "prose")
@@ -22,13 +22,13 @@ _EMPTY = framed("")
 
 
 class Measured(tuple[SummaryItem, ...]):
-    """Items that were counted as a whole, so that nobody has to count them again."""
+    """Items that carry their rendered message and its count in `entry`, so that it is not counted again."""
 
     entry: Entry | None = None
 
 
 def within(items: Sequence[SummaryItem], tokens: int, counter: TokenCounter) -> tuple[SummaryItem, ...]:
-    """The best items whose rendering fits in `tokens`. Protected ones yield last, the oldest first."""
+    """The best items whose rendering fits in `tokens`. Protected items are dropped last, oldest first."""
     whole = Measured(items)
     whole.entry = rendered(items, counter)
     return fitted(items, tokens, counter) if whole.entry and whole.entry.tokens > tokens else whole
@@ -58,7 +58,7 @@ def rendered(items: Sequence[SummaryItem], counter: TokenCounter) -> Entry | Non
 
 
 def room_in(tokens: int, counter: TokenCounter) -> int:
-    """What a message of `tokens` leaves for items."""
+    """The tokens left for items in a summary message of `tokens`, after its tags and framing."""
     return tokens - counter.message(_EMPTY)
 
 
@@ -85,7 +85,7 @@ def best(items: Sequence[SummaryItem], room: int, counter: TokenCounter) -> list
 
 
 def _offers(items: Sequence[SummaryItem]) -> list[tuple[int, int]]:
-    """Each item's place with each of its wordings, best first. Wording 0 is the shortest."""
+    """An (index, wording) pair for each version of each item, best first. Wording 0 is the shortest."""
     horizon = _HALF_LIFE + max([item.last for item in items], default=0)
     ranked = []
     for place, item in enumerate(items):

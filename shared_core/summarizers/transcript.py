@@ -14,13 +14,15 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 
 
 class Passage(NamedTuple):
+    """One message as plain text, with its date."""
+
     day: str
-    """The line that dates it, if its date is known."""
+    """The date line to print above the text, or "" if the date is unknown."""
     text: str
 
 
 def flattened(message: Message) -> Passage:
-    """One message. Tool calls become text, since a request with tool blocks would need their schemas."""
+    """`message` as plain text. Tool calls become text too, since tool blocks would need their schemas."""
     parts = [said(message), *(f"[{part['type']}]" for part in message.media)]
     parts += [f"[calls {call.name} {call.arguments}]" for call in message.tool_calls]
     # Indented, so that no line of a message can pass for a date or for another speaker's.

@@ -20,6 +20,7 @@ _SHORT = 80
 
 
 def without_reasoning(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """`arguments` without those in which the model only reasons, such as `thought`."""
     return {name: value for name, value in arguments.items() if name.lower() not in _REASONING}
 
 

@@ -14,19 +14,22 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
 class Call(NamedTuple):
+    """A tool call, paired with its result if it has one."""
+
     tool: str
     arguments: dict[str, Any]
     message: Message
-    """The assistant's, which made the call."""
+    """The assistant message that made the call."""
     result: Message | None
 
     @property
     def seq(self) -> int:
-        """The number of its last message."""
+        """The `seq` of the result, or of the call if there is no result."""
         return (self.result or self.message).seq or 0
 
 
 def calls_in(messages: Sequence[Message]) -> Iterator[Call]:
+    """Each tool call in `messages`, in order, with its result."""
     for position, message in enumerate(messages):
         if not (made := _made(message)):
             continue

@@ -22,7 +22,11 @@ _OPERATIONS = ("command", "action", "operation", "method", "sql", "statement", "
 
 
 def effect_of(call: Call, known: Mapping[str, str]) -> str:
-    """`read`; `change`; `add`, a change that does not undo an earlier one like it; or `run`, if unknown."""
+    """Classify `call` as `read`, `change`, `add` or, if unknown, `run`.
+
+    `add` is a change that does not replace an earlier one like it, such as sending an email. `known` gives
+    the effects that were declared, by tool name.
+    """
     guess = _by_wording(call)
     if (given := known.get(call.tool, guess)) == "change" and guess == "add":
         return guess

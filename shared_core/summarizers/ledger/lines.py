@@ -39,7 +39,10 @@ def with_calls(
     *,
     leaving: bool = True,
 ) -> list[SummaryItem]:
-    """`items` with the calls in `messages`. Those that are not `leaving` the prompt are not counted yet."""
+    """`items` updated with the tool calls in `messages`.
+
+    Pass `leaving=False` for calls that stay in the prompt: they are not added to the count of calls yet.
+    """
     calls = [call for call in calls_in(messages) if not _is_own_or_thought(call)]
     if not leaving:  # The call itself is still in the prompt, and only a long result can have been cut.
         calls = [call for call in calls if call.result and len(call.result.text) > _ANSWER]
@@ -63,14 +66,14 @@ def with_calls(
 
 
 def _enter(ledger: dict[str, SummaryItem], item: SummaryItem, *, calls: int) -> None:
-    """Put `item` in place of what it makes out of date."""
+    """Add `item` to `ledger`, replacing the entries that it makes out of date."""
     same = [item.key, f"trouble {item.label}", f"done {item.label}"]
     if item.kind == "call" and not item.failures and item.score == ranks.CHANGE:
-        ledger.pop(f"record {item.amends}", None)  # What was read of it before the change.
+        ledger.pop(f"record {item.amends}", None)  # A record that was read before the change is now stale.
     earlier = [ledger[key] for key in dict.fromkeys(same) if key in ledger]
     if any(old.last > item.last for old in earlier):
         return
-    if earlier and item.kind == "value":  # It stays under the key, and in the list, that first had it.
+    if earlier and item.kind == "value":  # A value keeps the label and list that first had it.
         ledger[item.key] = replace(earlier[0], last=item.last, score=max(item.score, earlier[0].score))
         return
     for old in earlier:
@@ -179,7 +182,7 @@ def _command_in(call: Call) -> Command | None:
 
 
 def _is_own_or_thought(call: Call) -> bool:
-    """Whether it only searches this history, or is a place for the model to reason."""
+    """Whether `call` uses one of ctxwin's history tools, or a tool in which the model only thinks."""
     return (
         call.tool in (SEARCH, READ)
         or any(word.startswith("think") for word in words_of(call.tool))

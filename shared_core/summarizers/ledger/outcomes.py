@@ -11,7 +11,7 @@ from shared_core.text.secrets import redact
 from shared_core.text.sentences import sentences
 
 _END = 3000
-"""Characters read at each end of a result."""
+"""How many characters are read at each end of a result."""
 _QUOTE = 160
 _WRAPPER = re.compile(
     r"\AObservation: |\x1b\[[0-9;]*[A-Za-z]|</?(?:output|stdout|stderr|result|\w*error|warning|output_\w+)>"
@@ -53,6 +53,8 @@ _NOTHING = re.compile(r"\W*(?:no (?:output|content)|none|null)?\W*", re.IGNORECA
 
 
 class Outcome(NamedTuple):
+    """What a tool's result says about how the call went."""
+
     trouble: str
     """Empty if the call worked. Otherwise, how it did not: `failed`, `refused` and so on."""
     text: str
@@ -64,7 +66,11 @@ class Outcome(NamedTuple):
 
 
 def outcome_of(result: Message | None, *, content: bool) -> Outcome:
-    """`content` says that a long result is a file or a page, whose words say nothing of the call."""
+    """Read whether a call worked from its `result`.
+
+    Pass `content=True` if the result is a file or a page, where words such as "error" say nothing of the
+    call.
+    """
     if result is None:
         return Outcome("did not finish", "")
     whole, flagged = _text_of(result).removeprefix("Observation: "), _is_flagged(result)
@@ -86,7 +92,10 @@ def outcome_of(result: Message | None, *, content: bool) -> Outcome:
 
 
 def told(outcome: Outcome, *, command: bool = False, place: str | None = None) -> list[str]:
-    """The outcome in words, at length and then briefly."""
+    """Wordings of `outcome` for a ledger line, longest first.
+
+    `place` is the file or URL that the call named.
+    """
     trouble, text = outcome.trouble, outcome.text
     if _NOTHING.fullmatch(text):
         return [trouble or ("ok" if outcome.code == 0 or not command else "no output")]
@@ -114,7 +123,7 @@ def told(outcome: Outcome, *, command: bool = False, place: str | None = None) -
 
 
 def _telling(lines: list[str]) -> str:
-    """Of a command's output: its last error and its verdict, if it has any."""
+    """The lines of a command's output to quote: its last error and its verdict, such as "3 passed"."""
     errors = [n for n, line in enumerate(lines) if _TROUBLE.search(line[:300])]
     verdicts = [n for n, line in enumerate(lines) if _VERDICT.search(line[:300])]
     causes = [n for n in errors if n not in verdicts]

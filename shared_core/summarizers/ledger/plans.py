@@ -17,7 +17,7 @@ _PROSE = 1500
 
 
 def plan_in(tool: str, arguments: Mapping[str, Any]) -> list[str]:
-    """The wordings of the plan that a call sets out, if it does."""
+    """The plan that a call sets out, in full and then shortened. Empty if it sets out none."""
     for name, value in arguments.items():
         if isinstance(value, list) and _LISTS.search(f"{tool} {name}"):
             steps = [_step(entry) for entry in value if isinstance(entry, dict)]
@@ -31,7 +31,7 @@ def plan_in(tool: str, arguments: Mapping[str, Any]) -> list[str]:
 
 
 def checklist_in(text: str) -> list[str]:
-    """The wordings of a Markdown checklist of two items or more."""
+    """The Markdown checklist in `text`, in full and then shortened. Empty if it has under two items."""
     steps = _CHECKBOX.findall(text) if "] " in text else []
     return _wordings(steps) if len(steps) > 1 else []
 
@@ -43,7 +43,7 @@ def _step(entry: Mapping[str, Any]) -> tuple[str, str] | None:
 
 
 def _wordings(steps: list[tuple[str, str]]) -> list[str]:
-    """Every item; and the items that are not done, with a count of the others."""
+    """Two versions of a plan: every step; and only the unfinished steps, with a count of the others."""
     lines = []
     for given, text in steps:
         state = one_line(re.sub("[_-]", " ", given.lower()), 20)

@@ -13,16 +13,17 @@ _FIELD = 60
 _WHOLE = 2000
 """Characters of the longest wording."""
 MOST_IDS = 24
-"""Under one key."""
+"""The most ids that are kept under one JSON key."""
 _MOST_VALUES = 2000
 _DEEPEST = 6
 _IDS = ("id", "date", "place")
 
 
 def wordings(data: Any, known: str) -> list[str]:
-    """All short fields if they are few; and the outer fields with the ids inside.
+    """One-line versions of a JSON result, longest first.
 
-    The second leaves out what `known`, the call's own text, already says.
+    The first has every short field, if that fits. The second has the top-level fields and the nested ids,
+    less what `known`, the call's own text, already says.
     """
     outer = data if isinstance(data, dict) else {}
     fields = [
@@ -44,7 +45,7 @@ def wordings(data: Any, known: str) -> list[str]:
 
 
 def id_of(data: Any) -> str | None:
-    """The id that a record opens with, if it does."""
+    """The value of the first field of a JSON object, if that value is an id."""
     name, value = next(iter(data.items()), ("", None)) if isinstance(data, dict) else ("", None)
     return value if isinstance(value, str) and kind_of(value, name) == "id" else None
 
@@ -75,6 +76,7 @@ def ids_in(data: Any, key: str = "") -> dict[str, list[str]]:
 
 
 def grouped_ids(data: Any, key: str = "") -> str:
+    """The result of `ids_in` on one line, such as `order_id: A12, B34; date: 2026-03-04`."""
     return "; ".join(
         f"{name}: " * bool(name) + ", ".join(texts[:MOST_IDS]) + ", …" * (len(texts) > MOST_IDS)
         for name, texts in ids_in(data, key).items()

@@ -1,4 +1,4 @@
-"""The user's requests in tool work, word for word."""
+"""Makes summary items that quote, word for word, what the user asked of an agent."""
 
 import re
 import zlib
@@ -14,10 +14,10 @@ from shared_core.text.sentences import sentences
 from shared_core.text.speech import said, speaker
 
 _LAST = 5
-"""So many of the newest rank above most of the ledger. Brief ones between them are not counted."""
+"""This many of the newest requests rank above most of the ledger. Very short requests are not counted."""
 _BRIEF = 30
 _TOKENS_FOR_AN_OLDER = 600
-"""Older ones are mostly done with. Beside the first, one stays for so many tokens of the summary."""
+"""Beside the first request, one older request is kept for each this many tokens of the summary's limit."""
 _LENGTHS = (8000, 2000, 620)
 """Characters of each wording of a long request."""
 _QUESTION = 160
@@ -28,7 +28,7 @@ _TAG = re.compile(r"</?[\w-]+>|^/\w+$")
 def with_requests(
     items: Sequence[SummaryItem], messages: Sequence[Message], task: Message | None, tokens: int
 ) -> list[SummaryItem]:
-    """`items` with the requests in `messages`. `task` is the one that the open turn is working on."""
+    """`items` updated with the user's requests in `messages`. `task` is the request now being worked on."""
     requests = {item.key: item for item in items if item.kind == "request"}
     for position, message in enumerate(messages):
         if message.role == "user" and not is_empty_talk(_TAG.sub("", message.text[:_QUESTION])):

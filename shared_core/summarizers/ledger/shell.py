@@ -16,7 +16,7 @@ _VIEWERS = _set(
     "cat head tail less more nl bat sed awk grep egrep rg ag find fd ls tree wc stat file diff du jq"
 )
 _QUIET = _set("cd echo printf sort uniq cut tr true column xxd od xargs pwd which sleep")
-"""They change nothing, and name no file that is worth noting."""
+"""Programs that change nothing, and name no file that is worth noting."""
 _WRITERS = _set("rm rmdir mv cp mkdir touch chmod chown ln tee patch kill pkill dd truncate rsync scp unzip")
 _READING_VERBS = _set("status diff log show blame grep ls-files rev-parse ls list get describe ps view")
 _CHANGING_VERBS = _set(
@@ -24,7 +24,7 @@ _CHANGING_VERBS = _set(
     "install uninstall remove update upgrade publish deploy create delete migrate start stop restart"
 )
 _SEARCHERS = _set("grep egrep rg ag sed awk jq")
-"""Their first operand is a pattern or a program."""
+"""Programs whose first operand is a pattern or a script, not a file."""
 _HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n\s*\2[ \t]*(?=\n|\Z)|\Z)", re.DOTALL)
 _MESSAGE = re.compile(r"""\$\(cat <<['"]?(\w+)['"]?\n(.*?)\n\s*\1\s*\)""", re.DOTALL)
 """A here-document that is only the way to write a quoted argument."""
@@ -39,8 +39,10 @@ _LONGEST = 20_000
 
 
 class Command(NamedTuple):
+    """A shell command, with its effect and the files that it names."""
+
     text: str
-    """On one line, without the bodies of its here-documents."""
+    """The command on one line, without the bodies of its here-documents."""
     effect: str
     """`read`, `change`, or `run` if it does not say."""
     files: list[str]
@@ -52,6 +54,7 @@ class Command(NamedTuple):
 
 
 def command_of(script: str) -> Command:
+    """Parse a shell script into a `Command`, without running it."""
     script = _MESSAGE.sub(lambda found: found[2].replace('"', "'"), script[:_LONGEST])
     script = _HEREDOC.sub(r"<<\2…\3", script).replace("\\\n", " ")
     lines = [line for line in map(str.strip, script.splitlines()) if line and not line.startswith("#")]
@@ -64,7 +67,7 @@ def command_of(script: str) -> Command:
 
 
 def _shortened(quoted: re.Match[str]) -> str:
-    """So that a long message or program does not hide the commands after it."""
+    """A quoted argument cut short, so that a long one does not hide the commands after it."""
     text = one_line(quoted[0], _QUOTE)
     return text + quoted[0][0] * text.endswith("…")
 

@@ -1,6 +1,7 @@
-"""Ties a statement to the later ones that may withdraw or change it.
+"""Links a statement to the later ones that may withdraw or change it, so that they are shown together.
 
-A tie that is wrong costs a line, and one that is missed leaves a falsehood, so doubt makes a tie.
+Such a link is called a tie. A wrong tie costs a line, but a missed one leaves a false statement in the
+summary, so doubtful cases are tied.
 """
 
 import re
@@ -20,13 +21,13 @@ _WORD = re.compile(r"(?=([\u3040-\ud7af]{2}))|([^\W\u3040-\ud7af]{2,})")
 _ASCII_WORD = re.compile(r"\w\w+", re.ASCII)
 _STEM = 6
 _ENOUGH = 0.3
-"""The strength of a tie."""
+"""The least strength at which two statements are tied."""
 _HINT = 0.1
-"""How likely a sentence must be a change, to be compared with statements that do not last."""
+"""The least `change` cue at which a sentence is compared with statements that are not `lasting`."""
 _SAME_SUBJECT = 0.2
-"""The share of its content words that a sentence has from one that it is about."""
+"""The share of its content words that a sentence must have in common with another on the same subject."""
 _MOST_LATER, _MOST_EARLIER = 2, 4
-"""The ties of one statement."""
+"""The most later statements, and the most earlier ones, that one statement is tied to."""
 _SURE_FACT = ranks.FACT - 0.25
 """The least score of what is surely a fact about the user."""
 _NEAR = 40
@@ -42,14 +43,14 @@ class _Tie(NamedTuple):
 def amended(
     items: list[SummaryItem], new: Sequence[tuple[SummaryItem, Cues]], *, tool_work: bool
 ) -> list[SummaryItem]:
-    """`items`, and those of `new` that change one of them, with `amends` set.
+    """`items`, plus the `new` items that change one of them, with `amends` set to the keys that they change.
 
-    In `tool_work` most messages correct the work, so only a rule, a value or a fact about the user
-    is amended, and only in its own words.
+    In `tool_work` most messages correct the work, so only a rule, a value or a fact about the user is
+    amended, and only by a sentence that shares its words.
     """
     held = {item.key: item for item in items if item.kind == "sentence"}
     later = [(item, cues) for item, cues in new if bears_on_others(cues)]
-    # A plain new fact outranks an old one by its age, so only a lasting one has to be compared with it.
+    # A newer fact already outranks an older one, so only `lasting` items need comparing with plain facts.
     changed = max([item.last for item, cues in later if cues.change >= _HINT], default=0)
     least = _SURE_FACT if tool_work else ranks.DECISION
     targets = [i for i in held.values() if i.lasting or (i.score >= least and i.last < changed)]
@@ -62,7 +63,7 @@ def amended(
     ties: dict[str, list[_Tie]] = {}
     for item, cues in later:
         own, unsure = stems[item.key], tool_work or cues.change < _ENOUGH
-        # One that is not worded as a change must be largely about the same thing.
+        # A sentence that is not worded as a change must be largely about the same thing.
         least_shared = max(1, _SAME_SUBJECT * len(own)) if cues.change < _ENOUGH else 1
         strengths = [
             (_strength(old, item, cues, stems[old.key] & own, spread), old.last, old.key)
@@ -81,7 +82,7 @@ def amended(
 
 
 def _tie(held: dict[str, SummaryItem], old: SummaryItem, new: list[_Tie], spread: Counter[int]) -> None:
-    """Leave `old` in `held` with the strongest of the ties that it has and the `new` ones."""
+    """Update `held` so that `old` keeps only the strongest of its existing and `new` ties."""
     ties = [tie for tie in new if tie.strength >= 2 * _ENOUGH or not old.amends]
     if not ties:
         return

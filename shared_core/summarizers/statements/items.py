@@ -18,14 +18,14 @@ from shared_core.text.speech import speaker
 
 _USERS = ("user", "system", "developer")
 _LONGEST = 700
-"""Characters. Only a huge sentence is cut."""
+"""The most characters in a quotation. Only a huge sentence is cut."""
 _PLAIN = 150
-"""Characters of a sentence that is not long."""
+"""A quotation with more characters than this loses some score."""
 _LIKELY_RULE, _SURE = 0.55, 0.8
 _BARE = 3
-"""Words of an answer that means nothing without its question."""
+"""An answer of at most this many words is quoted with the question that it answers."""
 _GENEROUS = 0.3
-"""A ratio that asks for more than the sentences which stand out."""
+"""From this `ratio` on, statements that would otherwise score 0 may be quoted too."""
 _DIGITS = re.compile(r"\d+")
 _BLANK = SummaryItem("", "sentence", 0, 0)
 
@@ -51,7 +51,7 @@ def with_statements(
 
 
 def item_of(found: Quotation, message: Message) -> SummaryItem:
-    """Within its rank, a long quotation yields to a short one."""
+    """The summary item for a quotation from `message`. A long quotation scores a little lower."""
     if len(found.text) <= _PLAIN:
         return _item(found.text, message, found.rank)
     floor = max([r for r in (ranks.OTHER / 100, ranks.DECISION, ranks.RULE) if r <= found.rank], default=0)
@@ -86,7 +86,7 @@ def _found(
     for message in messages:
         if message.role == "assistant":
             reply = message
-            # The reply to another's words may be their translation, or their next lines.
+            # A reply to pasted text may only translate or continue it, so it is not quoted.
             for found in reply_quotations(message) if own else ():
                 if not tool_work or found.cues.finding >= _SURE:
                     yield item_of(found, message), found.cues if found.rank >= ranks.DECISION else None
@@ -112,7 +112,7 @@ def _found(
 
 
 def _means_something(found: Quotation) -> bool:
-    """The less sure its sort, the more a quotation has to say."""
+    """Whether a quotation says enough to stand alone. Likely rules and facts need fewer words."""
     cues = found.cues
     if not found.own or (cues.rule + cues.vital >= _SURE and found.rank >= ranks.RULE):
         return True
@@ -140,7 +140,7 @@ def _is_sure(found: Quotation) -> bool:
 
 
 def _may_amend(found: Quotation) -> bool:
-    """A withdrawal is brief, or is worded as one."""
+    """Whether a quotation might withdraw an earlier one: it is short, or is worded as a change."""
     return found.cues.change >= _LIKELY_RULE or len(found.text) <= _PLAIN // 3
 
 
@@ -157,7 +157,10 @@ def _ordinary(found: list[SummaryItem], held: Sequence[SummaryItem], wanted: flo
 
 
 def _merged(items: list[SummaryItem]) -> list[SummaryItem]:
-    """Of what one speaker said more than once, the latest. It answers whatever changed the earlier one."""
+    """`items` with only the latest of a speaker's repeated sentences.
+
+    A repeat amends whatever had changed the earlier copy.
+    """
     latest: dict[tuple[str, str], SummaryItem] = {}
     for item in items:
         if item.kind != "sentence":

@@ -1,4 +1,7 @@
-"""What can be quoted of a user's message: each sentence, with those that it would mislead without."""
+"""Splits a user's message into quotations: each sentence, with the context that keeps it from misleading.
+
+A frame is a sentence that introduces text which is not the user's own, such as "Translate this:".
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,27 +15,32 @@ from shared_core.summarizers.statements.sentences import LIKELY, Sentence, leans
 from shared_core.text.cues import Cues, cues_of
 
 _SHORT = 400
-"""Characters of a message whose sentences are cheap to keep together, and of one quotation."""
+"""The most characters in a short message, whose sentences are kept together, and in a joined quotation."""
 _DOUBT_IF_SHORT, _DOUBT = 0.04, 0.2
 """How likely a sentence must be to introduce another's words, to be quoted with what follows it."""
 _FEW_WORDS = 30
-"""Characters."""
+"""A correction of at most this many characters, such as "Scratch that.", stays with the next sentence."""
 _COLON = re.compile(r":(?=\s|$)|：|\s[\"“«](?=\w)|[「“]")
 _MARK = re.compile('[:：「“"«]')
 """What every match of `_COLON` holds. It is much faster to look for."""
 
 
 class Quotation(NamedTuple):
+    """One or more sentences of a message that are quoted together, with their score."""
+
     text: str
     cues: Cues
-    """Those of its best sentence."""
+    """The cues of its best sentence."""
     rank: float
     own: bool = True
     """False for words that were pasted, translated or invented."""
 
 
 def quotations(message: Message) -> list[Quotation]:
-    """In order. One of rank 0 is worth quoting only if it changes an earlier statement."""
+    """The quotations of `message`, in order.
+
+    One of rank 0 matters only if it changes an earlier statement.
+    """
     text = prose(message)
     parts = [of_user(part, len(text)) for part in split(text)]
     frames = list(map(_frame, parts))
@@ -47,7 +55,7 @@ def quotations(message: Message) -> list[Quotation]:
     if not starts:
         return _apart(parts)
     sure = next((n for n in starts if frames[n] >= LIKELY), len(parts))
-    # In a short message, what follows the first of them stays together.
+    # In a short message, everything after the first frame stays together.
     starts = sorted({*starts[: 1 if len(text) <= _SHORT else None], sure} - {len(parts)})
     found = _apart(parts[: starts[0]])
     for start, stop in zip(starts, [*starts[1:], len(parts)], strict=False):
@@ -65,7 +73,7 @@ def _frame(sentence: Sentence) -> float:
 
 
 def _apart(parts: Sequence[Sentence]) -> list[Quotation]:
-    """A sentence stays with one that it points back at, and a bare "Scratch that." with the next."""
+    """Quotations for text with no frame: a sentence each, joined only where one depends on its neighbour."""
     runs: list[list[Sentence]] = []
     for part in parts:
         if (
@@ -89,7 +97,7 @@ def _go_together(first: Sentence, second: Sentence) -> bool:
 
 
 def _framed(parts: Sequence[Sentence], frame: list[int], span: range, *, own: bool) -> Iterator[Quotation]:
-    """The best sentences of `span`, each time with those at the places `frame`."""
+    """Quotations of the best sentences in `span`, each joined to the sentences at the indexes `frame`."""
     best = [n for n in span if parts[n].rank >= ranks.DECISION] or [max(span, key=lambda n: parts[n].rank)]
     groups: list[list[int]] = [[]]
     for n in best:
@@ -108,7 +116,7 @@ def _framed(parts: Sequence[Sentence], frame: list[int], span: range, *, own: bo
 
 
 def _as_anothers(rank: float) -> float:
-    """Another's rule or fact is none of the user's. An exact value in it may still be needed."""
+    """The rank of pasted text: its rules and facts are not the user's, but an exact value may be needed."""
     return min(rank, ranks.VALUES) - 1 if ranks.FACT < rank < ranks.RULE else min(rank, ranks.OTHER + 1)
 
 

@@ -10,13 +10,14 @@ from shared_core.text.cues import cues_of
 
 _LIST_LINE = re.compile(r"\n[ \t]*(?:[-*•#|>]|\d+[.)]).*")
 _MOST = 4
-"""Sentences at each end of a reply, which is where it says what was done or decided."""
+"""How many sentences are read at each end of a reply, which is where it says what was done or decided."""
 _SURE = 0.6
 _VERDICT = 60
-"""Characters of a reply that is nothing but its advice."""
+"""In a reply of at most this many characters, a sentence worded as a rule counts as a decision."""
 
 
 def reply_quotations(message: Message) -> list[Quotation]:
+    """The sentences of an assistant's message that may be quoted, with their ranks."""
     text = prose(message)
     parts = split(_LIST_LINE.sub("\n", f"\n{text}").strip() if "\n" in text else text)
     found = []
@@ -37,6 +38,6 @@ def reply_quotations(message: Message) -> list[Quotation]:
 
 
 def question_in(message: Message) -> str:
-    """What the message ends by asking, if it does."""
+    """The question in the last two sentences of `message`, or ""."""
     last = split(prose(message))[-2:]
     return next((text for text in reversed(last) if text[-1] in "?？"), "")

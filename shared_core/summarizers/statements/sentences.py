@@ -16,16 +16,16 @@ from shared_core.text.values import may_have_values, values_in
 LIKELY = 0.5
 _SURE = 0.8
 _BRIEF = 250
-"""Characters of a message."""
+"""Rules in a message of up to this many characters are fully trusted to be the user's own."""
 _TYPED = 600
-"""Characters of a message beyond which its ordinary sentences are scraps of a document."""
+"""A message with more characters is taken for a pasted document, and its ordinary sentences score 0."""
 _RULE_FROM = 0.35
-"""Below `LIKELY`, since a rule that is missed costs more than a sentence too many."""
+"""The probability from which a sentence counts as a rule. It is low, since missing a rule is costly."""
 _VALUE_RANKS = {"id": ranks.IDENTIFIER - 0.1, "place": ranks.VALUES - 0.5, "setting": ranks.VALUES - 0.5}
 _OTHER_VALUE = ranks.VALUES - 1.5
 _NOT_SPEECH = Cues(0, 0, 0, 0, 0, 0, 0, 0, other=1)
 _EDGE = 6000
-"""Characters at each end of a message. What lies between them was pasted."""
+"""How many characters are read at each end of a message. What lies between them was likely pasted."""
 _SHORT_JSON = 300
 _LEANS = re.compile(
     r"(?:it|its|that|this|these|those|they|their|them|he|she|his|her|both|such|which|otherwise|then|however"
@@ -35,10 +35,12 @@ _LEANS = re.compile(
 
 
 class Sentence(NamedTuple):
+    """A sentence of a user's message, with its cues and its score."""
+
     text: str
     cues: Cues
     rank: float
-    """0 if it says nothing."""
+    """Its score, on the scale of `ranks`; 0 if it is not worth quoting."""
 
 
 def prose(message: Message) -> str:
@@ -54,7 +56,7 @@ def prose(message: Message) -> str:
 
 
 def split(text: str) -> list[str]:
-    """If the writer uses capitals, a small letter shows that a sentence goes on."""
+    """Split `text` into sentences. If the writer uses capitals, a lower-case start continues a sentence."""
     parts = sentences(text)
     if len(parts) > 1 and text[0].isupper() and any(p[0].islower() or p[0].isdigit() for p in parts):
         return whole_sentences(text)
@@ -62,12 +64,12 @@ def split(text: str) -> list[str]:
 
 
 def leans(text: str) -> bool:
-    """Whether a sentence opens by pointing at the one before."""
+    """Whether a sentence opens with a word that refers to the one before, such as "it" or "however"."""
     return _LEANS.match(text) is not None
 
 
 def of_user(text: str, among: int) -> Sentence:
-    """A sentence of a user's message that has `among` characters."""
+    """Score the sentence `text`, from a user's message that is `among` characters long."""
     if is_code_or_quiz(text):
         return Sentence(text, _NOT_SPEECH, value_rank(text))
     cues = cues_of(text)
@@ -94,12 +96,12 @@ def of_user(text: str, among: int) -> Sentence:
 
 
 def is_statement(text: str, cues: Cues) -> bool:
-    """Whether it is no code, question, request or courtesy."""
+    """Whether a sentence is a statement: not code, a question, a request or a courtesy."""
     return cues is not _NOT_SPEECH and cues.courtesy + cues.request < LIKELY and text[-1] not in "?？"
 
 
 def _doubted(cues: Cues, trust: float) -> Cues:
-    """`cues` with only the share `trust` of those that would make it a statement of the user's."""
+    """`cues` with the probabilities of a rule, a personal fact or a change multiplied by `trust`."""
     rule, vital, personal, change = (
         trust * share for share in (cues.rule, cues.vital, cues.personal, cues.change)
     )

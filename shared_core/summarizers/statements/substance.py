@@ -17,24 +17,27 @@ _OF_OTHERS = frozenset(
     word for word, name in CLASS_OF.items() if name in ("THE", "THEY", "BE", "WAS", "HAVE")
 )
 _FOR_A_POINTER = 3
-"""Content words that it takes to tell what "it" or "that" is about."""
+"""The extra content words that a sentence with "it" or "that" needs to make sense alone."""
 
 
 def is_code_or_quiz(text: str) -> bool:
-    """Whether it is a line of a program, an option to choose, or has a blank to fill."""
+    """Whether `text` is a line of code, a multiple-choice option, or has a blank to fill."""
     if text[-1] in "{}" or (text[-1] == ";" and text[0].islower()) or _OPENS_CODE_OR_OPTION.match(text):
         return True
     return ("=" in text or "_" in text) and any(mark in text for mark in _INSIDE_CODE_OR_QUIZ)
 
 
 def is_third_person(text: str) -> bool:
-    """Whether it is English that mentions neither its writer nor its reader."""
+    """Whether `text` is English that mentions neither its writer nor its reader."""
     words = _words(text)
     return words.isdisjoint(_SPEAKERS) and not words.isdisjoint(_OF_OTHERS)
 
 
 def stands_alone(text: str, least: int) -> bool:
-    """Whether it has `least` content words, more if it points at something, and announces nothing."""
+    """Whether `text` makes sense alone.
+
+    It needs `least` content words, more if it has a word such as "it", and must not end in a colon.
+    """
     if text[-1] in ":：":
         return False
     content = len(_words(text) - FUNCTION_WORDS)
@@ -42,5 +45,5 @@ def stands_alone(text: str, least: int) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    """In a script without spaces, two characters count as a word."""
+    """The lower-case words of `text`. In a script without spaces, two characters count as a word."""
     return set((_ASCII_WORD if text.isascii() else _WORD).findall(text.lower()))
