@@ -1,4 +1,9 @@
-"""Token counters, and what is known about models."""
+"""Counts the tokens of texts and requests, and knows each model's limits.
+
+`choice` picks a counter for a model, from the facts in `models`, `catalog` and `families`. Most counters are
+a `chat.ChatCounter`, which counts text with `encodings` or `estimate`, tools with `tools`, and media with
+`parts`. `calibration` corrects estimates from the usage that a provider reports.
+"""
 
 from shared_core.counters.base import TokenCounter
 from shared_core.counters.breakdown import count_texts, token_breakdown

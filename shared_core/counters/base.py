@@ -11,15 +11,18 @@ Tool = Mapping[str, Any]
 
 @runtime_checkable
 class TokenCounter(Protocol):
-    """Counts a request as the sum of `request(...)` and `message(...)` for each of its messages."""
+    """The protocol for `counter=`.
+
+    A request's tokens are `request(...)` plus `message(...)` for each of its messages.
+    """
 
     @property
     def name(self) -> str:
-        """Stored beside each count. Two counters with one name must count alike."""
+        """An id that is stored with each count. Two counters with the same name must give the same counts."""
 
     @property
     def margin(self) -> float:
-        """The share by which the true count may exceed this one; 0 if it is exact."""
+        """The share by which the true count may exceed this counter's, such as 0.25; 0 if it is exact."""
 
     def text(self, text: str) -> int:
         """The tokens of bare text."""
@@ -28,4 +31,7 @@ class TokenCounter(Protocol):
         """All that `message` adds to a request: framing, text, media, reasoning and tool calls."""
 
     def request(self, tools: Sequence[Tool] = (), *, system: bool = False) -> int:
-        """What a request costs beside its messages, with or without a leading system message."""
+        """The tokens that a request adds to its messages: its framing and the schemas of `tools`.
+
+        `system` says whether the request starts with a system message.
+        """

@@ -17,7 +17,7 @@ _TOOL_PARTS = frozenset({"tool_use", "tool_call", "function_call", "tool_result"
 
 @dataclass(frozen=True)
 class Breakdown:
-    """The tokens of a request, or of one of its messages."""
+    """The tokens of a request, or of one of its messages, by kind. `token_breakdown` returns it."""
 
     content: int
     """Text, tool results and reasoning."""
@@ -27,17 +27,21 @@ class Breakdown:
     """Tool schemas, tool calls and the response schema."""
     media: int
     messages: tuple["Breakdown", ...] = ()
-    """For a request: the share of each message."""
+    """For a request, the breakdown of each of its messages."""
 
     @property
     def total(self) -> int:
+        """The sum of `content`, `overhead`, `tools` and `media`."""
         return self.content + self.overhead + self.tools + self.media
 
 
 def count_texts(
     texts: Iterable[str], model: str | None = None, *, counter: TokenCounter | TextFunction | None = None
 ) -> list[int]:
-    """The tokens of each text, with no framing."""
+    """Count the tokens of each of `texts` as `model` would, with no message framing.
+
+    `counter` replaces the model's tokenizer. With neither, the counts are estimates.
+    """
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise InvalidOptionError(
             f"texts must be a list of strings, not {type(texts).__name__}. For one text, pass [text]."
@@ -59,7 +63,10 @@ def token_breakdown(
     response_format: Any = None,
     api: Api = "chat",
 ) -> Breakdown:
-    """`count_tokens`, by kind and by message."""
+    """Count a request as `count_tokens` does, split into content, overhead, tools and media.
+
+    The result's `messages` has the same split for each message.
+    """
     listed, chosen = as_messages(messages), counter_for(model, counter, api=api)
     system = bool(listed) and listed[0].role in SYSTEM_ROLES
     request = chosen.request(with_response_format(tools, response_format), system=system)
@@ -75,7 +82,7 @@ def token_breakdown(
 
 
 def _split(message: Message, counter: TokenCounter) -> Breakdown:
-    """A kind costs what the message saves without it, which holds for any counter."""
+    """Split a message's tokens by removing one kind of content at a time, which works with any counter."""
     total = counter.message(message)
     message = _without(message, {part["type"] for part in message.media} - _TOOL_PARTS)
     no_media = min(total, counter.message(message))

@@ -17,7 +17,7 @@ from shared_core.messages import Message
 
 
 class Correction(NamedTuple):
-    """From a count to the expected bill, and the share by which the bill may exceed that."""
+    """Converts a count to the expected bill. `margin` is the share by which the real bill may be higher."""
 
     margin: float
     scale: float = 1.0
@@ -25,6 +25,7 @@ class Correction(NamedTuple):
     reports: int = 0
 
     def expected(self, count: int) -> int:
+        """The tokens that a prompt of `count` is expected to be billed."""
         return round(count * self.scale + self.offset)
 
     def usable(self, budget: int) -> int:
@@ -34,9 +35,9 @@ class Correction(NamedTuple):
 
 class _Kind(NamedTuple):
     first_bytes: bytes
-    """Of its characters in UTF-8."""
+    """The bytes with which characters of this kind start in UTF-8."""
     tokens: float
-    """Roughly, for each character. It only shares a count out between the kinds."""
+    """The rough tokens for each character, used only to divide a count between the kinds."""
     doubt: float
     """The standard deviation of its factor between tokenizers."""
 
@@ -72,7 +73,7 @@ class _Belief(NamedTuple):
 
 
 class Calibration:
-    """What is known of one model's bills. It holds numbers alone."""
+    """Learns how one model's billed tokens differ from the counter's. It stores no text."""
 
     def __init__(self, margin: float, *, wary: bool) -> None:
         """If `wary`, nothing is known of the tokenizer, and the margin may exceed the counter's own."""
@@ -82,10 +83,11 @@ class Calibration:
 
     @property
     def informative(self) -> bool:
+        """Whether `correction` can say more than the counter's own margin does."""
         return self._wary or self._belief.reports > 0
 
     def correction(self, messages: Sequence[Message], count: int, tools: int) -> Correction:
-        """For a request that counts `count`, of which `tools` are its schemas."""
+        """The correction for a request of `count` tokens, of which `tools` are its tool schemas."""
         belief, parts = self._belief, _parts(messages, count, tools)
         offset = _dot(parts[_FIXED:], belief.errors[_FIXED:])
         scale = min(6.0, max(0.2, 1 + _dot(parts[:_FIXED], belief.errors) / max(count, 1)))
@@ -99,7 +101,10 @@ class Calibration:
         return Correction(margin + max(belief.surprises), scale, offset, belief.reports)
 
     def learn(self, messages: Sequence[Message], count: int, tools: int, billed: int, *, whole: bool) -> None:
-        """Take in a bill. Unless `whole`, it also covers text of a steady size that is not in `messages`."""
+        """Learn from a request that was counted as `count` tokens and billed as `billed`.
+
+        Unless `whole`, the bill also covers text of a steady size that is not in `messages`.
+        """
         # A server that truncates, or leaves out cached tokens, reports far too few. Media follow other rules.
         if not 0.25 * count <= billed <= 6 * count + 4000 or any(message.media for message in messages):
             return
@@ -126,7 +131,7 @@ class Calibration:
 
 
 def calibration_for(counter: TokenCounter, model: str | None) -> Calibration | None:
-    """None for an exact counter. Windows that name the same model share one."""
+    """The calibration for `model`, shared by all its windows. None if `counter` is exact."""
     if not counter.margin:
         return None
     if model is None:

@@ -13,28 +13,34 @@ from shared_core.counters.images import Crops, Flat, ImageRule, Patches, Tiles
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """What ctxwin knows about a model."""
+    """What ctxwin knows about a model: its input limit, maker and message rules. `model_info` returns it."""
 
     family: f.Family = field(repr=False)
     window: int | None
-    """The most that a prompt may take: the input limit, where that is below the whole window."""
+    """The most tokens that a prompt may take, or None if unknown.
+
+    It may be below the whole context window.
+    """
     images: ImageRule = field(repr=False)
     provider: str = "openai"
     """The model's maker, whoever hosts it; or `unknown`."""
     alternates: bool = False
-    """User and assistant messages must take turns."""
+    """Whether user and assistant messages must take turns."""
     binds_reasoning: bool = False
-    """A thinking block is valid only while everything before it is sent unchanged."""
+    """Whether a thinking block is valid only while everything before it is sent unchanged."""
     counter: TokenCounter | TextFunction | None = field(default=None, repr=False)
     """The counter that the model was registered with."""
     host_may_alternate: bool = field(default=True, repr=False)
-    """False once `alternates` has been registered, which a host's rule then leaves alone."""
+    """Whether a host such as Bedrock may turn `alternates` on. False if the user registered `alternates`."""
     reply_apart: bool = field(default=False, repr=False)
-    """The reply has a limit of its own, and takes nothing from `window`."""
+    """Whether the reply has a limit of its own, and so takes nothing from `window`."""
 
     @property
     def accuracy(self) -> f.Accuracy | None:
-        """`exact`, `fitted` or `guessed`; None if the model was registered with a counter."""
+        """How text is counted: `exact`, `fitted` to recorded bills, or `guessed`.
+
+        None if the model was registered with a counter.
+        """
         return self.family.accuracy if self.counter is None else None
 
 
@@ -98,7 +104,10 @@ _OPENAI = {
 
 
 def _claude(version: float, tiers: str, with_tools: int, window: int = 200_000) -> dict[str, Model]:
-    """`with_tools` is the hidden prompt that Anthropic adds to a request with any tool."""
+    """The entries for one Claude version.
+
+    `with_tools` is the hidden prompt's size in a request with tools.
+    """
     family = replace(f.CLAUDE_4_7 if version >= 4.7 else f.CLAUDE, with_tools=with_tools)
     images = Patches(1.0, 4784, side=2576, patch=28) if version >= 4.7 else _CLAUDE_IMAGES
     model = Model(family, window, images, "anthropic", binds_reasoning=version >= 5.1)

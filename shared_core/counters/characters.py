@@ -1,4 +1,4 @@
-"""A counter whose every number is the user's own."""
+"""A counter that estimates tokens from the number of characters, at rates that the user sets."""
 
 import math
 from collections.abc import Mapping
@@ -57,6 +57,7 @@ class CharCounter(ChatCounter):
         )
 
     def message(self, message: Message) -> int:
+        """The tokens that `message` adds to a request, with `per_message` and `per_role`."""
         return super().message(message) + self._per_role[message.role]
 
 

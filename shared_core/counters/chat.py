@@ -13,13 +13,16 @@ from shared_core.errors import InvalidOptionError
 from shared_core.messages import ORIGIN, REASONING_PARTS, SYSTEM_ROLES, TEXT_PARTS, Message
 
 REVISION = 3
-"""Part of every name. Raise it when a formula changes, so that stored counts are made afresh."""
+"""Part of every counter's name. Raise it when a formula changes, so that stored counts are made afresh."""
 _CALL_PARTS = frozenset({"tool_use", "tool_call", "function_call"})
 _CACHED_TOOL_LISTS = 32
 
 
 class ChatCounter:
-    """A TokenCounter. `label` names `text`: two functions with one label must count alike."""
+    """A `TokenCounter` made of a function that counts text and a model's request layout.
+
+    `label` identifies that function in stored counts, so two functions with one label must count alike.
+    """
 
     def __init__(self, label: str, text: Callable[[str], int], model: Model, margin: float = 0.0) -> None:
         rules = hashlib.blake2b(f"{REVISION} {model.images!r}".encode(), digest_size=3).hexdigest()
@@ -70,7 +73,7 @@ class ChatCounter:
         return tokens
 
     def _count_tools(self, tools: str) -> tuple[int | None, int | None]:
-        """The text of the functions and that of the response schema, each None if there is none."""
+        """The tokens of the function schemas and of the response schema, each None if there is none."""
         try:
             listed = definitions(tools)
             functions, schemas = [t for t in listed if not is_schema(t)], [t for t in listed if is_schema(t)]

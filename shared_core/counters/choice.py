@@ -51,7 +51,12 @@ def count_tokens(
     response_format: Any = None,
     api: Api = "chat",
 ) -> int:
-    """The best estimate of the prompt tokens that this request is billed, with no safety margin."""
+    """Estimate the prompt tokens that a request with `messages` and `tools` is billed, with no safety margin.
+
+    `model` picks the tokenizer and the request's layout, and `counter` replaces the tokenizer.
+    `response_format` is a Pydantic class or an OpenAI-format dict. `api` is `"chat"` or, for OpenAI's
+    Responses API, `"responses"`.
+    """
     listed = as_messages(messages)
     chosen = counter_for(model, counter, api=api)
     system = bool(listed) and listed[0].role in SYSTEM_ROLES
@@ -68,9 +73,12 @@ def register_model(
     alternates: bool | None = None,
     binds_reasoning: bool | None = None,
 ) -> None:
-    """Make `name`, and longer names that start with it, known in this process.
+    """Make the model `name`, and longer names that start with it, known in this process.
 
-    What is not given is copied from the model `like`, or else from what `name` matched before.
+    `window` is the most tokens that a prompt may take, and `counter` counts them. Set `alternates` if user
+    and assistant must take turns, and `binds_reasoning` if a thinking block is valid only while everything
+    before it is unchanged. What is not given is copied from the model `like`, or else from what `name`
+    matched before.
     """
     base = model_named(name) if like is None else model_info(like)
     if base is None:

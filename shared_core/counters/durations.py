@@ -16,12 +16,17 @@ _MP3_KILOBITS = (
 
 
 class Duration(NamedTuple):
+    """How long a recording or a video lasts, and whether it has sound."""
+
     seconds: float
     has_sound: bool = True
 
 
 def duration(media: Inline) -> Duration | None:
-    """Of MP4, MOV, M4A, WebM, Matroska, AVI, WAV, FLAC, Ogg or MP3 data, if its header gives a likely one."""
+    """The length of MP4, MOV, M4A, WebM, Matroska, AVI, WAV, FLAC, Ogg or MP3 data.
+
+    None if its header gives no plausible length.
+    """
     try:
         found = _read(media, media.read(0, _HEAD))
     except (struct.error, ArithmeticError, LookupError, ValueError):

@@ -83,7 +83,7 @@ _BY_SHAPE = (
 
 _ENDINGS = _table({b"aiou": ord("a"), b" ,.": ord(" ")})
 _OPEN_ENDING = 18
-"""Few English words end in these vowels."""
+"""The weight added for a word that ends in a, i, o or u, as few English words do."""
 
 _IN_ANY_TEXT = ((b"th", -25), (b"you", -25))
 _BEYOND_ASCII = (
@@ -100,6 +100,7 @@ _BEYOND_ASCII = (
 
 
 def estimate_tokens(text: str) -> int:
+    """Estimate the tokens of `text` from its bytes, with no vocabulary."""
     data = text.encode(errors="surrogatepass")
     total = sum(data.translate(_WEIGHTS)) + _OPEN_ENDING * data.translate(_ENDINGS).count(b"a ")
     total += _weigh(data.translate(_SHAPES), _BY_SHAPE) + _weigh(data, _IN_ANY_TEXT)

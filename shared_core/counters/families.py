@@ -14,7 +14,10 @@ Accuracy = Literal["exact", "fitted", "guessed"]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Family:
-    """Each whole number is tokens, on top of the text's own."""
+    """The request layout that a group of models shares.
+
+    Each integer field is tokens added to the text's own.
+    """
 
     name: str
     accuracy: Accuracy = "exact"
@@ -24,7 +27,7 @@ class Family:
     ratio: float = 1.0
     """The models' tokens for each token of the encoding."""
     english_ratio: bool = False
-    """The ratio is known to fall short in other scripts."""
+    """Whether `ratio` holds only for English, and falls short in other scripts."""
     margin: float = 0.0
     render_tools: Callable[[list[Tool]], str] = as_typescript
     per_request: int = 3
@@ -32,19 +35,19 @@ class Family:
     per_system: int = 4
     per_call: int = 5
     names_a_call: int = 2
-    """A result may be billed for the function's name too, but only the call is sure to know it."""
+    """How often a call's function name is counted. Its result may be billed for the name too."""
     parallel_calls: int = 18
-    """Once for a message that makes several calls."""
+    """Added once for a message that makes several calls."""
     with_tools: int = 9
     tools_in_system: int = -4
-    """Tools are written into the leading system message, if there is one, and share its framing."""
+    """Added when tools share the framing of a leading system message, so it is 0 or negative."""
     render_schema: Callable[[list[Tool]], str] = as_outline
     with_schema: tuple[int, int, int] = (14, 10, 8)
-    """A response schema alone, beside a system message, and beside tools."""
+    """Added for a response schema: alone, beside a system message, and beside tools."""
     bills_signatures: bool = True
-    """A signature that is sent back is billed as the reasoning that it stands for."""
+    """Whether a signature that is sent back is billed as the reasoning that it stands for."""
     per_page: int | None = None
-    """A page of a PDF, where that has one price. Elsewhere it is billed as its text and its image."""
+    """The fixed price of a PDF page. If None, a page is billed as its text and its image."""
     per_video_second: int = 263
 
 
@@ -78,7 +81,7 @@ RESPONSES = {
     OMNI: _responses(OMNI, per_call=3, with_tools=3, titles=True),
     REASONING: _responses(REASONING, per_call=11, with_tools=9),
 }
-"""The layout of the Responses API, by that of Chat Completions."""
+"""Maps a family's Chat Completions layout to its Responses API layout."""
 
 CLAUDE = Family(
     name="claude",

@@ -1,4 +1,4 @@
-"""Makes a function into a count of text."""
+"""Adapts a user's tokenizer function for use as a counter."""
 
 import hashlib
 import math
@@ -9,7 +9,7 @@ from shared_core.counters.estimate import estimate_tokens
 from shared_core.errors import InvalidOptionError
 
 TextFunction = Callable[[str], int | float | Sized]
-"""From text to its count, or to its tokens."""
+"""A function from text to its token count, or to its list of tokens."""
 
 _PROBES = (
     "The ferry to Inishbofin leaves at 07:45, weather permitting; unticketed passengers can't board. " * 3,
@@ -54,7 +54,7 @@ def scaled(count: Callable[[str], int], ratio: float, *, english: bool) -> Calla
 
 
 def label(function: TextFunction) -> str:
-    """A name that is the same in every process, and differs between functions that count differently."""
+    """A name for `function` that is the same in every process, and differs if it counts differently."""
     # Lambdas share one name, and so do all tokenizers' encode methods: what they count tells them apart.
     counts = list(map(checked(function), _PROBES))
     name = getattr(function, "__name__", type(function).__name__)

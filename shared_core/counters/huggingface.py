@@ -18,14 +18,16 @@ _GENERATION = re.compile(r"(\{%-?\s*)(end)?generation(\s*-?%\})")
 
 
 class ChatTokenizer(NamedTuple):
+    """A model's tokenizer and chat template, as plain functions."""
+
     count: Callable[[str], int]
     render: Callable[[list[dict[str, Any]], list[Any] | None, bool], str]
-    """From messages, tools, and whether to add the generation prompt."""
+    """Renders a prompt, given messages, tools, and whether to add the generation prompt."""
     template: str
 
 
 def load(source: Any, template: str | None) -> ChatTokenizer:
-    """From a hub name, a folder, or a tokenizer of the transformers library."""
+    """Load a tokenizer from a hub name, a folder, or a tokenizer of the transformers library."""
     if hasattr(source, "apply_chat_template") and hasattr(source, "encode"):
         return ChatTokenizer(
             lambda text: len(source.encode(_encodable(text), add_special_tokens=False)),
@@ -44,7 +46,7 @@ def load(source: Any, template: str | None) -> ChatTokenizer:
         return _read(folder, template)
     except InvalidOptionError:
         raise
-    except Exception as error:  # tokenizers raises the bare class.
+    except Exception as error:  # The tokenizers library raises plain `Exception`.
         raise InvalidOptionError(f"The tokenizer in {folder} could not be loaded: {error}") from error
 
 
@@ -71,7 +73,7 @@ def _folder(source: str | os.PathLike[str]) -> Path:
 
 
 def _downloaded(name: str) -> Path:
-    """A copy in the hub's cache is used without asking the network, if it has its template."""
+    """The folder of a hub model. A cached copy that has its template is used without asking the network."""
     hub = import_module("huggingface_hub")
     cached = hub.try_to_load_from_cache(name, _TOKENIZER)
     if isinstance(cached, str) and _templates(Path(cached).parent):
@@ -134,7 +136,7 @@ def _compiled(source: str) -> Any:
 
 
 def _to_json(value: Any, ensure_ascii: bool = False, **layout: Any) -> str:
-    """Jinja's own filter escapes HTML, which changes the count."""
+    """The `tojson` filter for templates. Jinja's own escapes HTML, which changes the count."""
     allowed = {key: layout[key] for key in ("indent", "separators", "sort_keys") if key in layout}
     return json.dumps(value, ensure_ascii=ensure_ascii, **allowed)
 

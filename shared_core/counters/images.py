@@ -13,6 +13,8 @@ UNSEEN: Size = (2048, 2048)
 
 
 class ImageRule(Protocol):
+    """A provider's way of pricing an image in tokens."""
+
     def tokens(self, size: Size | None, detail: object) -> int:
         """The price of an image of `size` pixels, or a high one if the size is not known."""
 

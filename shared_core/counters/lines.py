@@ -1,4 +1,4 @@
-"""Counting text that was likely counted before, as the lines of a summary or of a recalled block were."""
+"""Cached counting for text that recurs between prompts, such as the lines of a summary."""
 
 import re
 from collections.abc import Callable
@@ -11,9 +11,11 @@ _SEAM = re.compile(r"\n(?=[A-Za-z0-9#]|- )")
 
 @memo(1024)
 def count_once(text: str, count: Callable[[str], int]) -> int:
+    """`count(text)`, cached."""
     return count(text)
 
 
 def count_by_lines(text: str, count: Callable[[str], int]) -> int:
+    """Count `text` line by line, with each line cached. This is exact only for OpenAI's encodings."""
     *lines, last = _SEAM.split(text)
     return sum([count_once(f"{line}\n", count) for line in lines]) + count_once(last, count)

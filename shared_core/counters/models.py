@@ -30,7 +30,7 @@ _lock = threading.Lock()
 _models = {_spelled(name): model for name, model in MODELS.items()}
 _added: set[str] = set()
 _edition = 0
-"""Part of the cache's key, so that a look-up which overlaps a registration cannot outlive it."""
+"""Counts registrations. It is in the cache's key, so that no look-up from before one is reused."""
 
 
 def model_named(name: str | None) -> Model:
@@ -39,7 +39,7 @@ def model_named(name: str | None) -> Model:
 
 
 def model_info(name: str) -> Model | None:
-    """What is known about the model `name`, or None."""
+    """Look up a model's input limit, maker and message rules by `name`. None if the name is unknown."""
     return model_named(name) if _lookup(_checked(name))[0] else None
 
 
@@ -54,6 +54,7 @@ def window_of(model: str | None) -> int | None:
 
 
 def add(name: str, model: Model) -> None:
+    """Register `model` under `name`, for this process."""
     global _edition
     key = _spelled(_checked(name))
     with _lock:

@@ -33,12 +33,13 @@ _UNBILLED = frozenset({"type", "id", "tool_use_id", "call_id", "index", "cache_c
 
 @dataclass(frozen=True)
 class PartPricer:
-    """Understands parts as OpenAI, Anthropic, LangChain and LlamaIndex write them."""
+    """Counts the tokens of content parts, as OpenAI, Anthropic, LangChain and LlamaIndex write them."""
 
     text: Callable[[str], int]
     model: Model
 
     def part(self, part: Part) -> int:
+        """The tokens of one content part of any type."""
         kind = part["type"]
         if kind in REASONING_PARTS:
             return self.reasoning(part)
@@ -49,7 +50,10 @@ class PartPricer:
         return self._unknown(part)
 
     def reasoning(self, value: Any) -> int:
-        """The readable text in `value`. Signatures and encrypted content are never billed by length."""
+        """The tokens of the readable reasoning in `value`.
+
+        Signatures and encrypted content are not counted.
+        """
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, Mapping):

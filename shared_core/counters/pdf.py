@@ -8,7 +8,7 @@ from itertools import islice
 from math import ceil
 
 BYTES_A_PAGE = 50_000
-"""What is assumed of a file whose pages cannot be found."""
+"""The bytes assumed for each page of a file whose pages cannot be found."""
 
 _MOST_SECONDS = 2
 _MOST_INFLATED = 2**20
@@ -19,7 +19,7 @@ _PACKED_OBJECTS = re.compile(rb"/ObjStm\b.{0,200}?stream\r?\n", re.DOTALL)
 
 
 def page_count(pdf: bytes) -> int:
-    """What pypdf reads; failing that, the page objects in the file; failing that, a guess from its size."""
+    """The number of pages: as pypdf reads it, else the page objects in the file, else a guess from its size."""
     return _declared(pdf) or _page_objects(pdf) or ceil(len(pdf) / BYTES_A_PAGE)
 
 

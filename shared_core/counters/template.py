@@ -41,7 +41,9 @@ class TemplateCounter:
 
     margin = 0.0
     alternates = True
-    """Many templates refuse two messages of one role in a row."""
+    """Asks for user and assistant to take turns, since many templates refuse two messages of one role in a
+    row.
+    """
 
     def __init__(self, tokenizer: Any, *, template: str | None = None) -> None:
         if template is not None and not isinstance(template, str):
@@ -70,9 +72,11 @@ class TemplateCounter:
         return f"<TokenCounter {self.name}>"
 
     def text(self, text: str) -> int:
+        """The tokens of bare text, with no special tokens."""
         return self._count(text)
 
     def message(self, message: Message) -> int:
+        """The tokens that `message` adds to a request, as the chat template writes it out."""
         calls = message.tool_calls
         media = (part for part in message.media if not (calls and part["type"] in _CALL_PARTS))
         beside = sum(map(self._parts.part, media)) + self._parts.reasoning(message.reasoning)
@@ -86,6 +90,10 @@ class TemplateCounter:
         return max(0, tokens) + beside
 
     def request(self, tools: Sequence[Tool] = (), *, system: bool = False) -> int:
+        """The tokens that the template adds for the request and its `tools`, beside the messages.
+
+        `system` says whether the request starts with a system message.
+        """
         return self._requests(serialized(() if tools is None else tools), system)
 
     def _request(self, tools: str, system: bool) -> int:
@@ -130,7 +138,10 @@ class TemplateCounter:
         return None if before is None or after is None else after - before
 
     def _tokens(self, turns: list[Turn], tools: list[Any] | None = None, *, reply: bool = True) -> int | None:
-        """None if the template refuses, which it may do with any exception."""
+        """The tokens of `turns` in the template.
+
+        None if it refuses them, which it may do with any exception.
+        """
         try:
             text = self._render(turns, tools, reply)
         except Exception:

@@ -36,15 +36,18 @@ def unannotated(tool: Tool) -> Tool:
 
 
 def as_json(tools: list[Tool]) -> str:
+    """The tools as JSON in OpenAI's `{"type": "function", ...}` wrapper, one on each line."""
     wrapped = ({"type": "function", "function": tool} if _is_function(tool) else tool for tool in tools)
     return "\n".join(map(_literal, wrapped))
 
 
 def as_bare_json(tools: list[Tool]) -> str:
+    """The tools or response schemas as JSON with no wrapper, one on each line."""
     return "\n".join(_literal(tool.get("schema", {}) if is_schema(tool) else tool) for tool in tools)
 
 
 def as_compact_json(tools: list[Tool]) -> str:
+    """The tools as one JSON array with no spaces."""
     return json.dumps(tools, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -60,7 +63,7 @@ def as_outline(schemas: list[Tool]) -> str:
 def as_typescript(
     tools: list[Tool], *, multiline: bool = False, described: bool = False, titles: bool = False
 ) -> str:
-    """OpenAI's form. Every space and line break here changes the count.
+    """The tools as the TypeScript that OpenAI shows a model. Every space and line break changes the count.
 
     `described` shows the description of the parameters as a whole, and `titles` each one's title.
     """

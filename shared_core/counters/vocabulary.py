@@ -18,11 +18,13 @@ _MOST_BYTES = 16 << 20
 
 
 class VocabularyUnavailable(Exception):
-    """No sound copy was found. The text says why there was no download."""
+    """No valid copy of a vocabulary was found. The message says why it could not be downloaded."""
 
 
 @dataclass(frozen=True)
 class Source:
+    """Where a vocabulary file is downloaded from, and its expected hash."""
+
     url: str
     sha256: str
 
@@ -32,6 +34,7 @@ class Source:
         return hashlib.sha1(self.url.encode(), usedforsecurity=False).hexdigest()
 
     def matches(self, data: bytes) -> bool:
+        """Whether `data` has the expected hash."""
         return hashlib.sha256(data).hexdigest() == self.sha256
 
 

@@ -20,7 +20,7 @@ _DATE = re.compile(r"[-@](?:\d{8}|\d{4}-\d\d-\d\d)$")
 
 
 def listed_window(name: str) -> int | None:
-    """The figure for `name`, else for it without its date, and then without each prefix in turn."""
+    """The input limit listed for `name`, or None. It is also tried without its date, region and prefixes."""
     name = name.strip().lower().replace("responses/", "")
     name = _HOST.sub(lambda host: _LANGCHAIN_HOSTS.get(host[1], host[1]) + "/", name)
     while name:

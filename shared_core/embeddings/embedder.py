@@ -1,4 +1,4 @@
-"""The `embeddings=` option, whatever its shape, as one kind of object."""
+"""Adapts the `embeddings=` option, a function or a framework's model, to the `Embedder` protocol."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +10,7 @@ from shared_core.runtime.threads import ask
 
 TIMEOUT = 60.0  # seconds, for one call
 _METHODS = (("embed_documents", "embed_query"), ("get_text_embedding_batch", "get_query_embedding"))
-"""For documents and for a query: LangChain's names, then LlamaIndex's."""
+"""The method names for embedding documents and a query: LangChain's, then LlamaIndex's."""
 
 
 @runtime_checkable
@@ -57,9 +57,9 @@ class _Methods:
 
 
 class _Function:
-    """A function of a list of texts or, if its first answers show that it is not, of one text."""
+    """Wraps a function that takes either a list of texts or one text. The first call finds out which."""
 
-    name = "function"  # Renaming a function must not cost a new set of vectors; the probe tells them apart.
+    name = "function"  # Fixed, so that renaming a function keeps its vectors. `Space` tells models apart.
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function

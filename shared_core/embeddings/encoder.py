@@ -44,6 +44,8 @@ def downloaded(name: str) -> Path:
 
 
 class Encoder:
+    """Runs the ONNX model and tokenizer in a folder, on the CPU."""
+
     def __init__(self, folder: Path) -> None:
         models = [*(folder / name for name in _MODELS), *sorted(folder.glob("**/*.onnx"))]
         model = next(filter(Path.is_file, models), None)
@@ -63,6 +65,7 @@ class Encoder:
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
 
     def encode(self, texts: list[str]) -> list[list[float]]:
+        """A unit vector for each of `texts`."""
         ids = [list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids) for text in texts]
         # Texts of like length go together, since a batch is padded to its longest.
         waiting = sorted(range(len(ids)), key=lambda n: -len(ids[n]))

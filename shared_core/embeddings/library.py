@@ -17,19 +17,22 @@ from shared_core.text.index.postings import MOST_LISTED
 from shared_core.text.index.words import searchable_text
 
 REACH = 50_000
-"""The newest messages that a query is compared with."""
+"""How many of the newest messages a query is compared with."""
 MOST_NEW = 1024
-"""Messages embedded for one query. The rest wait for the next ones."""
+"""The most messages embedded during one query. The rest wait for later queries."""
 LONGEST_TEXT = 2000  # characters
 _HELD_BYTES = 128 << 20
 _HELD_QUERIES = 64
 
 _matrices: BoundedCache[object, Matrix] = BoundedCache(weight=_HELD_BYTES, reset_at_fork=True)
-"""They outlive windows, so that one made for each request reads only the new vectors."""
+"""Each session's vectors. The cache outlives windows, so a window made per request reads only new ones."""
 
 
 class Library:
-    """Shared by every window that has the same embedder. No lock is held while the model works."""
+    """Embeds stored messages on demand, and compares queries with them.
+
+    All windows with the same embedder share one. No lock is held while the model works.
+    """
 
     def __init__(self, embedder: Embedder) -> None:
         self.space = Space(embedder)
@@ -44,10 +47,10 @@ class Library:
         turn: object,
         known: Mapping[str, Head] | None = None,
     ) -> dict[SessionKey, Cosines]:
-        """How close `query` is to each session's passages, up to the message given.
+        """The similarity of `query` to each session's passages, up to the `seq` that `lasts` gives for it.
 
-        Calls with an equal `turn` embed no more messages, and so give the same answer.
-        `known` are heads that need not be read again, by session id.
+        Missing vectors are made first, but only once for each value of `turn`, so a repeated call gives the
+        same answer. `known` maps session ids to heads that need not be read again.
         """
         vector = self._query(embedder, query)
         heads = {key: (known or {}).get(key.session_id) or store.head(key) for key in lasts}
@@ -114,11 +117,11 @@ class Library:
 
 
 libraries: WeakKeyDictionary[Embedder, Library] = WeakKeyDictionary()
-"""A library is handed its embedder at each call: keeping it would keep both alive for ever."""
+"""Each embedder's library. A library keeps no reference to its embedder, or neither would be freed."""
 
 
 def _passages(message: Message) -> Passages:
-    """Those that the index lists, since recall can reach no other without a word of the query."""
+    """The passages of `message` to embed: only those that the index lists, since recall can fetch no others."""
     text = "" if message.role in SYSTEM_ROLES else searchable_text(message)
     of_person, speaker = source_of(message) == "person", f"{message.name}: " if message.name else ""
     texts = {

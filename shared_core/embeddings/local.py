@@ -47,13 +47,13 @@ class LocalEmbeddings:
         self._encoder: Encoder | None = None
 
     def embed_documents(self, texts: Sequence[str]) -> list[list[float]]:
-        """A vector of length 1 for each text."""
+        """Embed `texts`, each after `document_prefix`, and return a unit vector for each."""
         if isinstance(texts, str):
             raise InvalidOptionError("embed_documents takes a list of texts. For one, use embed_query.")
         return self._loaded().encode([self._document_prefix + text for text in texts])
 
     def embed_query(self, text: str) -> list[float]:
-        """The vector to search with."""
+        """Embed a search query, after `query_prefix`, and return its unit vector."""
         return self._loaded().encode([self._query_prefix + text])[0]
 
     def _loaded(self) -> Encoder:

@@ -19,7 +19,10 @@ class Cosines(NamedTuple):
 
 
 class Matrix:
-    """A row for each passage, in the order in which they came. It is valid for one epoch, and thread-safe."""
+    """One session's vectors, a row for each passage.
+
+    It is thread-safe, and valid for one epoch of the log.
+    """
 
     def __init__(self, epoch: int, dimension: int) -> None:
         self.epoch = epoch
@@ -39,11 +42,11 @@ class Matrix:
 
     @property
     def size(self) -> int:
-        """In bytes."""
+        """The memory used, in bytes."""
         return self._rows.nbytes + self._passages.nbytes + self._waits.nbytes
 
     def cover(self, seqs: range) -> None:
-        """Make room for `seqs`. What is older may be dropped."""
+        """Start tracking the messages `seqs`. The vectors of older messages may be dropped."""
         with self._lock:
             if seqs.stop <= self._first + len(self._waits):
                 return
@@ -53,7 +56,7 @@ class Matrix:
             self._first, self._waits = first, waits
 
     def put(self, vectors: Vectors) -> None:
-        """Add the passages of the messages that wait for them."""
+        """Add `vectors`, ignoring those of messages that already have theirs."""
         norms = np.sqrt(np.einsum("ij,ij->i", vectors.rows, vectors.rows, dtype=np.float32))
         with self._lock:
             new = self._settle(vectors.seqs) & (norms > 0)
@@ -89,7 +92,7 @@ class Matrix:
         return Cosines(found["seq"], found["start"], found["of_person"], values[inside])
 
     def _settle(self, seqs: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """End the wait of `seqs`, and tell which of them waited."""
+        """Mark `seqs` as no longer needing vectors, and return a mask of those that did."""
         at = seqs - self._first
         waited = (at >= 0) & (at < len(self._waits))
         waited[waited] = self._waits[at[waited]]

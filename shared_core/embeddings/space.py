@@ -1,4 +1,4 @@
-"""A model's vectors: checked, made compact, and marked as that model's."""
+"""Validates a model's vectors, packs them for storage, and marks them with a fingerprint of the model."""
 
 from collections.abc import Callable, Mapping
 from hashlib import shake_128
@@ -20,7 +20,7 @@ PROBES = (
     "Which train goes to the airport?",
     "Interest rates rose by half a point.",
 )
-"""Unrelated texts. Changing them makes every stored vector count as another model's."""
+"""Fixed texts whose vectors identify a model. Changing them makes every stored vector look like another's."""
 _MARK = 16  # bytes
 _MARK_SCALE = 32
 _NOISE = 0.2
@@ -31,21 +31,21 @@ _seen: BoundedCache[tuple[str, bytes], None] = BoundedCache(64, reset_at_fork=Tr
 
 
 class EmbeddingError(CtxwinError):
-    """The model gave no usable vectors. The text holds nothing of a message."""
+    """The embedding model gave no usable vectors. The error never quotes a message."""
 
 
 class Passages(NamedTuple):
     """What is embedded of one message."""
 
     texts: dict[int, str]
-    """By where each starts in the message."""
+    """Each passage's text, by its offset in the message."""
     of_person: bool
     whole: bool
     """Whether the message is one passage."""
 
 
 class Vectors(NamedTuple):
-    """A row for each of some passages. Those of one message lie together."""
+    """Passages' vectors as parallel arrays. The rows of one message are adjacent."""
 
     seqs: NDArray[np.int64]
     starts: NDArray[np.int64]
@@ -54,7 +54,7 @@ class Vectors(NamedTuple):
 
 
 class Space:
-    """What a model's answers to the probes say of it.
+    """One embedding model's vector space, identified by the vectors that it gives for `PROBES`.
 
     A message's stored value is a record for each passage: a mark, where the passage starts, whether a person
     wrote it, and one signed byte a dimension. The mark is a small projection of the probes' vectors: unlike
@@ -65,7 +65,7 @@ class Space:
         probes = _unit(_answer(embedder.documents, list(PROBES)), len(PROBES), None)
         self.dimension: int = probes.shape[1]
         self.earlier_name = f"{embedder.name[:200]}/{self.dimension}"
-        """Under it, an earlier release stored one mark and one row for each whole message."""
+        """The name under which an earlier release stored one vector for each whole message."""
         self.name = f"{self.earlier_name}/passages"
         self._record = np.dtype(
             [("mark", "i1", (_MARK,)), ("start", "<u4"), ("of_person", "?"), ("row", "i1", (self.dimension,))]
@@ -82,20 +82,21 @@ class Space:
             if name == self.name and self._is_own(np.frombuffer(mark, np.int8)[None])[0]
         )
         self.identity = next(same, (self.name, self._mark.tobytes()))
-        """Equal for all spaces of one model."""
+        """A key that is equal for all `Space` objects of the same model."""
         _seen.put(self.identity, None)
 
     def fits(self, embedder: Embedder) -> bool:
-        """Whether the model still answers as it did: an outage may have been a change of model."""
+        """Whether `embedder` is still the same model. An outage may have been a change of model."""
         other = Space(embedder)
         return other.dimension == self.dimension and bool(self._is_own(other._mark[None])[0])
 
     def query(self, embedder: Embedder, text: str) -> Floats:
+        """Embed `text` as a query, and return its unit vector."""
         vector: Floats = _unit([_answer(embedder.query, text)], 1, self.dimension)[0]
         return vector
 
     def documents(self, embedder: Embedder, messages: Mapping[int, Passages]) -> dict[int, bytes]:
-        """The value to store for each message."""
+        """Embed the passages of `messages`, and return the bytes to store for each `seq`."""
         texts = [text for passages in messages.values() for text in passages.texts.values()]
         batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
         vectors = np.concatenate(
@@ -109,7 +110,7 @@ class Space:
         }
 
     def converted(self, messages: Mapping[int, Passages], earlier: Mapping[int, bytes]) -> dict[int, bytes]:
-        """The value to store for each message that is one passage and has this model's `earlier` vector."""
+        """Convert vectors from an `earlier` release, for the messages that are one passage, to today's bytes."""
         values = {}
         for seq, (_, of_person, whole) in messages.items():
             data = np.frombuffer(earlier.get(seq, b""), np.int8)
@@ -118,7 +119,7 @@ class Space:
         return values
 
     def own(self, stored: Mapping[int, bytes]) -> Vectors:
-        """Those of the `stored` vectors that this model made, in the same order."""
+        """Unpack the `stored` vectors that this model made, and skip those of any other."""
         width = self._record.itemsize
         whole = {seq: data for seq, data in stored.items() if len(data) % width == 0}
         records = np.frombuffer(b"".join(whole.values()), self._record)

@@ -8,14 +8,17 @@ from shared_core.providers.repairs import parts_of, reshaped
 
 BRIDGE = Message("assistant", "(noted)", metadata={ORIGIN: "placeholder"})
 HOSTED = "hosted"
-"""The origin of a pending message that the host sends itself, so that nothing can be merged into it."""
+"""The origin of a pending message that the framework sends itself, so nothing can be merged into it."""
 MERGED = "ctxwin_merged"
 """The metadata key that lists the origins of a merged message's members."""
 JOINT = "\n\n"
 
 
 def turns_of(messages: Sequence[Message]) -> list[list[Message]]:
-    """`messages` in groups that are each sent as one message, with a bridge wherever a turn is missing."""
+    """Group `messages` so that roles alternate when each group is sent as one message.
+
+    `BRIDGE`, a placeholder reply, is put in wherever an assistant's turn is missing and merging cannot help.
+    """
     groups: list[list[Message]] = []
     before = None
     for message in messages:
@@ -39,7 +42,7 @@ def _stands_apart(question: Message, earlier: Sequence[Message]) -> bool:
 
 
 def merged(group: Sequence[Message]) -> Message:
-    """One message for `group`. It has the number and the tool calls of the last."""
+    """Merge `group` into one message, which has the `seq` and the tool calls of the last."""
     content: Any
     if all(isinstance(message.content, str | None) for message in group):
         content = JOINT.join(message.text for message in group if message.content)

@@ -1,4 +1,4 @@
-"""Messages as the keywords of a Messages API request."""
+"""Converts messages to the keyword arguments of a request to Anthropic's Messages API."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _CALL_PARTS = ("tool_use", "tool_call", "function_call")
 
 
 def to_anthropic(messages: Sequence[Message], breakpoints: Collection[int] = ()) -> dict[str, Any]:
-    """`system`, if there is one, and `messages`. The messages at `breakpoints` end in a cache marker."""
+    """A dict of `messages` and, if there is one, `system`. Messages at `breakpoints` get a cache marker."""
     request: dict[str, Any] = {}
     turns: list[dict[str, Any]] = []
     ids = _Ids()

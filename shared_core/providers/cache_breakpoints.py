@@ -8,7 +8,7 @@ from shared_core.providers.alternation import MERGED
 from shared_core.providers.repairs import parts_of, reshaped
 
 CACHE_POINT = "cachePoint"
-"""Bedrock's Converse API has a block of this name where Anthropic's has a field."""
+"""The block that marks a breakpoint in Bedrock's Converse API, where Anthropic's has `cache_control`."""
 _MOST = 4
 
 
@@ -16,7 +16,7 @@ def breakpoints(messages: Sequence[Message]) -> list[int]:
     """The positions of the messages that end a prefix which the next request will repeat."""
     last = len(messages) - 1
     block = next((n for n, message in enumerate(messages) if _holds_recall(message)), None)
-    # A recalled block goes with its turn, so what follows it is repeated only inside a tool loop.
+    # The recalled block changes each turn, so what follows it is repeated only inside a tool loop.
     ends = [last] if block is None else [*[last] * (messages[last].role == "tool"), block - 1]
     if messages and messages[0].role in SYSTEM_ROLES:
         ends.append(0)
@@ -25,13 +25,16 @@ def breakpoints(messages: Sequence[Message]) -> list[int]:
 
 
 def lifetime(messages: Sequence[Message], position: int) -> dict[str, str]:
-    """The `ttl` that a marker on the message at `position` needs: none may precede one that lives longer."""
+    """The `ttl` for a cache marker at `position`. A marker may not come before one that lives longer."""
     later = [messages[position].native, *((m.content, m.native) for m in messages[position + 1 :])]
     return {"ttl": "1h"} if any(marker.get("ttl") == "1h" for marker in _markers(later)) else {}
 
 
 def with_breakpoints(messages: Sequence[Message], *, converse: bool = False) -> dict[int, Message]:
-    """By position, the messages to send in place of some, each with a marker on its last text."""
+    """Map positions to copies of their messages with a cache marker on the last text part.
+
+    With `converse`, the markers are in the form of Bedrock's Converse API.
+    """
     marked = {}
     for end in breakpoints(messages):
         position = next((n for n in range(end, -1, -1) if _can_carry(messages[n])), None)
@@ -47,6 +50,7 @@ def with_breakpoints(messages: Sequence[Message], *, converse: bool = False) -> 
 
 
 def has_breakpoint(message: Message) -> bool:
+    """Whether the last part of `message` has a `cache_control` marker."""
     content = message.content
     return bool(content and not isinstance(content, str) and "cache_control" in content[-1])
 

@@ -1,4 +1,4 @@
-"""Messages that came in Anthropic's format, as Chat Completions takes them."""
+"""Converts messages to OpenAI's Chat Completions format, translating any Anthropic blocks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +8,7 @@ from shared_core.providers.reader import NATIVE
 
 
 def to_openai(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    """`messages` as Chat Completions dicts."""
     return [_translated(m) if NATIVE in m.native else m.to_openai() for m in messages]
 
 

@@ -1,4 +1,4 @@
-"""Anthropic-format messages as Messages."""
+"""Reads messages in Anthropic's or OpenAI's format into `Message` objects."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +9,7 @@ from shared_core.frozen import freeze
 from shared_core.messages import Message, Part, ToolCall, as_message, as_messages
 
 NATIVE = "anthropic"
-"""Its key in `Message.native`, which holds what the blocks had beside the Message's fields:
+"""The key in `Message.native` under which the Anthropic fields that `Message` lacks are kept:
 
 calls    for each tool_use block, its position and its other fields
 result   a tool_result block's other fields, such as `is_error`
@@ -26,7 +26,7 @@ def from_anthropic(messages: Iterable[Any], system: str | Sequence[Part] | None 
 
 
 def read(value: Any) -> list[Message]:
-    """What a Message, or a message in OpenAI's or Anthropic's format, amounts to."""
+    """Convert a `Message`, or a message in OpenAI's or Anthropic's format, to one or more `Message`s."""
     if type(value) is dict and type(value.get("content")) is str:
         return [Message.from_openai(value)]
     if isinstance(value, Message):
@@ -36,6 +36,7 @@ def read(value: Any) -> list[Message]:
 
 
 def read_all(values: Iterable[Any], what: str = "messages") -> list[Message]:
+    """`read` each of `values` into one list. `what` names the argument in errors."""
     return as_messages(values, what, read)
 
 

@@ -1,4 +1,4 @@
-"""Single messages that some provider refuses: blank text, empty replies, and reasoning that leads nowhere."""
+"""Repairs messages that some provider refuses: blank text, empty replies, and reasoning with no answer."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +10,7 @@ _ANSWER_FIELDS = ("function_call", "refusal", "audio")
 
 
 def is_sound(message: Message) -> bool:
-    """Whether `message` is sure to be sent as it is, wherever it stands."""
+    """Whether `message` needs no repair, whatever follows it."""
     content = message.content
     if type(content) is str and content and not content.isspace():
         return True
@@ -18,9 +18,10 @@ def is_sound(message: Message) -> bool:
 
 
 def mended(message: Message, *, followed: bool, strict: bool = False) -> Message | None:
-    """`message` as every provider takes it, or None if nothing of it can be sent.
+    """`message` in a form that every provider accepts, or None if nothing of it can be sent.
 
-    It is `followed` if the same reply goes on in the next message. If `strict`, a result needs text too.
+    `followed` says that the same reply goes on in the next message. With `strict`, an empty tool result gets
+    placeholder text too.
     """
     given = parts_of(message)
     parts = [part for part in given if not is_blank(part) or signature_of(part)]
@@ -52,6 +53,7 @@ def without_reasoning(message: Message) -> Message | None:
 
 
 def is_blank(part: Part) -> bool:
+    """Whether `part` is text that is empty or only white space."""
     return part["type"] in TEXT_PARTS and not part["text"].strip()
 
 
@@ -64,10 +66,11 @@ def signature_of(part: Part) -> dict[str, Any]:
 
 
 def parts_of(message: Message) -> Sequence[Part]:
+    """The content of `message` as a list of parts, even if it is a plain string."""
     content = message.content or ()
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 def reshaped(message: Message, **changes: Any) -> Message:
-    """A copy with `changes`. It is marked `reshaped`, unless ctxwin has marked it already."""
+    """A copy of `message` with `changes`. Its origin is marked `reshaped`, unless it has one already."""
     return marked(message, message.metadata.get(ORIGIN, "reshaped"), **changes)

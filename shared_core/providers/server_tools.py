@@ -7,7 +7,10 @@ _RESPONSES_ITEMS = ("web_search_call", "file_search_call", "code_interpreter_cal
 
 
 def ran_server_tools(usage: object, content: object = None) -> bool:
-    """Whether a reply's raw `usage`, or its `content`, shows that one ran. A stream may have only either."""
+    """Whether a reply's raw `usage` or its `content` shows that the provider ran a tool.
+
+    Both are checked, since a stream may have only one of them.
+    """
     counts = _fields(_fields(usage).get("server_tool_use"))
     blocks = content if isinstance(content, list | tuple) else ()
     return any(counts.values()) or any(_fields(b).get("type") in _BLOCKS + _RESPONSES_ITEMS for b in blocks)

@@ -29,7 +29,7 @@ def attached(message: Message) -> Iterator[str]:
 
 
 def _flattened(part: Part) -> dict[str, Any]:
-    """Anthropic, OpenAI and LangChain nest much the same fields under different keys."""
+    """The fields of `part`, with nested ones lifted to the top, since each framework nests them differently."""
     fields = dict(part)
     for holder in _HOLDERS:
         if isinstance(part.get(holder), Mapping):
@@ -44,7 +44,7 @@ def _first(fields: Part, *keys: str) -> str:
 def _name(fields: Part) -> str:
     name, url = _first(fields, "filename", "title", "name"), _first(fields, "url", "file_url", "image_url")
     if not name and not url.startswith("data:"):
-        # The rest of an address may hold a key.
+        # Only the file's name is kept: the rest of a URL may hold a credential.
         path = url.partition("?")[0].partition("#")[0].split("://")[-1].partition("/")[2]
         name = unquote(path.rpartition("/")[2])
     return " ".join(name[:_LONGEST_NAME].split())

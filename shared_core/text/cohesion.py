@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from shared_core.text.index.words import index_words
 
 BLOCK = 3
-"""So many turns on each side of a place are compared."""
+"""How many turns on each side of a possible boundary are compared."""
 _READ = 4000
 _CLEARLY = 0.8
-"""A place is a change of topic if its cohesion is below this share of the average nearby."""
+"""A boundary is a change of topic if its word overlap is below this share of the candidates' average."""
 
 
 def change_of_topic(turns: Sequence[str], places: Sequence[int], usual: int) -> int:
-    """Of `places`, the position of the turn that most clearly opens a topic; `usual` if none does."""
+    """Of the candidate indexes `places`, that of the turn that most clearly opens a topic; else `usual`."""
     bags = [set(index_words(turn[:_READ])) for turn in turns]
     spread = Counter(word for bag in bags for word in bag)
     # Greetings and stock phrases are in every turn, and join no two of them.

@@ -1,4 +1,4 @@
-"""Near-copies of a text, and what sets one apart. Both take time in proportion to the text."""
+"""Finds texts that nearly copy another, and lists the differences, in time linear in their length."""
 
 import heapq
 import re
@@ -35,17 +35,18 @@ class Wording:
 
     @property
     def opening(self) -> str:
-        """Enough of the start to know the text by."""
+        """The first few words, by which a reader can recognise the text."""
         end, words = 0, 0.0
         while end < len(self.units) and words < 4:
             end, words = end + 1, words + _weight(self.units[end])
         return " ".join(self.span(0, end)[:40].split())
 
     def span(self, start: int, end: int) -> str:
+        """The text of the units from `start` up to `end`."""
         return self.text[self._starts[start] : self._end(end)] if start < end else ""
 
     def labelled(self, start: int, end: int) -> str:
-        """Units `start` to `end`, with the words that say what they are."""
+        """The text of the units from `start` up to `end`, with a few neighbouring words that identify them."""
         first, last = start - self._reach(start - 1, -1, _LABEL_WORDS), end
         last += self._reach(end, 1, 1 if first < start else _LABEL_WORDS)
         label, shown = self.span(first, start), " ".join(self.span(first, last).split())
@@ -66,12 +67,13 @@ class Wording:
 
 
 class Originals:
-    """Texts that stay whole, found by their near-copies."""
+    """An index of texts, in which the original of a near-copy can be looked up."""
 
     def __init__(self) -> None:
         self._by_mark: dict[int, list[tuple[int, Wording]]] = {}
 
     def add(self, number: int, wording: Wording) -> None:
+        """Index `wording` under the caller's `number`."""
         for mark in wording.marks:
             bucket = self._by_mark.setdefault(mark, [])
             bucket[:] = [*bucket[-_TRIED:], (number, wording)]

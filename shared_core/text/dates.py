@@ -44,7 +44,10 @@ _AGO = re.compile(rf"\b(\d\d?|{'|'.join(_COUNTS)}|last) (day|week|month)(s? ago)
 
 
 def named_days(text: str, today: Callable[[], date | None]) -> list[Span]:
-    """The days and months in `text`. `today` is called only for those that depend on it."""
+    """The date ranges that `text` names, such as "3 May", "in March" or "two weeks ago".
+
+    `today` is called only if a range depends on the current day.
+    """
     text = text.lower()
     words = set(_WORD.findall(text))
     spans: list[Span] = []
@@ -95,6 +98,6 @@ def _days_ago(text: str, words: set[str]) -> Iterator[tuple[int, int]]:
 
 
 def day_name(day: date, *, year: bool = False) -> str:
-    """As `17 Mar` or `17 Mar 2026`, whatever the locale."""
+    """Format `day` as `17 Mar` or `17 Mar 2026`, whatever the locale."""
     month = "JanFebMarAprMayJunJulAugSepOctNovDec"[3 * day.month - 3 : 3 * day.month]
     return f"{day.day} {month} {day.year}" if year else f"{day.day} {month}"

@@ -5,13 +5,15 @@ import json
 
 
 class UndecodableError(ValueError):
+    """A file's bytes are not valid text. `line` and `cause` say where and why."""
+
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(f"line {line}: {cause}")
         self.line, self.cause = line, cause
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, with every line ending in `\\n`."""
+    r"""Decode UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Line endings become `\n`."""
     encoding = json.detect_encoding(data)
     if encoding == "utf-8-sig":
         data, encoding = data.removeprefix(codecs.BOM_UTF8), "utf-8"

@@ -25,9 +25,9 @@ _PART_OF_WORD = re.compile(r"[A-Za-z0-9_.-]{0,40}")
 
 
 def error_lines(text: str) -> list[str]:
-    """The lines that report an error and where it was raised, in order.
+    """The lines of `text` that report an error or where it was raised, in order.
 
-    Of those that differ only in numbers, the first.
+    Of lines that differ only in their numbers, the first is kept.
     """
     lines: dict[str, str] = {}
     frame, after_error = "", False
@@ -69,7 +69,7 @@ def excerpts(text: str, marker: str) -> Callable[[int], str]:
 
 
 def _head(text: str, size: int) -> str:
-    """At most `size` characters, ending with a line or a word: half an id would pass for a whole one."""
+    """The first `size` characters at most, cut at a line or a word: half an id would pass for a whole one."""
     head = text[:size]
     line_end = head.rfind("\n")
     if line_end > size // 2:

@@ -1,4 +1,4 @@
-"""Quoted history inside a prompt."""
+"""Wraps quoted history in tags, so that a model can tell it from instructions."""
 
 import re
 

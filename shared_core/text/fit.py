@@ -5,15 +5,15 @@ from collections.abc import Callable
 Count = Callable[[str], int]
 
 CHARACTERS_PER_TOKEN = 16
-"""More than real text reaches. It bounds a search by the budget, however large the input."""
+"""An upper bound for real text. It lets a search be bounded by the budget, however large the input."""
 
 
 def largest(
     version: Callable[[int], str], most: int, tokens: int, count: Count, least: int = 0
 ) -> str | None:
-    """`version(n)` for about the largest n from `least` to `most` that fits; None if `least` does not.
+    """`version(n)` for about the largest n from `least` to `most` that fits in `tokens`.
 
-    Counts need not grow with n: whatever is returned has been counted.
+    None if `version(least)` does not fit. The result always fits, even if counts do not grow with n.
     """
     best = version(least)
     if count(best) > tokens:

@@ -7,7 +7,7 @@ _MARGIN = 2000
 
 
 def one_line(text: str, most: int) -> str:
-    """`text` with credentials hidden, cut after a whole word if it has more than `most` characters."""
+    """`text` on one line with credentials hidden, cut after a whole word if it exceeds `most` characters."""
     line = " ".join(redact(text[: most + _MARGIN]).split())
     if len(line) <= most and len(text) <= most + _MARGIN:
         return line

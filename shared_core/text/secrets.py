@@ -1,4 +1,4 @@
-"""Credentials, cut down to a prefix that tells which one is meant and opens nothing."""
+"""Hides credentials in text, leaving a prefix that identifies each but cannot be used."""
 
 import re
 
@@ -102,7 +102,10 @@ _NO_PASSWORD = re.compile(
 
 
 def redact(text: str) -> str:
-    """`text` with only a prefix of each credential that is known by its shape, its place or its name."""
+    """`text` with each credential cut to a short prefix.
+
+    A credential is recognised by its shape (`sk-...`), its position (in a URL) or its label ("password").
+    """
     if _CARD_HINT.search(text):
         text = _CARD.sub(_card, text)
     if not _has_hint(text.lower()):

@@ -16,7 +16,7 @@ _FIRST_KEYS = 24
 
 Path = tuple[str | int, ...]
 Leaf = tuple[int, int, Path, Any]
-"""Its rank, its place in the document, its path and its value."""
+"""A JSON value with no children: its rank, its position in the document, its path and its value."""
 
 
 def shrink_json(data: dict[str, Any] | list[Any], tokens: int, count: Count, marker: str) -> str | None:
@@ -46,7 +46,11 @@ def shrink_json(data: dict[str, Any] | list[Any], tokens: int, count: Count, mar
 
 
 def _leaves(data: Any, path: Path, key: str, most: int) -> Iterator[tuple[int, Path, Any]]:
-    """Ranked: the outermost keys, then ids, then other short values from the outside in, then long text."""
+    """The rank, path and value of each leaf of `data`.
+
+    Lower ranks are kept longer: top-level keys, then ids, then other short values from the outside in, then
+    long text.
+    """
     if len(path) > _DEEPEST:
         yield 3, path, GAP
     elif isinstance(data, dict) and data:
@@ -72,7 +76,7 @@ def _rank(value: Any, key: str, depth: int) -> int:
 
 
 def _restored(node: Any) -> Any:
-    """Arrays are gathered as dicts by position, so that gaps close."""
+    """Turn the dicts keyed by position, in which arrays were gathered, back into lists with no gaps."""
     if not isinstance(node, dict) or not node:
         return node
     if isinstance(next(iter(node)), int):

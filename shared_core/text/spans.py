@@ -1,4 +1,4 @@
-"""Values that reach across spaces, commas or scripts. A part of one would be a wrong value."""
+"""Matches values that span spaces or commas, such as "$1,200 per month", so that none is quoted in part."""
 
 import re
 
@@ -52,13 +52,13 @@ _QUOTED_PATH = re.compile(rf"(?<=([\"'`])){_ROOT}[^\n\"'`]{{1,150}}(?=\1)")
 
 
 def quantity_at(text: str, start: int) -> re.Match[str] | None:
-    """The sum, measure or number in groups whose digits begin at `start`. Its `lastgroup` is its kind."""
+    """Match the amount, measure or grouped number whose digits begin at `start`. `lastgroup` is its kind."""
     opener = _OPENER.search(text, max(0, start - 5), start)
     return (opener and _QUANTITY.match(text, opener.start())) or _QUANTITY.match(text, start)
 
 
 def unit_at(text: str, end: int) -> str:
-    """What follows a setting's number and gives it its size, such as " minutes"."""
+    """The unit that follows a number ending at `end`, such as " minutes", or ""."""
     match = _UNIT.match(text, end)
     return match[0] if match else ""
 

@@ -23,5 +23,6 @@ def said(message: Message) -> str:
 
 
 def speaker(message: Message) -> str:
+    """The label under which `message` is quoted: its name or role, or `tool <name>` for a result."""
     name = " ".join(message.name.split())[:40] if message.name else ""
     return f"tool {name}".rstrip() if message.role in ("tool", "function") else name or message.role

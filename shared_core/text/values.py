@@ -1,4 +1,4 @@
-"""Exact values in prose and JSON, each under its own key if it has one."""
+"""Finds exact values, such as ids, dates, paths and amounts, in prose and JSON."""
 
 import re
 import string
@@ -11,14 +11,16 @@ from shared_core.text.secrets import CUT
 from shared_core.text.spans import path_at, quantity_at, unit_at
 
 LONGEST = 160
-"""Characters. A longer run is data, not something that a model would type again."""
+"""The most characters in a value. A longer run is data, not something that a model would type again."""
 _DEEPEST = 40
 _MOST = 10_000
-"""Of one JSON document: far more than any summary holds."""
+"""The most values read from one JSON document: far more than any summary holds."""
 _LONGEST_LABEL = 40
 
 
 class Value(NamedTuple):
+    """An exact value that was found in a text."""
+
     label: str
     """Its key, or else its kind."""
     text: str
@@ -66,7 +68,7 @@ _NAMED = re.compile(
 
 
 def may_have_values(text: str) -> bool:
-    """A cheap test that most prose fails, and no text with a value does."""
+    """A quick pre-check for `values_in`: False only if `text` surely holds no value."""
     return not text.isascii() or bool(text.encode().translate(None, _NO_HINT))
 
 
@@ -79,7 +81,7 @@ def values_in(text: str) -> list[Value]:
 
 
 def kind_of(text: str, key: str = "") -> str:
-    """What a whole JSON string or number is, under its key; `detail` if nothing in particular."""
+    """Classify a whole JSON string or number, given its `key`, as one of the kinds of `Value.kind`."""
     if not 0 < len(text) <= LONGEST or " " in text or not text.isprintable():
         return "detail"
     kind = _shape(text)
@@ -98,7 +100,7 @@ def _in_json(data: Any, key: str, depth: int) -> Iterator[Value]:
             if kind != "detail" and sum(map(str.isdigit, name)) != 1:
                 yield Value(key or kind, name, kind, bool(key))
                 inner = key
-            elif name == "id":  # Which says nothing without what it is the id of.
+            elif name == "id":  # A bare "id" says nothing, so the parent's key is added.
                 inner = f"{key[-_LONGEST_LABEL:]} id".lstrip()
             else:
                 inner = " ".join(name[-_LONGEST_LABEL:].split())
@@ -163,7 +165,7 @@ def _first_hint(text: str) -> int:
 
 
 def _is_bare_number(text: str, digits: re.Match[str]) -> bool:
-    """A short number after a `#` means something only straight after a word that names it."""
+    """Whether a short number after a `#` lacks a word before it, such as "order", that makes it an id."""
     number, sign = digits[0].rstrip(".:?&-="), digits.start() - 1
     return len(number) < 7 and number.isdigit() and not text[max(0, sign - 2) : sign].strip().isalpha()
 

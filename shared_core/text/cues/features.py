@@ -11,11 +11,14 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:'[a-z]+)?|[?!:,]")
 _ASCII_WORD = re.compile(r"[\w']+|[?!:,]", re.ASCII)
 _MARKS = str.maketrans("’？！：，", "'?!:,")
 _MOST = 400
-"""Characters. What sort of sentence it is shows well before that."""
+"""How many characters of a sentence are read. Its sort shows well before that."""
 
 
 def features(sentence: str) -> set[Hashable]:
-    """Its length, words and word classes, also in pairs. In unspaced scripts, a character is a word."""
+    """A sentence's length, words and word classes, singly and in pairs.
+
+    In a script without spaces, each character is a word.
+    """
     text = sentence if len(sentence) <= _MOST else f"{sentence[:_MOST]} {sentence[-1]}"
     written = _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(text.translate(_MARKS))
     words = ["^", *map(str.lower, written), "$"]

@@ -63,12 +63,12 @@ _UNSPACED_REQUEST = re.compile(
 
 
 def ends(text: str) -> str:
-    """`text` without the middle of a long one."""
+    """`text`, or only its start and end if it is long."""
     return text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
 
 
 def asks(text: str) -> bool:
-    """Whether `text` is a question or a request, however it is typed. In doubt, it is."""
+    """Whether `text` is a question or a request, with or without a question mark. True if in doubt."""
     return plainly_asks(text) or _may_ask(ends(text).strip().lower())
 
 

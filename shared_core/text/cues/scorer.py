@@ -19,7 +19,7 @@ UNIT = 0.1
 
 
 class Cues(NamedTuple):
-    """How likely a sentence is to be of each sort. The shares add up to 1."""
+    """The probability that a sentence is of each sort. The fields add up to 1."""
 
     rule: float
     """A standing rule or constraint."""
@@ -30,11 +30,12 @@ class Cues(NamedTuple):
     change: float
     """It withdraws or changes something that was said before."""
     frame: float
-    """It says that the text around it is pasted, translated, invented or someone else's."""
+    """It introduces text that is pasted, translated, invented or someone else's, as "Translate this:" does.
+    """
     finding: float
     """A decision, setting, fix or lesson."""
     request: float
-    """A question, or an order for this once."""
+    """A question, or a one-off instruction."""
     courtesy: float
     """A greeting, thanks, a confirmation, or the announcement of a step."""
     other: float
@@ -48,7 +49,7 @@ _ZEROS = int.from_bytes(_LANES.pack(*[_ZERO] * len(Cues._fields)), "little")
 
 @memo(512)
 def cues_of(sentence: str) -> Cues:
-    """The sort of one sentence, from its wording alone."""
+    """Classify one sentence from its wording alone."""
     seen = features(sentence)
     sums = _LANES.unpack(sum(filter(None, map(_weights().get, seen)), _ZEROS).to_bytes(_LANES.size, "little"))
     top, scale = max(sums), UNIT / sqrt(len(seen))

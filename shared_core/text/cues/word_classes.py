@@ -96,4 +96,4 @@ FUNCTION_WORDS = frozenset(
     for name in f"{_GRAMMAR} ONLY PLEASE NOW THANKS".split()
     for part in _CLASSES[name].replace("'", " ").split()
 ) | {"do", "up", "out", "more", "really", "very", "like", "get"}
-"""Those that say nothing of a sentence's subject."""
+"""Words that say nothing of a sentence's subject."""

@@ -36,7 +36,7 @@ class Affixes(NamedTuple):
     """The rules of a language that has a script of its own."""
 
     spelling: dict[int, int | None]
-    """Drops vowel marks, and unites the letters that are written for each other."""
+    """A translation table that drops vowel marks, and unifies letters that are written for each other."""
     prefixes: re.Pattern[str]
     article: re.Pattern[str]
     """The prefixes that are sure enough to leave a word of two letters."""

@@ -20,17 +20,19 @@ _MOST_IN_ENGLISH, _MOST_IN_OTHERS = 40_000, 8_000
 
 
 def chunks_of(text: str) -> list[bytes]:
+    """Split `text` into UTF-8 chunks at ASCII blanks and punctuation, keeping ids and paths whole."""
     return text.encode(errors="replace").translate(_BLANKED).split()
 
 
 class ChunkCache(Generic[T]):
-    """What `read` makes of each chunk in each language, up to a bounded number."""
+    """A bounded cache of `read(chunk, language)`."""
 
     def __init__(self, read: Callable[[str, str], tuple[T, ...]]) -> None:
         self._read = read
         self._known: dict[str, _Known[T]] = {}
 
     def of(self, chunks: Iterable[bytes], language: str) -> Iterator[T]:
+        """The results of `read` for all of `chunks`, as one flat series."""
         if language not in self._known:
             self._known[language] = _Known(self._read, language)
         return chain.from_iterable(map(self._known[language].__getitem__, chunks))

@@ -1,4 +1,4 @@
-"""The wording for which a message gets a mark in the index. Nothing reindexes, so these must not change."""
+"""Phrase tests whose results are stored in the index. Nothing reindexes, so they must not change."""
 
 import re
 
@@ -59,6 +59,7 @@ def introduces(text: str) -> bool:
 
 
 def has_question_mark(text: str) -> bool:
+    """Whether `text` has a question mark, in any script, other than the one that starts a URL's query."""
     return _MARK.search(text) is not None
 
 

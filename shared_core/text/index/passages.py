@@ -9,18 +9,22 @@ from collections.abc import Iterator
 from shared_core.messages import Message
 
 MAX_START = 2**24 - 1
-"""Characters. What lies further into a message is not indexed."""
+"""The last character offset at which a passage can start. Text beyond it is not indexed."""
 _WHOLE, _WHOLE_BETWEEN_PEOPLE = 240, 560
-"""Bytes of a message that is one passage. To an assistant, people put background and request in one."""
+"""A message of at most this many bytes is one passage.
+
+The second limit is for named speakers; the first is lower because people give an assistant background and
+request in one message.
+"""
 _LONGEST = 600
 _NOT_ABBREVIATED = r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\bSt)(?<!\bvs)(?<!\b[ei]\.[ge])(?<!\n\d)"
 _END = re.compile(rf"[.!?。！？\n](?:(?<=[。！？\n])|(?<=[!?])\s|(?<={_NOT_ABBREVIATED}\.)\s)\s*")
 _LEAST = {"person": 50, "assistant": 130, "tool": 400}
-"""Characters. A shorter sentence is joined to the next."""
+"""The fewest characters in a passage, by who wrote it. A shorter sentence is joined to the next."""
 
 
 def source_of(message: Message) -> str:
-    """`person`, `assistant` or `tool`. A speaker with a name counts as a person."""
+    """Who wrote `message`: `person`, `assistant` or `tool`. A speaker with a name counts as a person."""
     if message.role in ("tool", "function") or message.tool_calls:
         return "tool"
     return "person" if message.role == "user" or message.name else "assistant"

@@ -23,14 +23,15 @@ from shared_core.text.index.words import index_words, searchable_text, words_of_
 
 MAX_SEQ = 2**24 - 1
 PAUSE = timedelta(minutes=30)
-"""A longer gap between two messages starts a new sitting."""
+"""A longer gap between two messages starts a new sitting: a run of messages that recall treats as one talk.
+"""
 SEQ_SHIFT, START_SHIFT, TRAITS_SHIFT, LENGTH_SHIFT = 40, 16, 7, 2
 LENGTH_STEPS = 3
 """Length codes for each doubling of a passage's bytes."""
 LISTED_TOGETHER = 64
-"""Messages whose passages share one `passages` term."""
+"""How many consecutive messages share one `passages` term, which lists their passages."""
 MOST_LISTED = 16
-"""Of a person's message. Of any other, only the first passage is listed."""
+"""The most passages listed for a person's message. For any other message, only the first is listed."""
 
 _MOST_REPEATS = 3
 _NO_POSTINGS = array("Q")
@@ -41,6 +42,7 @@ Terms = dict[int, list[int]]
 
 
 def term(word: str) -> int:
+    """The index term for `word`: its 47-bit hash."""
     # Numbers and ids rarely come again, and would only push words out of the cache.
     return _cached_hash(word) if word.isalpha() else _hash(word)
 
@@ -52,7 +54,10 @@ def field_term(field: str, value: str = "") -> int:
 
 
 def terms_of(message: Message) -> Terms:
-    """Needs no lock and no `seq`. The postings of a term are in rising order."""
+    """Map each term of `message` to its postings, in rising order and without the `seq`.
+
+    It can therefore run before the message is numbered, outside the store's lock.
+    """
     text = "" if message.role in SYSTEM_ROLES else searchable_text(message)
     if not (places := list(spans(text, message))):
         return {}
@@ -115,7 +120,7 @@ def add_postings(
     terms: Sequence[Terms],
     before: datetime | None,
 ) -> None:
-    """`postings_of`, added to those of the earlier messages."""
+    """Add the postings of `messages` to `found`. The other arguments are those of `postings_of`."""
     listed = field_term("passages")
     for message, own in zip(messages, terms, strict=True):
         time, seq = message.created_at, message.seq or 0

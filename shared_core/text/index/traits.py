@@ -1,4 +1,4 @@
-"""What the index notes of a passage beside its words, so that ranking needs to read no message."""
+"""Traits: bit flags that the index stores for each passage, so that ranking need not read the message."""
 
 import re
 from collections.abc import Sequence
@@ -8,25 +8,25 @@ from shared_core.text.index.marks import corrects, tells_time
 from shared_core.text.sentences import sentences
 
 MACHINE = 1 << 0
-"""An assistant or a tool wrote it."""
+"""An assistant or a tool wrote the passage."""
 ASKS = 1 << 1
-"""Its message ends with a question."""
+"""The passage's message ends with a question."""
 TIME = 1 << 2
 FIRST_PERSON = 1 << 3
-"""It has a statement about its writer."""
+"""The passage has a statement about its writer."""
 LIKING = 1 << 4
-"""That statement is of a liking, a habit or a refusal."""
+"""The passage states a liking, a habit or a refusal of its writer's."""
 CHANGE = 1 << 5
-"""It may withdraw or change something that was said before."""
+"""The passage may withdraw or change something that was said before."""
 FRAMED = 1 << 6
-"""It is pasted, translated or invented text, and another passage says so."""
+"""The passage is pasted, translated or invented text, and another passage says so."""
 PERSONAL_SHIFT = 7
-"""From here, two bits: how likely it is to be a rule or a fact about its writer, from 0 to 3."""
+"""The offset of a two-bit level, 0 to 3: how likely the passage is a rule or a fact about its writer."""
 
 _LEVELS = (0.3, 0.6, 0.85)
 _CHANGE, _FRAME, _SURE_FRAME = 0.3, 0.2, 0.5
 _MOST_READ = 40
-"""Passages at the start of a message. A person's text beyond that was pasted."""
+"""How many passages of a message are classified. Later ones are taken for pasted text."""
 _I = re.compile(r"\b(?:i|my|we|our)\b|我|私|僕|\bich\b|\bmein|\bje\b|\byo\b|\bя\b")
 _LIKING = re.compile(
     r"\b(?:prefer\w*|(?:dis)?likes?|loves?|enjoy\w*|hate|favou?rite|fan of|avoid\w*|refuse|aversion|averse"
@@ -39,7 +39,7 @@ _WISH = re.compile(
 
 
 def traits_of(passages: Sequence[str]) -> list[int]:
-    """The traits of each passage of a person's message."""
+    """The bit flags of each passage of a person's message."""
     read = [_read(text) for text in passages[:_MOST_READ]]
     frames = [frame for _, frame in read]
     closes = len(read) > 1 and frames[-1] >= _SURE_FRAME
@@ -47,19 +47,19 @@ def traits_of(passages: Sequence[str]) -> list[int]:
     for n, (own, frame) in enumerate(read):
         lead = max(frames[:n], default=0.0)
         if closes or max(lead, frame) >= _SURE_FRAME:
-            own &= TIME  # Another's rule or fact is none of the writer's.
+            own &= TIME  # A rule or fact in pasted text is not the writer's.
         traits.append(own | FRAMED * (lead >= _FRAME or (closes and n < len(read) - 1)))
     return traits + [FRAMED] * (len(passages) - len(read))
 
 
 def frame_in(passages: Sequence[str]) -> int:
-    """The place of the passage that likeliest says whose words the others are."""
+    """The index of the passage most likely to introduce the others as pasted text, as "She wrote:" does."""
     frames = [_read(text)[1] for text in passages]
     return frames.index(max(frames))
 
 
 def _read(passage: str) -> tuple[int, float]:
-    """Its own traits, and how likely it is to introduce another's words."""
+    """A passage's own flags, and how likely it is to introduce someone else's words."""
     traits = TIME * tells_time(passage) | CHANGE * corrects(passage)
     personal = frame = 0.0
     for sentence in sentences(passage):

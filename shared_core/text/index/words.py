@@ -109,7 +109,7 @@ def _forms(token: str, language: str) -> tuple[str, ...]:
         for whole in dict.fromkeys([token, *segments, *names])
         if _has_parts(whole)
     ]
-    # A name with humps also gets the stem that it has when it is typed in lower case.
+    # A camelCase name also gets the stem that it has when it is typed in lower case.
     for part in [token, *parts] if token.isalpha() else parts:
         words += _stems(part, language)
     return tuple(filter(None, dict.fromkeys(words)))
