@@ -23,7 +23,7 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class EndpointError(Exception):
-    """A request failed. It is no `CtxwinError`, because `is_overflow` passes over those."""
+    """A request to the endpoint failed. It is not a `CtxwinError`, because `is_overflow` ignores those."""
 
     def __init__(self, text: str, status_code: int | None = None) -> None:
         super().__init__(text)
@@ -32,6 +32,8 @@ class EndpointError(Exception):
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A model at an OpenAI-compatible URL. A failed request raises `EndpointError`."""
+
     url: str = field(repr=False)
     model: str
     key: str | None = field(default=None, repr=False)
@@ -40,7 +42,7 @@ class Endpoint:
 
     @classmethod
     def of(cls, settings: CliSettings, model: str) -> "Endpoint":
-        """There is no default address: a conversation goes only where the user has said."""
+        """The endpoint that `settings` names. There is no default address, so nothing is sent unasked."""
         url, key = settings.text("endpoint"), settings.text("api_key")
         if url is None:
             raise InvalidOptionError(
@@ -60,6 +62,7 @@ class Endpoint:
         return self.complete([{"role": "user", "content": text}])
 
     def complete(self, messages: Messages) -> str:
+        """The whole text of the reply to `messages`."""
         with self._post(messages, stream=False) as response:
             return self._read(response.content, "message")[0]
 

@@ -22,16 +22,21 @@ from shared_core.window import ContextWindow
 
 
 class OpenSession(NamedTuple):
+    """An open window, with where its store is and whether the command can safely compact it."""
+
     window: ContextWindow
     location: str
-    """The store's, with no password."""
+    """The store's path or URL, with no password."""
     foreign: bool
     """Whether its checkpoint was made under options that only code can give, and no policy was named."""
 
 
 @contextmanager
 def opened(settings: CliSettings, summarizer: Summarizer | None = None) -> Iterator[OpenSession]:
-    """What is not given is taken from the newest checkpoint. A store that is not there is not created."""
+    """Open the session that `settings` names. A missing store is not created.
+
+    The policy and the budget default to those of the session's newest checkpoint.
+    """
     name, budget = settings.choice("policy", POLICIES), settings.number("max_tokens")
     key, folder = key_of(settings), notes_of(settings)
     store, location = _store(settings)
@@ -52,10 +57,12 @@ def opened(settings: CliSettings, summarizer: Summarizer | None = None) -> Itera
 
 
 def key_of(settings: CliSettings) -> SessionKey:
+    """The key of the user and session that `settings` names."""
     return SessionKey(settings.user, settings.session)
 
 
 def notes_of(settings: CliSettings) -> NotesFolder:
+    """The notes folder that `settings` names, for its user."""
     path, user = settings.notes, settings.user
     with _blamed(settings.origin("notes")):
         return NotesFolder(path, user)
@@ -66,6 +73,7 @@ def _policy(settings: CliSettings, name: str) -> Policy:
 
 
 def task_policy(settings: CliSettings) -> TaskPolicy:
+    """A `TaskPolicy` with the task types and threshold in `settings`."""
     return TaskPolicy(
         types=_keywords(settings), threshold=settings.share("threshold") or TaskPolicy.threshold
     )

@@ -11,7 +11,10 @@ _MOST_DIGITS = 12
 
 
 class CliSettings:
-    """Takes the flags by their Python names. A value is checked only when it is read."""
+    """Reads each setting from its flag, given by its Python name, or else from its `CTXWIN_*` variable.
+
+    A value is checked only when it is read.
+    """
 
     def __init__(self, **flags: str | int | None) -> None:
         self._flags = {name: str(value) for name, value in flags.items() if value is not None}
@@ -22,7 +25,7 @@ class CliSettings:
         return variable(name) if from_variable else flag(name)
 
     def text(self, name: str) -> str | None:
-        """An empty variable counts as unset, as in a shell; an empty flag is a mistake."""
+        """The setting as text, or None. An empty variable counts as unset; an empty flag is an error."""
         if name not in self._flags:
             return os.environ.get(variable(name), "").strip() or None
         if not self._flags[name].strip():
@@ -30,6 +33,7 @@ class CliSettings:
         return self._flags[name]
 
     def number(self, name: str, least: int = 1) -> int | None:
+        """The setting as a whole number of at least `least`, or None if it is not set."""
         if (text := self.text(name)) is None:
             return None
         if not (text.isdecimal() and len(text) <= _MOST_DIGITS and int(text) >= least):
@@ -39,6 +43,7 @@ class CliSettings:
         return int(text)
 
     def share(self, name: str) -> float | None:
+        """The setting as a number above 0 and at most 1, or None if it is not set."""
         if (text := self.text(name)) is None:
             return None
         try:
@@ -49,6 +54,7 @@ class CliSettings:
             ) from None
 
     def choice(self, name: str, choices: Collection[str]) -> str | None:
+        """The setting, which must be one of `choices`, or None if it is not set."""
         text = self.text(name)
         if text is not None and text not in choices:
             raise InvalidOptionError(
@@ -58,29 +64,35 @@ class CliSettings:
 
     @property
     def home(self) -> Path:
-        """Holds the default store and notes, and the guard's counts."""
+        """The folder for the default store and notes, and for the guard's counts."""
         return Path(os.path.expanduser(self.text("home") or _HOME))
 
     @property
     def store(self) -> str:
+        """The store's path or URL; by default `chat.db` in `home`."""
         return self.text("store") or str(self.home / "chat.db")
 
     @property
     def notes(self) -> Path:
+        """The notes folder; by default `notes` in `home`."""
         return Path(os.path.expanduser(self.text("notes") or self.home / "notes"))
 
     @property
     def session(self) -> str:
+        """The session id, or `default`."""
         return self.text("session") or "default"
 
     @property
     def user(self) -> str | None:
+        """The user id, or None."""
         return self.text("user")
 
 
 def variable(name: str) -> str:
+    """The environment variable for a setting: `CTXWIN_MAX_TOKENS` for `max_tokens`."""
     return f"CTXWIN_{name.upper()}"
 
 
 def flag(name: str) -> str:
+    """The flag for a setting: `--max-tokens` for `max_tokens`."""
     return f"--{name.replace('_', '-')}"

@@ -15,10 +15,12 @@ STDIN = "-"
 
 
 def name_of(file: str) -> str:
+    """What to call `file` in output."""
     return "standard input" if file == STDIN else file
 
 
 def read(file: str, settings: CliSettings, numbers: Sequence[int] = ()) -> list[Conversation]:
+    """Read the conversations of `file` with these `numbers`, or all of them. `-` is standard input."""
     format, dates = settings.choice("format", FORMATS), settings.choice("dates", ORDERS)
     with located(file):
         try:
@@ -29,7 +31,7 @@ def read(file: str, settings: CliSettings, numbers: Sequence[int] = ()) -> list[
 
 
 def choose(found: list[Conversation], numbers: Sequence[int]) -> list[Conversation]:
-    """Those with these `numbers`, or all."""
+    """The conversations with these `numbers`, counted from 1, or all if none is given."""
     for number in numbers:
         if not 1 <= number <= len(found):
             raise InvalidOptionError(f"There is no conversation {number}: the file has {len(found):,}.")
@@ -37,17 +39,18 @@ def choose(found: list[Conversation], numbers: Sequence[int]) -> list[Conversati
 
 
 def format_of(conversations: Sequence[Conversation]) -> str:
-    """Messages with nothing but text look like OpenAI's, whoever wrote them."""
+    """The file's format: the first other than `openai`, which is what any plain message looks like."""
     return next((one.format for one in conversations if one.format != "openai"), "openai")
 
 
 def heading(file: str, format: str) -> str:
+    """A report's title: the file's name and its format."""
     return f"{printable(name_of(file))} ({FORMATS[format]})"
 
 
 @contextmanager
 def located(file: str, place: str = "") -> Iterator[None]:
-    """Start an error about the transcript with where it arose."""
+    """A context that starts an error's message with the file's name and the position in it."""
     try:
         yield
     except InvalidOptionError:

@@ -1,4 +1,4 @@
-"""Output that shows users' text as text."""
+"""Terminal output that never treats users' text as markup or control codes."""
 
 import json
 import sys
@@ -19,14 +19,17 @@ def printable(text: str) -> str:
 
 
 def complain(kind: str, text: str) -> None:
+    """Print `ctxwin: <kind>: <text>` on standard error."""
     print(f"ctxwin: {kind}: {printable(text)}", file=sys.stderr)
 
 
 def counted(number: int, noun: str) -> str:
+    """A number with its noun, as in `1 message` or `1,200 messages`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def console(*, stderr: bool = False) -> "Console":
+    """A rich console with markup, emoji and highlighting turned off."""
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
@@ -58,6 +61,7 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
 
 
 def print_json(report: "DataclassInstance") -> None:
+    """Print the dataclass `report` as indented JSON."""
     print(json.dumps(asdict(report), indent=2))
 
 

@@ -38,9 +38,11 @@ class ChatCounter:
         return f"<TokenCounter {self.name}>"
 
     def text(self, text: str) -> int:
+        """The tokens of bare text."""
         return count_once(text, self._text) if self._is_openai else self._text(text)
 
     def message(self, message: Message) -> int:
+        """The tokens that `message` adds to a request, with its framing."""
         content = message.content
         if type(content) is not str:
             tokens = self._content(message)
@@ -61,6 +63,7 @@ class ChatCounter:
         )
 
     def request(self, tools: Sequence[Tool] = (), *, system: bool = False) -> int:
+        """The tokens of a request's framing and tool schemas, without its messages."""
         family = self._family
         if tools is None or tools == () or tools == []:
             return family.per_request

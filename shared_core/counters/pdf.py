@@ -19,7 +19,7 @@ _PACKED_OBJECTS = re.compile(rb"/ObjStm\b.{0,200}?stream\r?\n", re.DOTALL)
 
 
 def page_count(pdf: bytes) -> int:
-    """The number of pages: as pypdf reads it, else the page objects in the file, else a guess from its size."""
+    """The number of pages: from pypdf, else from the file's page objects, else guessed from its size."""
     return _declared(pdf) or _page_objects(pdf) or ceil(len(pdf) / BYTES_A_PAGE)
 
 

@@ -41,9 +41,7 @@ class TemplateCounter:
 
     margin = 0.0
     alternates = True
-    """Asks for user and assistant to take turns, since many templates refuse two messages of one role in a
-    row.
-    """
+    """User and assistant must take turns, since many templates refuse two messages of one role in a row."""
 
     def __init__(self, tokenizer: Any, *, template: str | None = None) -> None:
         if template is not None and not isinstance(template, str):

@@ -121,7 +121,7 @@ libraries: WeakKeyDictionary[Embedder, Library] = WeakKeyDictionary()
 
 
 def _passages(message: Message) -> Passages:
-    """The passages of `message` to embed: only those that the index lists, since recall can fetch no others."""
+    """The passages of `message` to embed: only those that the index lists, as recall fetches no others."""
     text = "" if message.role in SYSTEM_ROLES else searchable_text(message)
     of_person, speaker = source_of(message) == "person", f"{message.name}: " if message.name else ""
     texts = {

@@ -110,7 +110,7 @@ class Space:
         }
 
     def converted(self, messages: Mapping[int, Passages], earlier: Mapping[int, bytes]) -> dict[int, bytes]:
-        """Convert vectors from an `earlier` release, for the messages that are one passage, to today's bytes."""
+        """Repack the vectors that an `earlier` release stored, for the messages that are one passage."""
         values = {}
         for seq, (_, of_person, whole) in messages.items():
             data = np.frombuffer(earlier.get(seq, b""), np.int8)

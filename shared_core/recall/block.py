@@ -111,9 +111,7 @@ class Block:
         return None
 
     def _printed(self, quotes: Sequence[Quote]) -> Iterator[str]:
-        """The block's text in pieces, with a heading for each sitting and day, and `…` where text is left
-        out.
-        """
+        """The block's text in pieces, with a heading for each sitting and day, and `…` at each gap."""
         sittings = self._index.sittings(np.array([quote.place for quote in quotes], np.int64)).tolist()
         parts = [(sitting, quote.day) for sitting, quote in zip(sittings, quotes, strict=True)]
         on_day, year = Counter(day for _, day in set(parts)), None

@@ -137,7 +137,7 @@ class Index:
         return self._spans
 
     def sittings(self, places: Integers) -> Integers:
-        """For each place, the first place of its sitting: the run of messages around it with no long pause."""
+        """For each place, where its sitting starts: the run of messages around it with no long pause."""
         return self._sittings[self._sittings.searchsorted(places, "right") - 1]
 
     def sitting(self, place: int) -> range:

@@ -117,7 +117,7 @@ class Query:
 
     @property
     def may_follow_up(self) -> bool:
-        """Whether it might be about either the last exchange or something older, like "what about the key?"."""
+        """Whether it may mean the last exchange or something older, as "what about the key?" may."""
         if len(self.text) <= _LONGEST_FOLLOW_UP and self._points_back:
             return True
         if self.looks_back or self.days:

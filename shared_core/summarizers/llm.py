@@ -151,7 +151,7 @@ class LLMSummarizer:
         self, handed: Sequence[SummaryItem], request: SummaryRequest, room: int, counter: TokenCounter
     ) -> list[list[str]]:
         def count(text: str) -> int:
-            return counter.text(text) + 2 * text.count("<")  # A fence may have to defuse each one.
+            return counter.text(text) + 2 * text.count("<")  # `fenced` may replace each `<`.
 
         messages = request.messages
         earlier = [Passage("", redact(body(handed)))] if handed else []

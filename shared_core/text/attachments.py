@@ -29,7 +29,7 @@ def attached(message: Message) -> Iterator[str]:
 
 
 def _flattened(part: Part) -> dict[str, Any]:
-    """The fields of `part`, with nested ones lifted to the top, since each framework nests them differently."""
+    """The fields of `part`, with nested ones lifted to the top. Each framework nests them differently."""
     fields = dict(part)
     for holder in _HOLDERS:
         if isinstance(part.get(holder), Mapping):

@@ -46,7 +46,7 @@ class Wording:
         return self.text[self._starts[start] : self._end(end)] if start < end else ""
 
     def labelled(self, start: int, end: int) -> str:
-        """The text of the units from `start` up to `end`, with a few neighbouring words that identify them."""
+        """The text of the units from `start` up to `end`, with a few nearby words that identify them."""
         first, last = start - self._reach(start - 1, -1, _LABEL_WORDS), end
         last += self._reach(end, 1, 1 if first < start else _LABEL_WORDS)
         label, shown = self.span(first, start), " ".join(self.span(first, last).split())

@@ -15,7 +15,10 @@ _MAC_FILE = re.compile(r"__MACOSX/.*|(.*/)?\.DS_Store")
 
 
 def unpack(data: bytes, reading: Reading) -> list[bytes]:
-    """The files to read: `data` itself, unless it is packed. A large export is split into several."""
+    """The contents to read: `data` itself, or what it holds if it is ZIP or gzip.
+
+    An export may be several.
+    """
     try:
         if data.startswith(b"PK\x03\x04"):
             return _members(zipfile.ZipFile(io.BytesIO(data)), reading)

@@ -12,11 +12,14 @@ class TranscriptError(CtxwinError, ValueError):
 
     @classmethod
     def at(cls, place: str, cause: str) -> "TranscriptError":
+        """An error whose message starts with `place`, the position in the file, if that is known."""
         return cls(f"{place}: {cause}" if place else cause)
 
 
 @dataclass(frozen=True)
 class Conversation:
+    """One conversation of a transcript: its messages, its tools and where it came from."""
+
     messages: tuple[Message, ...]
     tools: tuple[Tool, ...] = ()
     """The schemas that were sent with each request."""

@@ -1,4 +1,4 @@
-"""Time stamps as people write them. The order of day and month is settled by the file, never guessed."""
+"""Parses time stamps as people write them. The order of day and month is deduced, never guessed."""
 
 import re
 from contextlib import suppress
@@ -38,7 +38,10 @@ class Dates:
         self._doubts: list[tuple[str, str, dict[str, date]]] = []
 
     def read(self, value: object, place: str) -> datetime | None:
-        """None for a time of day with no date. The result is provisional until `settled` agrees."""
+        """Parse a time stamp, as UTC. None for a time of day with no date.
+
+        An ambiguous date such as 03/04/26 may be read wrongly, so call `settled` after the whole file.
+        """
         text = " ".join(str(value).split())
         try:
             if _UNIX.fullmatch(text) and float(text) >= _FIRST_UNIX:
@@ -55,7 +58,10 @@ class Dates:
         raise TranscriptError.at(place, f"{value!r:.40} is not a time. Write it as 2026-03-04 09:30.")
 
     def settled(self) -> str | None:
-        """The order with which to read the file again, if a date was read before the order was known."""
+        """The date order with which to read the file again, or None if no date was ambiguous.
+
+        Raises `TranscriptError` if the file's dates leave the order open.
+        """
         for place, text, days in self._doubts:
             if len(readings := sorted({days[order] for order in self._orders})) > 1:
                 raise TranscriptError.at(

@@ -21,22 +21,27 @@ class Node(NamedTuple):
 
     @property
     def place(self) -> str:
+        """The value's position in the file, such as `line 3, messages[2]`."""
         return ", ".join(
             filter(None, [f"line {self.line}" if self.line else "", self.path.removeprefix(".")])
         )
 
     def child(self, key: str | int) -> "Node":
+        """The node for one key of this object, or one index of this array."""
         step = f"[{key}]" if isinstance(key, int) else f".{key:.40}"
         return Node(self.value[key], self.line, self.path + step)
 
     def children(self) -> list["Node"]:
+        """The nodes for the items of this array."""
         return [self.child(index) for index in range(len(self.value))]
 
     @property
     def is_object(self) -> bool:
+        """Whether the value is a JSON object."""
         return isinstance(self.value, dict)
 
     def error(self, cause: str) -> TranscriptError:
+        """An error, for the caller to raise, that gives this value's position and `cause`."""
         return TranscriptError.at(self.place, cause)
 
 

@@ -5,6 +5,7 @@ from shared_core.transcripts.conversation import TranscriptError
 
 
 def decode(data: bytes) -> str:
+    """Decode `data`. Raises `TranscriptError`, with the line, if it is not valid Unicode text."""
     try:
         return encodings.decode(data)
     except encodings.UndecodableError as error:

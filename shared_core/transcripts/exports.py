@@ -10,10 +10,12 @@ from shared_core.transcripts.conversation import Conversation, TranscriptError
 
 
 def claims(first: Any) -> bool:
+    """Whether `first`, a file's first JSON value, is the header of a ctxwin export."""
     return isinstance(first, dict) and first.get("format") == lines.FORMAT
 
 
 def conversations(text: str) -> list[Conversation]:
+    """A conversation for each session in the export `text`."""
     try:
         return [
             Conversation(

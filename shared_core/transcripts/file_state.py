@@ -7,6 +7,8 @@ from shared_core.transcripts.dates import Dates
 
 
 class Reading:
+    """The state of reading one file: the format asked for, its date order, and what was skipped."""
+
     def __init__(self, format: str | None, order: str | None) -> None:
         self.format, self.dates = format, Dates(order)
         self._counts: Counter[str] = Counter()
@@ -18,6 +20,7 @@ class Reading:
         self._places.setdefault(what, place)
 
     def time(self, value: object, place: str) -> datetime | None:
+        """Parse the time stamp `value`, found at `place`. None if it is empty or has no date."""
         if value is None or value == "":
             return None
         if isinstance(value, datetime):
@@ -27,7 +30,7 @@ class Reading:
         return time
 
     def notes(self) -> list[str]:
-        """A sentence for each kind, with its first place."""
+        """A warning for each kind of thing that was noted, with its first position and its count."""
         sentences = []
         for what, count in self._counts.items():
             more = f" and {count - 1:,} more" if count > 1 else ""

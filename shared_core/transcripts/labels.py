@@ -26,16 +26,18 @@ _ROLE, _ANYONE = _pattern(_KNOWN), _pattern(r"[^\W\d_][\w.]{0,19}(?: [^\W\d_]{1,
 
 
 class Label(NamedTuple):
+    """A line that starts a turn, split into the speaker's `name`, any time `stamp`, and the `rest`."""
+
     name: str
-    """In lower case."""
+    """The speaker's name, in lower case."""
     style: tuple[str, bool]
-    """Its mark, such as `#`, and whether it is bold."""
+    """The Markdown mark before the label, such as `#`, and whether the label is bold."""
     stamp: str | None
     rest: str
 
 
 def label_of(line: str, *, anyone: bool = False) -> Label | None:
-    """`anyone` takes any short name for a speaker's."""
+    """The label that starts `line`, or None. With `anyone`, any short name counts, not only a role's."""
     if not (found := (_ANYONE if anyone else _ROLE).match(line, 0, _LONGEST)):
         return None
     mark, rest = re.sub(r"\d+", "1", found["mark"] or "").strip()[:1], line[found.end() :]

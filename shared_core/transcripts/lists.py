@@ -28,7 +28,10 @@ def dialect_of(value: Any) -> str | None:
 
 
 def conversation(nodes: Sequence[Node], place: str, reading: Reading, request: Node | None) -> Conversation:
-    """`request` is the object around the messages, which may hold what was sent with them."""
+    """Read the messages `nodes` as one conversation.
+
+    `request` is the object around them, if any, which may hold a system prompt and tools.
+    """
     draft, body = Draft(reading), request.value if request else {}
     if request and (key := next((key for key in _SYSTEM_KEYS if body.get(key)), None)):
         with placed(request.child(key), draft):
@@ -56,12 +59,13 @@ def conversation(nodes: Sequence[Node], place: str, reading: Reading, request: N
 
 
 def label(data: dict[str, Any], *keys: str) -> str:
+    """The first string or integer under one of `keys`, as text; "" if there is none."""
     return next((str(data[key]).strip() for key in keys if type(data.get(key)) in (str, int)), "")
 
 
 @contextmanager
 def placed(node: Node, draft: Draft) -> Iterator[None]:
-    """Give `node`'s place to the notes and errors of the block."""
+    """A context in which the warnings and errors of `draft` give `node`'s position in the file."""
     draft.place = node.place
     try:
         yield
@@ -77,7 +81,7 @@ def _respelled(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _format(names: Sequence[str | None], body: dict[str, Any]) -> str:
-    """Plain messages look alike in several formats, so the request may have to tell."""
+    """The format of a list whose messages are in the dialects `names`. If all are plain, `body` decides."""
     name = next((name for name in DIALECTS if name in names), "openai")
     if name != "openai":
         return name

@@ -37,7 +37,7 @@ FORMATS = {
 def read_conversations(
     data: bytes, format: str | None = None, dates: str | None = None
 ) -> list[Conversation]:
-    """Every conversation of a file, in order. There is at least one. It warns of all that it skips.
+    """Read every conversation in a file's bytes. Warns of what it skips, and raises if there is none.
 
     `format` is one of `FORMATS`, and `dates` is `dmy`, `mdy` or `ymd`. Both are detected unless given.
     """

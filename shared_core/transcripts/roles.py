@@ -15,7 +15,7 @@ ROLES = {name: role for role, names in _NAMES.items() for name in names.split(",
 
 
 def role_of(name: object) -> object:
-    """The role that `name` stands for, or else `name`, for `Message` to refuse."""
+    """The role that `name` stands for. An unknown name is returned as it is, for `Message` to refuse."""
     if not isinstance(name, str):
         return name
     return ROLES.get(normalize("NFKC", name).strip().rstrip(".:").lower(), name)

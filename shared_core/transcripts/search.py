@@ -17,6 +17,7 @@ _EXPECTED = 'expected a list of messages such as {"role": "user", "content": "Hi
 
 
 def in_list(nodes: Sequence[Node], place: str, reading: Reading, depth: int = 0) -> list[Conversation]:
+    """The conversations in `nodes`, which may be a program's log, messages, or values that contain either."""
     values = [node.value for node in nodes]
     if name := _log_of(values, reading.format):
         return _in_log(name, nodes, reading)
@@ -67,7 +68,7 @@ def _in_log(name: str, nodes: Sequence[Node], reading: Reading) -> list[Conversa
 
 
 def _keys(node: Node, reading: Reading, depth: int) -> list[str]:
-    """Those under which conversations lie."""
+    """The keys of the object `node` that hold conversations."""
     data = node.value
     keys = [key for key, value in data.items() if _holds(value, depth)]
     usual = [key for key in _USUAL_KEYS if key in keys or (not keys and isinstance(data.get(key), list))]
@@ -100,7 +101,7 @@ def _holds(value: Any, depth: int, *, lone: bool = False) -> bool:
 def _sessions(
     nodes: Sequence[Node], place: str, reading: Reading, request: Node | None
 ) -> list[Conversation]:
-    """A flat log of messages that each name their conversation holds several, maybe interleaved."""
+    """Read a list of messages, split into several conversations if each message names its own."""
     if reading.format in READERS:
         raise nodes[0].error(f"this is a list of messages, not the format {reading.format}.")
     for key in lists.SESSION_KEYS:

@@ -19,6 +19,7 @@ _RULE = re.compile(r"\s*(?:[-*_=]{3,}\s*)?")
 
 
 def conversation(text: str, reading: Reading) -> Conversation:
+    """Read labelled `text` as one conversation."""
     lines = text.split("\n")
     found = {n: label for n, line in enumerate(lines) if (label := label_of(line))}
     code = _code([found[n].rest if n in found else line for n, line in enumerate(lines)])
@@ -49,7 +50,7 @@ def conversation(text: str, reading: Reading) -> Conversation:
 
 
 def _code(lines: Sequence[str]) -> set[int]:
-    """The lines in code blocks. A block that is never closed, as in a reply that was cut, is none."""
+    """The indexes of the lines in code blocks. A block that is never closed does not count."""
     inside: set[int] = set()
     start, opening = 0, ""
     for n, line in enumerate(lines):
@@ -65,7 +66,7 @@ def _code(lines: Sequence[str]) -> set[int]:
 
 
 def _turns(found: dict[int, Label]) -> dict[int, Label]:
-    """A turn may hold a line such as `Model: X5`, so labels must agree in style and in name."""
+    """The labels that really start turns. They must agree in style and name, as `Model: X5` may be text."""
     first = min(found.values(), key=lambda label: (label.name not in _PLAINEST, ROLES[label.name] != "user"))
     styled = {n: label for n, label in found.items() if label.style == first.style}
     counts = Counter(label.name for label in styled.values())
@@ -86,7 +87,7 @@ def _turns(found: dict[int, Label]) -> dict[int, Label]:
 def _look_for_strangers(
     lines: Sequence[str], labels: dict[int, Label], code: set[int], reading: Reading
 ) -> None:
-    """An unknown speaker's turns would pass for part of the turn before."""
+    """Raise or warn if an unknown speaker has a label, since those turns would pass for the turn before."""
     start, first = next(iter(labels.items()))
     roles = {ROLES[label.name] for label in labels.values()}
     one_sided = not roles.issuperset(_SPEAKERS)

@@ -15,7 +15,7 @@ _EXPECTED = 'expected JSON, or turns that start with "User:" and "Assistant:"'
 
 
 def unwrap(text: str, reading: Reading) -> tuple[str, bool]:
-    """The transcript, with each line in its place, and whether it is JSON."""
+    """The transcript without its title or fence, and whether it is JSON. Line numbers are preserved."""
     # JSON writes a message's own escape character as \u001b, so only a terminal's colours go.
     lines = _COLOUR.sub("", text).replace("\n\ufeff", "\n").rstrip("\x1a").split("\n")
     start, is_json = _start(lines, reading.format)

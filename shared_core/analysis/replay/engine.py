@@ -37,7 +37,7 @@ def replay(
     on_call: Callable[[], object] = lambda: None,
     on_prompt: Callable[[Prompt], object] = lambda _: None,
 ) -> Run:
-    """`conversation` under `policy`. No model is called: the replies are the recorded ones.
+    """Build the prompt that `policy` would send before each recorded reply. No model is called.
 
     `on_prompt` gets each prompt that a window builds; keep-all has no window.
     """

@@ -9,6 +9,8 @@ from shared_core.records import Compaction
 
 
 class Meter:
+    """Measures each prompt of a replay, and how much of it repeats the one before and could be cached."""
+
     def __init__(self, counter: TokenCounter, tools: Sequence[Tool] = ()) -> None:
         self._counter = counter
         self._request = {system: counter.request(tools, system=system) for system in (False, True)}

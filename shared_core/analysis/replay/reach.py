@@ -12,7 +12,10 @@ _SHORTEST_SENTENCE = 12
 
 
 def reach(message: Message, prompt: Sequence[Message]) -> Reach:
-    """`whole` if stored `message` is sent or quoted in full, `part` if it is cut or a sentence is quoted."""
+    """How much of the stored `message` is in `prompt`: `whole`, `part` or `none`.
+
+    It may be sent itself, or quoted in the summary or the recalled block.
+    """
     own = next((sent for sent in prompt if sent.seq == message.seq), None)
     if own is not None and own.content == message.content:
         return "whole"

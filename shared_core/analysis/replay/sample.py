@@ -1,4 +1,4 @@
-"""The demo's conversation, and the shape of a host that can hold it."""
+"""The demo's scripted conversation, and the protocol for running it in a framework."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from shared_core.window import ContextWindow
 
 @dataclass(frozen=True)
 class Script:
+    """A conversation to act out: a system prompt, and the user's questions with their replies."""
+
     system: str
     questions: tuple[str, ...]
     replies: tuple[str, ...]
@@ -21,11 +23,14 @@ class Script:
 
 
 class Host(Protocol):
+    """A function that acts out a `Script` in one framework."""
+
     def __call__(self, script: Script, **options: Any) -> Sequence[Sequence[Message]]:
-        """Hold the conversation with a memory of these options. Returns each prompt that the model got."""
+        """Run the conversation with a memory of these options, and return each prompt that the model got."""
 
 
 def bakery() -> Script:
+    """The demo's conversation about a bakery, read from `sample.jsonl`."""
     (conversation,) = read_conversations(files(__package__).joinpath("sample.jsonl").read_bytes())
     system, *texts = (message.text for message in conversation.messages)
     # The last reply is empty: a script that gave the answer would prove nothing.
@@ -33,7 +38,7 @@ def bakery() -> Script:
 
 
 def converse(script: Script, **options: Any) -> list[Sequence[Message]]:
-    """The host that needs no framework."""
+    """A `Host` that uses a plain `ContextWindow`, with no framework."""
     prompts: list[Sequence[Message]] = []
     with ContextWindow(system=script.system, **options) as window:
         for question, reply in zip(script.questions, script.replies, strict=True):

@@ -10,8 +10,10 @@ from shared_core.analysis.replay.runs import Reach, Run
 
 @dataclass(frozen=True)
 class Totals:
+    """Token and compaction figures for one policy, over one or more replayed conversations."""
+
     last_tokens: int
-    """The last prompt; of several conversations, the mean of their last prompts."""
+    """The tokens of the last prompt; for several conversations, the mean of their last prompts."""
     mean_tokens: int
     max_tokens: int
     total_tokens: int
@@ -24,6 +26,7 @@ class Totals:
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Totals":
+        """Add up `runs`, which are all of one policy."""
         calls = [call for run in runs for call in run.calls]
         return cls(
             last_tokens=round(fmean(run.calls[-1].tokens for run in runs)),

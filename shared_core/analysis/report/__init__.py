@@ -1,4 +1,4 @@
-"""A replay as one web page that needs nothing else."""
+"""Writes a replay as one self-contained HTML page."""
 
 from shared_core.analysis.report.figures import choose, figures_of
 from shared_core.analysis.report.page import chart_library, write_page

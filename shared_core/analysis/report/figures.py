@@ -16,7 +16,7 @@ _FIRST_FEW = 5
 
 
 def choose(conversations: Sequence[Conversation], numbers: Sequence[int] = ()) -> dict[int, Conversation]:
-    """Those with these `numbers`, counted from 1, or else the first few that have a prompt to build."""
+    """The conversations with these `numbers`, counted from 1, or else the first few that can be replayed."""
     usable = {n: found for n, found in enumerate(conversations, 1) if call_positions(found.messages)}
     if not usable:
         raise TranscriptError("there is no user message, so no prompt to build.")
@@ -38,7 +38,7 @@ def figures_of(
     counter: TokenCounter,
     on_call: Callable[[], object] = lambda: None,
 ) -> dict[str, Any]:
-    """`conversations` are keyed by their number in the file. Keep-all is replayed beside `policies`."""
+    """Replay `conversations`, keyed by number, under keep-all and `policies`. Returns the page's data."""
     pool, shown = Pool(), []
     for number, conversation in conversations.items():
         runs = []

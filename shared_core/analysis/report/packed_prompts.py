@@ -13,16 +13,16 @@ Change = int | list[int]
 
 
 class Pool:
-    """The text and the rows of all prompts of a page."""
+    """Stores each distinct string and table row of a page once, and gives it a number."""
 
     def __init__(self) -> None:
         self._strings: dict[str, int] = {}
         self._rows: dict[Hashable, int] = {}
-        # A message is in many prompts. It is held here, so that no other can take its id.
+        # Cached by `id(message)`. The message is kept too, so that its id cannot be reused.
         self._texts: dict[int, tuple[Message, tuple[int, ...]]] = {}
 
     def text(self, message: Message) -> tuple[int, ...]:
-        """The numbers of its pieces. Summaries and recalled blocks repeat each other line by line."""
+        """The string number of each line of `message`. Summaries and recalled blocks share many lines."""
         if message.metadata.get(ORIGIN) in ("summary", "recalled") or message.seq is None:
             return self._pieces(message)
         if id(message) not in self._texts:
@@ -37,11 +37,13 @@ class Pool:
         ]
 
     def row(self, row: Row, names: str) -> int:
+        """The number of `row`, which is stored if it is new."""
         role, text = (row.message.role, self.text(row.message)) if row.message else ("", ())
         words = [self._string(word) for word in (row.fate, row.reason, role, names)]
         return self._rows.setdefault((*words, row.tokens, tuple(row.spans), text), len(self._rows))
 
     def packed(self) -> dict[str, Any]:
+        """The strings and rows as lists for JSON, each at the index that is its number."""
         return {"strings": list(self._strings), "rows": list(self._rows)}
 
     def _pieces(self, message: Message) -> tuple[int, ...]:
@@ -60,6 +62,7 @@ class Recording:
         self.prompts: list[list[Change]] = []
 
     def add(self, prompt: Prompt) -> None:
+        """Record the next prompt."""
         rows = rows_of(prompt.messages, prompt.ledger())
         numbers = list(map(self._pool.row, rows, _names(row.message for row in rows)))
         self.prompts.append(_changes(self._before, numbers))

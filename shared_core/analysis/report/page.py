@@ -29,7 +29,7 @@ _SCRIPTS = (
 
 
 def chart_library() -> str:
-    """The script that the plotly package carries. The package itself is never imported."""
+    """The text of plotly.min.js, from the installed plotly package, which is never imported."""
     spec = find_spec("plotly")
     script = Path(spec.origin).parent / "package_data" / "plotly.min.js" if spec and spec.origin else None
     if script is None or not script.is_file():
@@ -40,7 +40,7 @@ def chart_library() -> str:
 
 
 def write_page(path: str, figures: Mapping[str, Any], library: str, *, title: str, notes: str) -> None:
-    """Write the page, or leave `path` as it was. `notes` stand under the headline."""
+    """Write the page, or on failure leave `path` as it was. `notes` is printed under the headline."""
     scripts = [_inlined(library), _inlined("\n".join(map(_asset, _SCRIPTS)))]
     page = Template(_asset("page.html")).substitute(
         title=escape(legible(title)),

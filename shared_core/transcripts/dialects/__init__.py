@@ -8,11 +8,13 @@ from shared_core.transcripts.dialects.drafts import Draft
 
 
 class Dialect(Protocol):
+    """A reader of one JSON format for a single message."""
+
     def claims(self, data: Mapping[str, Any]) -> bool:
-        """Whether `data` shows this dialect's marks."""
+        """Whether the message `data` looks like this dialect."""
 
     def add(self, data: dict[str, Any], draft: Draft) -> None:
-        """Add the messages that `data` amounts to. Raises `InvalidMessageError`."""
+        """Convert `data` and add the resulting messages to `draft`. Raises `InvalidMessageError`."""
 
 
 DIALECTS: dict[str, Dialect] = {
@@ -23,4 +25,4 @@ DIALECTS: dict[str, Dialect] = {
     "anthropic": anthropic,
     "openai": openai,
 }
-"""The first that claims a message reads it, so the plainest is last."""
+"""The dialects by name. The first that claims a message reads it, so the most general is last."""

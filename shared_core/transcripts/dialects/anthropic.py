@@ -12,10 +12,12 @@ _BLOCKS = frozenset({"tool_use", "tool_result", "thinking", "redacted_thinking",
 
 
 def claims(data: Mapping[str, Any]) -> bool:
+    """Whether `data` has one of Anthropic's content blocks, and none of OpenAI's tool fields."""
     return "role" in data and not _is_openai(data) and bool(part_types(data) & _BLOCKS)
 
 
 def add(data: dict[str, Any], draft: Draft) -> None:
+    """Add an Anthropic message to `draft`. Each tool result becomes a message of its own."""
     if _is_openai(data):
         raise InvalidMessageError("tool_calls and tool_call_id are OpenAI's format, not Anthropic's.")
     try:

@@ -1,4 +1,4 @@
-"""A conversation while it is read, and what the dialects share."""
+"""Collects a conversation's messages while they are read, with helpers that the dialects share."""
 
 import json
 from collections.abc import Mapping
@@ -15,16 +15,19 @@ _TIME_KEYS = ("created_at", "timestamp", "create_time", "createdAt", "created", 
 
 
 class Draft:
+    """A conversation being read. It pairs tool results with their calls, and removes repeated ids."""
+
     def __init__(self, reading: Reading) -> None:
         self.messages: list[Message] = []
         self.place = ""
-        """Of the message at hand."""
+        """The position in the file of the message being read."""
         self._reading = reading
         self._ids: set[str] = set()
         self._unanswered: list[ToolCall] = []
         self._made_up = 0
 
     def note(self, what: str) -> None:
+        """Record, for a warning, that something was skipped or changed at the current position."""
         self._reading.note(what, self.place)
 
     def take_time(self, data: dict[str, Any]) -> Any:
@@ -36,12 +39,15 @@ class Draft:
         return self.time(value)
 
     def time(self, value: object) -> Any:
+        """Parse the time stamp `value`. None if it is empty or has no date."""
         return self._reading.time(value, self.place)
 
     def conversation(self, place: str, id: str, title: str = "") -> Conversation:
+        """The finished `Conversation`."""
         return Conversation(tuple(self.messages), place=place, id=id, title=title)
 
     def add(self, message: Message) -> None:
+        """Append `message`, keeping track of the calls that still need a result."""
         # A store takes a repeated id for a retry, and would drop the message.
         if message.id in self._ids:
             message = replace(message, id=None)
@@ -56,7 +62,7 @@ class Draft:
         self.messages.append(message)
 
     def add_call(self, call: ToolCall, **fields: Any) -> None:
-        """For formats that write each call apart from the reply that it belongs to."""
+        """Add `call` to the last message if that is the assistant's, or else as a new assistant message."""
         if self.messages and (last := self.messages[-1]).role == "assistant":
             self.messages[-1] = replace(last, tool_calls=(*last.tool_calls, call))
             self._unanswered.append(call)
@@ -64,7 +70,10 @@ class Draft:
             self.add(Message("assistant", tool_calls=[call], **fields))
 
     def add_result(self, content: Any, name: str | None = None, **fields: Any) -> None:
-        """For a result with no call id: it answers the oldest open call, by preference one of its name."""
+        """Add a result that has no call id.
+
+        It answers the oldest open call, preferring one of the same `name`.
+        """
         calls = [call for call in self._unanswered if call.name == name] or self._unanswered
         if calls:
             self.add(Message("tool", content, tool_call_id=calls[0].id, **fields))
@@ -72,7 +81,7 @@ class Draft:
             self.add(Message("function", content, name=name or "tool", **fields))
 
     def add_beside_call(self, result: Message) -> None:
-        """For logs that write a result when it comes, which may be after other messages."""
+        """Add `result` after the call that it answers, even if the log has other messages between them."""
         for at in reversed(range(len(self.messages))):
             if any(call.id == result.tool_call_id for call in self.messages[at].tool_calls):
                 later = (n for n in range(at + 1, len(self.messages)) if self.messages[n].role != "tool")
@@ -85,10 +94,11 @@ class Draft:
 
     @property
     def open_calls(self) -> list[ToolCall]:
+        """The tool calls of the last reply that have no result yet."""
         return list(self._unanswered)
 
     def call(self, data: Any) -> ToolCall:
-        """A call in any framework's or provider's shape. It is given an id if it has none."""
+        """Parse a tool call in any framework's or provider's shape. It is given an id if it has none."""
         data = mapping(data, "a tool call")
         body = data["function"] if isinstance(data.get("function"), dict) else data
         if not isinstance(body.get("name"), str):
@@ -100,33 +110,36 @@ class Draft:
 
 
 def outcome(failed: object) -> dict[str, Any]:
-    """A result's `native`, which marks a call that failed as Anthropic's format does."""
+    """The `Message.native` for a tool result: Anthropic's `is_error` flag if it `failed`, or else empty."""
     return {NATIVE: {"result": {"is_error": True}}} if failed else {}
 
 
 def as_text(value: Any) -> str:
+    """`value` itself if it is a string, or else its JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def mapping(value: Any, what: str) -> dict[str, Any]:
-    """A copy of the object `value`. Null is an empty one."""
+    """A copy of the JSON object `value`, or `{}` for null. Anything else is an error that names `what`."""
     if value is not None and not isinstance(value, Mapping):
         raise InvalidMessageError(f"{what} must be an object, not {value!r:.40}.")
     return dict(value or {})
 
 
 def listed(value: Any, what: str) -> list[Any]:
+    """A copy of the JSON array `value`, or `[]` for null. Anything else is an error that names `what`."""
     if value is not None and not isinstance(value, list):
         raise InvalidMessageError(f"{what} must be a list, not {value!r:.40}.")
     return list(value or ())
 
 
 def part_types(data: Mapping[str, Any]) -> set[str]:
+    """The `type` of each part of a message's content."""
     parts = data["content"] if isinstance(data.get("content"), list) else ()
     return {str(part.get("type")) for part in parts if isinstance(part, dict)}
 
 
 def simplest(parts: list[Any]) -> Any:
-    """One bare text part is written as its text."""
+    """The text alone if `parts` is one plain text part, or else `parts`."""
     bare = len(parts) == 1 and isinstance(parts[0], dict) and parts[0].keys() == {"type", "text"}
     return parts[0]["text"] if bare and parts[0]["type"] == "text" else parts

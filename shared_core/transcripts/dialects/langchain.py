@@ -14,6 +14,7 @@ _MADE_UP_IDS = ("lc_", "run-")
 
 
 def claims(data: Mapping[str, Any]) -> bool:
+    """Whether `data` is a serialised LangChain message."""
     if "lc" in data:
         return _kind(data) in _KINDS
     if "role" in data and _kind(data) != "chat":
@@ -22,6 +23,7 @@ def claims(data: Mapping[str, Any]) -> bool:
 
 
 def add(data: dict[str, Any], draft: Draft) -> None:
+    """Add a serialised LangChain message to `draft`."""
     if (kind := _kind(data)) not in _KINDS:
         raise InvalidMessageError(f"a LangChain message needs a type: one of {', '.join(_KINDS[:-1])}.")
     if kind == "remove":

@@ -14,10 +14,12 @@ _CALL_FIELDS = {"id": "tool_call_id", "name": "tool_name", "args": "tool_kwargs"
 
 
 def claims(data: Mapping[str, Any]) -> bool:
+    """Whether `data` is a serialised `ChatMessage`."""
     return "role" in data and ("blocks" in data or "additional_kwargs" in data)
 
 
 def add(data: dict[str, Any], draft: Draft) -> None:
+    """Add a serialised `ChatMessage` to `draft`."""
     if "blocks" not in data and "content" not in data:
         raise InvalidMessageError("a LlamaIndex message needs blocks or content.")
     kwargs = mapping(data.pop("additional_kwargs", None), "additional_kwargs")

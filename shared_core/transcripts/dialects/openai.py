@@ -18,10 +18,12 @@ _TEXT_KEYS = ("text", "message", "parts", "value", "body")
 
 
 def claims(data: Mapping[str, Any]) -> bool:
+    """Whether `data` has a role, which is all that this dialect needs."""
     return "role" in data
 
 
 def add(data: dict[str, Any], draft: Draft) -> None:
+    """Add an OpenAI-format message to `draft`."""
     if foreign := part_types(data) & {"tool_use", "tool_result"}:
         raise InvalidMessageError(f"a {min(foreign)} block is Anthropic's format, not OpenAI's.")
     if isinstance(calls := data.get("tool_calls"), list):
@@ -39,7 +41,7 @@ def _is_flat(call: Any) -> bool:
 
 
 def _take_call_id(result: dict[str, Any], draft: Draft) -> Any:
-    """SWE-agent writes it in a list, and tau2 as the result's own id."""
+    """The call id of a result with no `tool_call_id`. SWE-agent puts it in a list, and tau2 in `id`."""
     if ids := listed(result.pop("tool_call_ids", None), "tool_call_ids"):
         if len(ids) > 1:
             draft.note("Gave a result that names several calls to the first of them")
@@ -51,7 +53,10 @@ def _take_call_id(result: dict[str, Any], draft: Draft) -> Any:
 
 
 def tidied(data: dict[str, Any], draft: Draft) -> dict[str, Any]:
-    """With the usual role name and a parsed time. A log's own fields go to `metadata`, which is not sent."""
+    """`data` with a standard role name and a parsed time.
+
+    Unknown fields go to `metadata`, which is not sent.
+    """
     if "role" in data and not any(key in data for key in _CONTENT_KEYS):
         raise InvalidMessageError("content is missing.")
     if not data.get("content") and (key := next((key for key in _TEXT_KEYS if data.get(key)), None)):

@@ -15,6 +15,7 @@ _SERVER_ENDINGS = ("_call", "_call_output", "_list_tools", "_approval_request", 
 
 
 def claims(data: Mapping[str, Any]) -> bool:
+    """Whether `data` is a Responses item, or a message with Responses content parts."""
     if "role" in data:
         return bool(part_types(data) & _PARTS)
     # A content block of another format may have such a type, but none of these keys.
@@ -22,6 +23,7 @@ def claims(data: Mapping[str, Any]) -> bool:
 
 
 def add(data: dict[str, Any], draft: Draft) -> None:
+    """Add a Responses item to `draft`. Items with no chat equivalent are skipped with a warning."""
     kind = data.get("type")
     if kind in _CALLS:
         draft.add_call(draft.call(data), created_at=draft.take_time(data))

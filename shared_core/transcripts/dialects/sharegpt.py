@@ -11,10 +11,12 @@ from shared_core.transcripts.roles import role_of
 
 
 def claims(data: Mapping[str, Any]) -> bool:
+    """Whether `data` is a ShareGPT turn."""
     return "from" in data and "value" in data and "role" not in data
 
 
 def add(data: dict[str, Any], draft: Draft) -> None:
+    """Add a ShareGPT turn to `draft`: a message, tool calls or their results."""
     if not claims(data):
         raise InvalidMessageError("a ShareGPT turn needs from and value.")
     speaker, value = data.pop("from"), data.pop("value")

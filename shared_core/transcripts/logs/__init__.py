@@ -20,11 +20,13 @@ from shared_core.transcripts.logs import (
 
 
 class LogReader(Protocol):
+    """A reader of one program's export or log."""
+
     def claims(self, values: Sequence[dict[str, Any]]) -> bool:
         """Whether these objects (a file's lines, a list's items, or one alone) are this program's."""
 
     def conversations(self, nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
-        """Those in the objects that it claimed. It notes what it leaves out. Raises `TranscriptError`."""
+        """The conversations in `nodes`. What is skipped is noted in `reading`. Raises `TranscriptError`."""
 
 
 READERS: dict[str, LogReader] = {
@@ -39,4 +41,4 @@ READERS: dict[str, LogReader] = {
     "langsmith": langsmith,
 }
 AROUND_LISTS = ("swe-agent", "tau2", "langsmith")
-"""These hold ordinary lists of messages, which are read as such if their dialect is forced."""
+"""Logs that wrap ordinary message lists. If a dialect is given as the format, only the lists are read."""

@@ -25,10 +25,12 @@ _MARKER = re.compile(rf" {_CITATION}(?!\w)|{_CITATION}|[\ue200-\ue206]")
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
+    """Whether every object is a ChatGPT conversation tree."""
     return all(map(_is_tree, values))
 
 
 def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    """The branch that was on screen, for each conversation."""
     return [_conversation(root, reading) for root in nodes]
 
 
@@ -96,7 +98,7 @@ def _add(data: dict[str, Any], draft: Draft) -> None:
 
 
 def _finish_calls(pages: str, draft: Draft) -> None:
-    """Before a reply. A search's result may be empty or missing, with its `pages` listed on the reply."""
+    """Give each open call a result before a reply is added. A search's `pages` may be listed on the reply."""
     last = draft.messages[-1] if draft.messages else None
     if pages and draft.open_calls:
         draft.add_result(pages, "web")
@@ -108,7 +110,7 @@ def _finish_calls(pages: str, draft: Draft) -> None:
 
 
 def _add_unasked(text: str, name: str, time: Any, draft: Draft) -> None:
-    """One call may be answered by several messages, such as one for each page that was opened."""
+    """Add a tool's output that answers no open call. It joins the result before it, if there is one."""
     if draft.messages and (last := draft.messages[-1]).role == "tool":
         draft.messages[-1] = replace(last, content=f"{last.text}\n\n{text}" if last.text else text)
     else:
@@ -116,7 +118,7 @@ def _add_unasked(text: str, name: str, time: Any, draft: Draft) -> None:
 
 
 def _pages(data: dict[str, Any]) -> str:
-    """What a web search found is not in its result's content."""
+    """The pages that a web search found, which the export keeps in the message's metadata."""
     groups = listed(field(data, "metadata", "search_result_groups"), "search_result_groups")
     pages = [page for group in groups for page in listed(field(group, "entries"), "entries")]
     lines = ([field(page, key) for key in ("title", "url", "snippet")] for page in pages)
@@ -124,7 +126,7 @@ def _pages(data: dict[str, Any]) -> str:
 
 
 def _tool_name(name: object) -> str:
-    """Providers take no dot in it."""
+    """`name` with underscores for dots, which providers refuse in a tool's name."""
     return str(name or "tool").replace(".", "_")
 
 

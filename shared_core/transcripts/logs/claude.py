@@ -19,10 +19,12 @@ _STEPS = ("tool_use", "tool_result")
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
+    """Whether every object is a Claude.ai conversation."""
     return all(_is_chat(value.get("chat_messages"), "uuid" in value) for value in values)
 
 
 def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    """One conversation for each object, without the messages that were edited or regenerated."""
     found = []
     for root in nodes:
         draft = Draft(reading)
@@ -58,7 +60,7 @@ def _shown(root: Node, reading: Reading) -> list[Node]:
 
 
 def _in_order(nodes: list[Node], reading: Reading) -> list[Node]:
-    """Exports may list messages out of order, and give a question and its reply the same time."""
+    """`nodes` sorted by time. Of a question and a reply with the same time, the question comes first."""
     keys = [
         (reading.time(node.value.get("created_at"), node.place), role_of(node.value.get("sender")) != "user")
         for node in nodes
@@ -118,7 +120,7 @@ def _text(block: dict[str, Any], draft: Draft) -> str:
 
 
 def _result_text(item: Any, draft: Draft) -> str:
-    """A search result has a title and an address beside its text."""
+    """The text of one item of a tool's result, with its title and URL if it has them."""
     if not isinstance(item, dict):
         return as_text(item)
     if item.get("type") == "image":
@@ -128,7 +130,7 @@ def _result_text(item: Any, draft: Draft) -> str:
 
 
 def _files(data: dict[str, Any], draft: Draft) -> list[str]:
-    """The export has the text of documents and of long pastes, and only the names of other files."""
+    """The text of each attached document or long paste, and a placeholder for any other file."""
     texts, read = [], set()
     for key in ("attachments", "files"):
         for file in (mapping(file, "a file") for file in listed(data.get(key), key)):

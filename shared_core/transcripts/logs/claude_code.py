@@ -22,10 +22,12 @@ _TITLE_KEYS = ("customTitle", "aiTitle", "summary")
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
+    """Whether any record has the keys that Claude Code writes."""
     return any(marks <= value.keys() for value in values for marks in _MARKS)
 
 
 def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    """The newest branch of each session, and then a conversation for each sub-agent."""
     by_id: Tree = {}
     for node in nodes:
         if not (key := label(node.value, "uuid")):
@@ -56,7 +58,7 @@ def _is_sub_agent(node: Node) -> bool:
 
 
 def _message(node: Node) -> dict[str, Any] | None:
-    """What the user typed while the agent worked is logged as an attachment."""
+    """The message in a record, or None. What the user typed while the agent worked is an attachment."""
     data = node.value
     if field(data, "attachment", "type") == "queued_command" and data["attachment"].get("prompt"):
         return {"role": "user", "content": data["attachment"]["prompt"]}
@@ -69,7 +71,7 @@ def _message(node: Node) -> dict[str, Any] | None:
 
 
 def _parents(by_id: Tree, reading: Reading) -> dict[str, str | None]:
-    """A compaction starts a new chain, and names the old one as its logical parent."""
+    """Map each record's id to its parent's, joining the chains before and after each compaction."""
     parents: dict[str, str | None] = {}
     latest: dict[tuple[str, str, bool], str] = {}
     named: set[str | None] = set()
@@ -127,7 +129,7 @@ def _parents_first(tree: Tree, parents: dict[str, str | None]) -> list[Node]:
 
 
 def _draft(nodes: Sequence[Node], reading: Reading) -> Draft:
-    """Each block of a reply has a line of its own, and results may come between them."""
+    """Read records into messages. A reply's blocks are on separate lines, so they are joined by its id."""
     draft = Draft(reading)
     groups: dict[str | int, tuple[Node, Any, list[Any]]] = {}
     for position, node in enumerate(nodes):

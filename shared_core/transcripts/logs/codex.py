@@ -20,7 +20,7 @@ _CONTEXT = re.compile(r"\s*(# AGENTS\.md instructions|<(\w+)>.*</\2>\s*$)", re.D
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
-    """The first releases wrote bare items, with records of state between them."""
+    """Whether any record is Codex's. Its first releases are known by their `state` records."""
     return any(
         (value.get("type") in _KINDS and "payload" in value) or value == {"record_type": "state"}
         for value in values
@@ -28,6 +28,7 @@ def claims(values: Sequence[dict[str, Any]]) -> bool:
 
 
 def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    """One conversation for each session, without the turns that were rolled back."""
     found: list[list[Node]] = []
     for session in records.sessions(nodes, lambda data: data.get("type") == "session_meta"):
         # A fork's header is followed by that of the session which it copies.

@@ -14,14 +14,16 @@ from shared_core.transcripts.logs.records import content_of, field, text_part
 from shared_core.transcripts.roles import role_of
 
 Messages = dict[str, Node]
-"""By id. A message is written again each time that it changes."""
+"""Message records by id. The log writes a message again each time that it changes."""
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
+    """Whether there is a Gemini CLI header, or every object is a turn that `/chat save` wrote."""
     return any(map(_is_header, values)) or all(map(_is_turn, values))
 
 
 def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    """One conversation for each session, with its rewinds and patches applied."""
     sessions: dict[str, list[Node]] = {}
     for session in records.sessions(nodes, _is_header):
         sessions.setdefault(label(session[0].value, "sessionId"), []).extend(session)
@@ -99,7 +101,7 @@ def _patch(patch: dict[str, Any], messages: Messages, draft: Draft) -> None:
 
 
 def _add(data: dict[str, Any], answered: set[str], draft: Draft) -> None:
-    """Calls and results stand in `toolCalls`, among the parts, or in both."""
+    """Add one message. Its calls and results may be in `toolCalls`, among its parts, or in both."""
     role: Any = role_of(data.get("type"))
     if role not in ("user", "assistant"):
         draft.note(records.NO_MESSAGE)
@@ -136,7 +138,7 @@ def _add_response(response: dict[str, Any], time: Any, draft: Draft) -> None:
 
 
 def _result(call_id: str, record: dict[str, Any], draft: Draft) -> Message:
-    """`result` may hold the responses to the other calls of its turn too."""
+    """The tool message for one call. The record's `result` may also hold responses to other calls."""
     parts = []
     for part in _parts(record["result"]):
         if "functionResponse" not in part:

@@ -17,7 +17,7 @@ _OUTPUT_KEYS = ("messages", "generations", "choices", "message", "output", "text
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
-    """A run that is copied from the site has no `run_type`."""
+    """Whether every object is a LangSmith run. One that is copied from the site has no `run_type`."""
     return all(
         ("run_type" in value and "inputs" in value)
         or (field(value, "inputs", "messages") and "outputs" in value)
@@ -26,6 +26,7 @@ def claims(values: Sequence[dict[str, Any]]) -> bool:
 
 
 def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    """The conversations in the runs. A run that continues an earlier one's messages extends it."""
     found: list[Conversation] = []
     ends: dict[int, int] = {}  # Where in `found` the conversation with each hash is.
     for run in _outermost(nodes, reading):
@@ -103,7 +104,7 @@ def _joined(
 
 
 def _gist(message: Message) -> int:
-    """The same for a message that was written in two dialects, or was given an id on its way."""
+    """A hash of `message` that is the same in every dialect, and ignores the message's id."""
     return hash((message.role, message.text, message.tool_call_id, *(call.id for call in message.tool_calls)))
 
 
@@ -128,7 +129,7 @@ def _is_pair(value: Any) -> bool:
 
 
 def _inputs(run: Node) -> list[Node]:
-    """Only a model's plain text is a message: any step may have an `input`."""
+    """A run's input messages. Plain text counts only in a model's run, since any step may have an `input`."""
     if not isinstance(run.value.get("inputs"), dict):
         return []
     is_model = run.value.get("run_type") == "llm"
@@ -155,5 +156,5 @@ def _messages(node: Node, keys: Sequence[str], role: str) -> list[Node]:
 
 
 def _as_written(node: Node) -> list[Node]:
-    """An item of `messages` that is no message is passed on, to be refused with its place."""
+    """Keep an unreadable object in `messages`, so that it is later refused with its position."""
     return [node] if node.is_object and ".messages[" in node.path else []

@@ -15,10 +15,12 @@ from shared_core.transcripts.roles import role_of
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
+    """Whether any record is the header of a pi session."""
     return any(map(_is_header, values))
 
 
 def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    """One conversation for each session: the branch that ends in its last entry."""
     found = []
     for session in records.sessions(nodes, _is_header):
         draft, title = Draft(reading), ""

@@ -15,7 +15,7 @@ SUMMARY = "Skipped the program's own summary, and kept the messages that it repl
 
 
 def sessions(nodes: Sequence[Node], is_header: Callable[[dict[str, Any]], bool]) -> list[list[Node]]:
-    """The records of each session, for logs that were joined into one file."""
+    """Split `nodes` at each header, for logs of several sessions that were joined into one file."""
     found: list[list[Node]] = []
     for node in nodes:
         if not found or is_header(node.value):
@@ -25,7 +25,7 @@ def sessions(nodes: Sequence[Node], is_header: Callable[[dict[str, Any]], bool])
 
 
 def branch(parents: Mapping[str, str | None], leaf: str | None, tree: Node) -> list[str]:
-    """The ids from the root down to `leaf`. An error is placed at `tree`."""
+    """The ids from the root down to `leaf`. An error gives the position of `tree`."""
     path: dict[str, None] = {}
     while leaf is not None:
         if leaf not in parents:
@@ -38,17 +38,19 @@ def branch(parents: Mapping[str, str | None], leaf: str | None, tree: Node) -> l
 
 
 def field(value: Any, *keys: str) -> Any:
-    """What lies under `keys`, one inside the other, or None."""
+    """`value[keys[0]][keys[1]]...`, or None if any step is missing."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def text_part(text: Any) -> dict[str, Any]:
+    """An OpenAI-format text part."""
     return {"type": "text", "text": text}
 
 
 def media_part(media_type: Any, data: Any) -> dict[str, Any]:
+    """An OpenAI-format image or file part for the base64 `data`."""
     url = f"data:{media_type};base64,{data}"
     if str(media_type).startswith("image/"):
         return {"type": "image_url", "image_url": {"url": url}}
@@ -56,6 +58,7 @@ def media_part(media_type: Any, data: Any) -> dict[str, Any]:
 
 
 def placeholder(what: str, draft: Draft) -> str:
+    """The text that stands in for media which the file lacks. The gap is noted for a warning."""
     draft.note("Put a placeholder for media that is not in the file")
     return f"[{what} left out]"
 

@@ -12,10 +12,12 @@ from shared_core.transcripts.logs.records import field
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
+    """Whether every object is a SWE-agent trajectory."""
     return all("trajectory" in value and isinstance(value.get("history"), list) for value in values)
 
 
 def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    """One conversation for each agent in each trajectory's history."""
     found = []
     for history in (root.child("history") for root in nodes):
         agents: dict[str, list[Node]] = {}

@@ -14,10 +14,12 @@ from shared_core.transcripts.logs.records import field
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
+    """Whether every object is a tau2 simulation or a file of results."""
     return all(_is_simulation(value) or _is_results(value) for value in values)
 
 
 def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]:
+    """One conversation for each simulation, as the agent saw it."""
     found = []
     for root in nodes:
         simulations = root.child("simulations").children() if _is_results(root.value) else [root]

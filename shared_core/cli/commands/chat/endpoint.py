@@ -1,4 +1,4 @@
-"""Where a chat goes, and what each of its replies was billed."""
+"""The model endpoint for `ctxwin chat`: finds its address, and reads the usage of each reply."""
 
 import json
 import os
@@ -17,7 +17,10 @@ _OPENAI = "https://api.openai.com/v1"
 
 
 def endpoint_of(settings: CliSettings) -> Endpoint:
-    """A key goes only to the address that it was set for: OpenAI's never to `--endpoint`."""
+    """The endpoint from `--endpoint`, or else from `OPENAI_BASE_URL` and `OPENAI_API_KEY`.
+
+    A key goes only to the address that it was set for, so OpenAI's never goes to `--endpoint`.
+    """
     if (model := settings.text("model")) is None:
         raise InvalidOptionError("Name the model to talk to, with --model or CTXWIN_MODEL.")
     url, key = (os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
@@ -34,7 +37,7 @@ def endpoint_of(settings: CliSettings) -> Endpoint:
 
 @dataclass
 class Learnt:
-    """What the server's answers have shown."""
+    """What has been learnt about the server from its answers."""
 
     reports_usage: bool = True
     alternates: bool = False
@@ -44,11 +47,12 @@ class Learnt:
 
 @dataclass(frozen=True)
 class ChatEndpoint(Endpoint):
-    """Asks for each stream's usage, and gives way to a server that refuses that, or wants strict turns."""
+    """An `Endpoint` that asks for usage, and adapts if the server refuses that or needs alternating roles."""
 
     learnt: Learnt = field(default_factory=Learnt)
 
     def stream(self, messages: Messages) -> Generator[str, None, None]:
+        """Yield the reply piece by piece, retrying after a refusal that it can adapt to."""
         learnt = self.learnt
         learnt.prompt_tokens = None
         while True:
@@ -81,7 +85,7 @@ class ChatEndpoint(Endpoint):
 
 
 def _joined(messages: Messages) -> Messages:
-    """A local model's name need not show that its template refuses a summary right before a question."""
+    """Merge consecutive user messages, such as a summary and a question, which some templates refuse."""
     joined = list(messages[:1])
     for message in messages[1:]:
         texts = [one.get("content") for one in (joined[-1], message) if one["role"] == "user"]

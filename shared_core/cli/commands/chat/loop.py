@@ -19,7 +19,7 @@ _FENCE = '"""'
 
 
 def run(flags: Flags) -> int:
-    """Returns the exit code. A pipe stops at its first failure, since its later lines may depend on it."""
+    """Run the chat, and return the exit code. Piped input stops at its first failure."""
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
     with _warnings_at_once():
@@ -87,7 +87,7 @@ def _read(prompt: str) -> str:
 
 
 def _in_flags(text: str) -> str:
-    """The core's advice names Python options, of which a chat has one as a flag and lacks the other."""
+    """Reword a warning for the command line, where Python's options are flags or do not exist."""
     return text.partition(" For exact counts, pass")[0].replace("max_tokens", "--max-tokens")
 
 

@@ -1,4 +1,4 @@
-"""What a chat prints about itself. It goes to standard error, which leaves a pipe only the replies."""
+"""Prints a chat's status lines. They go to standard error, so that a pipe gets only the replies."""
 
 import sys
 import textwrap
@@ -15,12 +15,14 @@ _ADVICE = {"compact": "/compact shortens it.", "new_session": "/new starts afres
 
 
 def tell(text: str) -> None:
+    """Print a dim, wrapped status line on standard error."""
     sys.stdout.flush()
     for line in textwrap.wrap(printable(text), get_terminal_size().columns, break_on_hyphens=False):
         console(stderr=True).print(line, style="dim", soft_wrap=True)
 
 
 def greet(chat: Chat) -> None:
+    """Print the model and the session, and the last messages of a session that is resumed."""
     window, head = chat.window, chat.window.head()
     tell(f"{chat.endpoint.model} at {urlsplit(chat.endpoint.url).netloc}. /help lists the commands.")
     place = (
@@ -38,6 +40,7 @@ def greet(chat: Chat) -> None:
 
 
 def gauge(chat: Chat, billed: int | None = None) -> None:
+    """Print a bar of how full the window is, and any new advice from the guard."""
     window, stats = chat.window, chat.window.stats()
     full = min(_CELLS, round(stats.usage * _CELLS))
     about = "~" if window.counter.margin else ""
@@ -52,4 +55,5 @@ def gauge(chat: Chat, billed: int | None = None) -> None:
 
 
 def compacted(event: Compaction) -> None:
+    """Print the tokens before and after a compaction."""
     tell(f"Compacted {event.tokens_before:,} -> {event.tokens_after:,} tokens. The log keeps every message.")

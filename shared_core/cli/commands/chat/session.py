@@ -21,7 +21,7 @@ Flags = Mapping[str, str | int | None]
 
 
 class Chat:
-    """A question is stored only with its reply, so the log never holds half a turn."""
+    """A chat's window and endpoint. A question is stored only with its reply, never alone."""
 
     def __init__(self, flags: Flags) -> None:
         settings = CliSettings(**flags)
@@ -30,7 +30,7 @@ class Chat:
         self.unsent: str | None = None
         """The last message, if it got no reply."""
         self.prompt: Prompt | None = None
-        """The last one that was answered, unless a command has changed the window since."""
+        """The last prompt that was answered, unless a command has changed the window since."""
         self._guard, self._advised = guard_of(settings), "continue"
         self._summarizer = None
         if writer:
@@ -64,24 +64,27 @@ class Chat:
             self.window.report_usage(prompt, billed)
 
     def advice(self) -> Decision | None:
-        """The guard's, once each time that it changes."""
+        """The guard's decision, if it has changed and is not `continue`."""
         decision = self._guard.decide(self.window.stats().tokens, rounds_of(self.window))
         is_news, self._advised = decision.action not in ("continue", self._advised), decision.action
         return decision if is_news else None
 
     def switch_policy(self, name: str) -> None:
+        """Reopen the session under the policy `name`."""
         self._reopen({**self._flags, "policy": name})
 
     def start_afresh(self, session_id: str | None) -> None:
+        """Move to a new session that starts from this one's summary."""
         fresh = self.window.new_session(session_id)
         same: Flags = {"policy": fresh.policy.name, "max_tokens": fresh.budget}
         self._reopen({**self._flags, **same, "session": fresh.session_id})
 
     def close(self) -> None:
+        """Close the window and its store."""
         self._open.close()
 
     def _start(self, prompt: Prompt) -> tuple[Prompt, str, Generator[str, None, None]]:
-        """Waits for the first piece: up to there, a prompt that is refused can be sent again unseen."""
+        """Send `prompt` and wait for the first piece, so that a refusal can be retried before any output."""
         pieces = self.endpoint.stream(prompt.to_openai())
         return prompt, next(pieces, ""), pieces
 
@@ -90,7 +93,7 @@ class Chat:
         self.unsent, self.prompt = None, prompt
 
     def _reopen(self, flags: Flags) -> None:
-        """The window that is open stays, unless the other one opens."""
+        """Open a window with `flags`, and close the current one only if that succeeds."""
         with ExitStack() as stack:
             session = stack.enter_context(opened(CliSettings(**flags), self._summarizer))
             if session.foreign:

@@ -20,6 +20,7 @@ class Quit(Exception):
 
 
 def obey(chat: Chat, line: str) -> None:
+    """Run `line` if it is a slash command, or else send it as a message."""
     if not line.startswith("/") or line.startswith("//"):
         say(chat, line.removeprefix("/"))
         return
@@ -32,6 +33,7 @@ def obey(chat: Chat, line: str) -> None:
 
 
 def say(chat: Chat, text: str) -> None:
+    """Send `text` to the model, and print the reply as it streams, then the status line."""
     open_line = False
 
     def show(piece: str) -> None:

@@ -51,6 +51,7 @@ class _Writer:
 
 
 def compact(settings: CliSettings, dry_run: bool) -> Report:
+    """Compact the session that `settings` names, or with `dry_run` only measure the result."""
     model, folder = settings.text("summarizer_model"), notes_of(settings)
     writer = _Writer(Endpoint.of(settings, model)) if model else None
     # The endpoint has its own time-out, with a better error.
@@ -79,6 +80,7 @@ def compact(settings: CliSettings, dry_run: bool) -> Report:
 
 
 def show(report: Report) -> None:
+    """Print `report` as text."""
     facts = {"Session": report.session, "Policy": f"{report.policy}, {report.max_tokens:,} tokens"}
     if report.compacted:
         print("A compaction would do this. Nothing was written." if report.dry_run else "Compacted.")

@@ -21,6 +21,8 @@ _LONGEST_NAME = 40
 
 @dataclass(frozen=True)
 class Count:
+    """The tokens of one conversation."""
+
     number: int
     id: str
     title: str
@@ -44,6 +46,7 @@ class Report:
 
 
 def measure(file: str, settings: CliSettings, numbers: Sequence[int]) -> Report:
+    """Count the conversations of `file` with these `numbers`, or all of them."""
     model, conversations = settings.text("model"), source.read(file, settings, numbers)
     counts = []
     for conversation in conversations:
@@ -62,6 +65,7 @@ def measure(file: str, settings: CliSettings, numbers: Sequence[int]) -> Report:
 
 
 def print_table(report: Report) -> None:
+    """Print `report` as tables."""
     out, counts = console(), report.conversations
     out.print(source.heading(report.file, report.format), style="bold")
     out.print(f"{counted(len(counts), 'conversation')}, {counted(report.messages, 'message')}\n")

@@ -42,6 +42,7 @@ class Reset:
 
 
 def check(settings: CliSettings, message: str, size: int) -> Check:
+    """Count one round of the session, and decide what to do about a context of `size` tokens."""
     guard, folder, policy = guard_of(settings), notes_of(settings), task_policy(settings)
     types = TaskTypes(folder.task_types() if policy.types is None else policy.types)
     rounds, task = Rounds(settings.home).advance(key_of(settings), message, types)
@@ -62,10 +63,12 @@ def check(settings: CliSettings, message: str, size: int) -> Check:
 
 
 def reset(settings: CliSettings) -> Reset:
+    """Forget the session's rounds and tasks."""
     return Reset(settings.session, settings.user, Rounds(settings.home).reset(key_of(settings)))
 
 
 def show_check(report: Check) -> None:
+    """Print the guard's decision as text."""
     weak = report.score < report.threshold
     lack = f"needs a match of {report.threshold}" if weak else "is missing or empty"
     state = "would load" if report.notes_load else lack
@@ -81,10 +84,12 @@ def show_check(report: Check) -> None:
 
 
 def show_reset(report: Reset) -> None:
+    """Print which session was reset, and after how many rounds."""
     print(f"Reset the session {printable(report.session)} after {counted(report.rounds, 'round')}.")
 
 
 def guard_of(settings: CliSettings) -> Guard:
+    """A `Guard` with the thresholds in `settings`."""
     compact_at = settings.number("compact_at") or Guard.compact_at
     advise_at = settings.number("advise_at") or Guard.advise_at
     if compact_at > advise_at:

@@ -18,7 +18,10 @@ _WAIT = 30
 
 
 class Rounds:
-    """SQLite, because its lock works between processes on every system, and dies with its holder."""
+    """Each session's count of rounds (user messages) and its tasks, kept in `guard.db`.
+
+    It uses SQLite, whose lock works between processes on every system and ends with its holder.
+    """
 
     def __init__(self, home: Path) -> None:
         self._path = home / "guard.db"
@@ -35,7 +38,7 @@ class Rounds:
         return rounds, board.current
 
     def reset(self, key: SessionKey) -> int:
-        """Returns how many rounds there were."""
+        """Forget the session `key`, and return how many rounds it had."""
         if not os.path.exists(self._path):
             return 0
         with self._transaction() as database:

@@ -25,6 +25,8 @@ _MOST_ROWS = 20
 
 @dataclass(frozen=True)
 class Imported:
+    """One conversation that was stored as a session."""
+
     conversation: int
     session_id: str
     title: str
@@ -42,10 +44,11 @@ class Report:
     user_id: str | None
     sessions: list[Imported]
     skipped: list[str]
-    """The ids of the sessions that were in the store."""
+    """The ids of the sessions that were already in the store."""
 
 
 def run(file: str, settings: CliSettings, numbers: Sequence[int], *, skip_existing: bool) -> Report:
+    """Store the conversations of `file` with these `numbers`, or all of them, each as a session."""
     found = source.read(file, settings)
     chosen, counter = source.choose(found, numbers), counter_for(settings.text("model"))
     if chosen[0].format == "ctxwin":
@@ -85,6 +88,7 @@ def run(file: str, settings: CliSettings, numbers: Sequence[int], *, skip_existi
 
 
 def print_table(report: Report) -> None:
+    """Print what was stored and what was skipped."""
     out, sessions = console(), report.sessions
     out.print(source.heading(report.file, report.format), style="bold")
     owner = f" of user {report.user_id}" if report.user_id else ""
@@ -105,7 +109,7 @@ def print_table(report: Report) -> None:
 def _session_ids(
     file: str, given: str | None, found: Sequence[Conversation], chosen: Sequence[Conversation]
 ) -> list[str]:
-    """Unless one is given, an id depends on the whole file, so that it is the same however it is chosen."""
+    """A session id for each of `chosen`. A generated id does not depend on which others were chosen."""
     if given and len(chosen) == 1:
         return [given]
     if not given and len({one.id for one in found} - {""}) == len(found):
@@ -117,7 +121,10 @@ def _session_ids(
 
 
 def _contents(conversation: Conversation, counter: TokenCounter) -> Contents:
-    """A message with no time takes that of the one before, so that old turns do not pass for today's."""
+    """Number and count the messages for storing.
+
+    A message with no time takes that of the one before, so that old turns do not pass for today's.
+    """
     messages = conversation.messages
     MessageLimits().check(messages)
     time = next(

@@ -16,11 +16,13 @@ class Report:
 
 
 def init(settings: CliSettings) -> Report:
+    """Create the starter files that the notes folder lacks."""
     folder = notes_of(settings)
     return Report(str(folder.path), folder.init())
 
 
 def show(report: Report) -> None:
+    """Print the files that were created."""
     place = printable(report.notes)
     if not report.created:
         print(f"Nothing is missing in {place}")

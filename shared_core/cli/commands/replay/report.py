@@ -50,6 +50,7 @@ def asked_for(settings: CliSettings, policies: Sequence[str]) -> tuple[int, str 
 
 
 def measure(file: str, settings: CliSettings, policies: Sequence[str], numbers: Sequence[int]) -> Report:
+    """Replay the chosen conversations of `file` under keep-all and each policy, and total the figures."""
     max_tokens, model, chosen = asked_for(settings, policies)
     runs: dict[str, list[Run]] = {policy: [] for policy in (KEEP_ALL, *chosen)}
     conversations = _replayable(file, source.read(file, settings, numbers))
@@ -77,6 +78,7 @@ def measure(file: str, settings: CliSettings, policies: Sequence[str], numbers: 
 
 
 def print_table(report: Report) -> None:
+    """Print `report` as a table with a column for each policy."""
     totals = report.policies.values()
     figures = table("", *report.policies)
     for field, label in _FIGURES.items():

@@ -14,7 +14,7 @@ from shared_core.text.index.postings import MAX_SEQ
 
 
 class Target(NamedTuple):
-    """The flags as they were typed: a variable that was left set must not choose what is deleted."""
+    """What to delete, from typed flags alone: a leftover environment variable must not choose it."""
 
     session: str | None
     user: str | None
@@ -29,13 +29,14 @@ class Report:
     store: str
     user: str | None
     sessions: list[str]
-    """Those that were deleted whole."""
+    """The ids of the sessions that were deleted whole."""
     messages: int
     notes: str | None
-    """The folder whose summaries were dealt with, if there is one."""
+    """The notes folder from which the affected summaries were removed, if there is one."""
 
 
 def forget(settings: CliSettings, target: Target, yes: bool) -> Report:
+    """Delete `target`, after asking for confirmation unless `yes`."""
     _check(target)
     folder, user = notes_of(settings), settings.user
     if settings.text("notes") and not folder.root.is_dir():
@@ -68,6 +69,7 @@ def forget(settings: CliSettings, target: Target, yes: bool) -> Report:
 
 
 def show(report: Report) -> None:
+    """Print what was deleted."""
     whole = f"{counted(len(report.sessions), 'session')} and " if report.sessions else ""
     print(f"Deleted {whole}{counted(report.messages, 'message')}, with all that was derived from them.")
     if report.notes:

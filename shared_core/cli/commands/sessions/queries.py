@@ -18,6 +18,8 @@ from shared_core.window import ContextWindow
 
 @dataclass(frozen=True)
 class Row:
+    """One session in a listing."""
+
     session: str
     user: str | None
     messages: int
@@ -26,6 +28,7 @@ class Row:
 
     @classmethod
     def of(cls, info: SessionInfo) -> "Row":
+        """The row for `info`, with its time as ISO text in UTC."""
         return cls(info.session_id, info.user_id, info.messages, info.tokens, _time(info.updated))
 
 
@@ -58,11 +61,13 @@ class Found:
 
 
 def listing(settings: CliSettings) -> Listing:
+    """List the store's sessions: one user's if a user is given, or else everyone's."""
     with existing_store(settings) as (store, location):
         return Listing(location, [Row.of(info) for info in store.sessions(settings.user or ...)])
 
 
 def print_listing(report: Listing) -> None:
+    """Print the sessions as a table."""
     if not report.sessions:
         print(f"There are no sessions to list in {printable(report.store)}.")
         return
@@ -75,6 +80,7 @@ def print_listing(report: Listing) -> None:
 
 
 def show(settings: CliSettings, last: int | None, *, as_json: bool) -> None:
+    """Print a session's messages, or only the `last` few."""
     with existing_store(settings) as (store, location):
         info = one(store, location, settings)
         messages = [entry.message for entry in store.read(key_of(settings))][-(last or 0) :]
@@ -92,7 +98,7 @@ def show(settings: CliSettings, last: int | None, *, as_json: bool) -> None:
 
 
 def search(settings: CliSettings, query: str, limit: int, *, as_json: bool) -> None:
-    """Hits are grouped by session, because scores compare only within one."""
+    """Print the messages that match `query`, grouped by session, since scores compare only within one."""
     if not query.strip():
         raise InvalidOptionError("QUERY must not be empty.")
     found = []

@@ -18,7 +18,7 @@ def existing_store(settings: CliSettings) -> Iterator[tuple[Store, str]]:
 
 
 def lasting_store(settings: CliSettings) -> Store:
-    """The store to write to, with the default folder made for it."""
+    """Open a persistent store for writing, and create the default folder if it is needed."""
     try:
         if not settings.text("store"):
             settings.home.mkdir(parents=True, exist_ok=True)
@@ -33,12 +33,13 @@ def lasting_store(settings: CliSettings) -> Store:
 
 
 def create_store(settings: CliSettings) -> None:
+    """Create the store that `settings` names, if it does not exist."""
     with closing(lasting_store(settings)) as store:
         store.head(key_of(settings))
 
 
 def selected(store: Store, location: str, settings: CliSettings) -> list[SessionInfo]:
-    """For reading: a user or a session that is not given stands for any. None at all is an error."""
+    """The sessions that match the user and session id, where given. It is an error if none does."""
     session_id = settings.text("session")
     found = [info for info in store.sessions(settings.user or ...) if session_id in (None, info.session_id)]
     if not found:
@@ -47,7 +48,7 @@ def selected(store: Store, location: str, settings: CliSettings) -> list[Session
 
 
 def one(store: Store, location: str, settings: CliSettings) -> SessionInfo:
-    """With no user given, it is the session that has no user."""
+    """The one session that `settings` names. With no user given, it must be a session that has no user."""
     namesakes = [info for info in store.sessions(...) if info.session_id == settings.session]
     for info in namesakes:
         if info.user_id == settings.user:
@@ -58,6 +59,7 @@ def one(store: Store, location: str, settings: CliSettings) -> SessionInfo:
 
 
 def name_of(session_id: str, user_id: str | None) -> str:
+    """Describe a session for output, as in `session 'monday' of user 'ada'`."""
     return f"session {session_id!r}" + (f" of user {user_id!r}" if user_id else "")
 
 

@@ -6,18 +6,18 @@ from shutil import get_terminal_size
 from shared_core.cli.terminal import printable
 from shared_core.messages import TEXT_PARTS, Message
 
-# Controls but for tab and newline, changes of direction, and halves of characters. Joiners are text.
+# Control characters other than tab and newline, direction overrides, and lone surrogates.
 _OBEYED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LEAD = 20
 
 
 def harmless(text: str) -> str:
-    """`text` with its lines and tabs, and with whatever else a terminal would obey spelled out."""
+    """`text` with its terminal control characters escaped. Line breaks and tabs are kept."""
     return _OBEYED.sub(lambda found: printable(found[0]), text.replace("\r", ""))
 
 
 def body(message: Message) -> str:
-    """Its text, and a line for each tool call and each part that is not text."""
+    """The text of `message`, with a line for each tool call and each part that is not text."""
     parts = () if isinstance(message.content, str) else message.content or ()
     others = [f"({part.get('type')})" for part in parts if part.get("type") not in TEXT_PARTS]
     calls = [f"{call.name}({call.arguments})" for call in message.tool_calls]
@@ -38,5 +38,6 @@ def gist(message: Message, width: int, query: str = "") -> str:
 
 
 def print_hit(message: Message, query: str, session_id: str | None = None) -> None:
+    """Print one search result on one line, showing the part that matches `query`."""
     label = f"{message.seq:>5}  {message.role:<9}  " + (f"({printable(session_id)}) " if session_id else "")
     print(label + gist(message, get_terminal_size().columns - len(label), query))

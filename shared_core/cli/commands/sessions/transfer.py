@@ -30,6 +30,7 @@ class Report:
 
 
 def export(settings: CliSettings, file: str, *, force: bool, as_json: bool) -> None:
+    """Write the selected sessions to `file`, or to standard output for `-`."""
     if file == _STREAM and as_json:
         raise InvalidOptionError("--json needs a FILE, because the export itself takes standard output.")
     if file != _STREAM and not force and os.path.isfile(os.path.expanduser(file)):
@@ -48,6 +49,7 @@ def export(settings: CliSettings, file: str, *, force: bool, as_json: bool) -> N
 
 
 def restore(settings: CliSettings, file: str, *, as_json: bool) -> None:
+    """Store the sessions of the export `file`, or of standard input for `-`."""
     if_exists = _IF_EXISTS[settings.choice("if_exists", _IF_EXISTS) or "raise"]
     if file != _STREAM and not os.path.exists(os.path.expanduser(file)):
         raise SessionFileError(f"There is no file at {file}.")

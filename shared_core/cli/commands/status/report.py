@@ -15,6 +15,8 @@ _GREETING = Message("user", "Hello")
 
 @dataclass(frozen=True)
 class Use:
+    """The size of a session's current window, and of its whole log."""
+
     messages: int
     total_messages: int
     tokens: int
@@ -35,6 +37,8 @@ class Start:
 
 @dataclass(frozen=True)
 class File:
+    """One file of the notes folder, with its size and its limit."""
+
     name: str
     bytes: int
     limit: int | None
@@ -57,6 +61,7 @@ class Report:
 
 
 def measure(settings: CliSettings) -> Report:
+    """Read the sizes of the session and its notes, without writing anything."""
     folder = notes_of(settings)
     with opened(settings) as session:
         window = session.window
@@ -83,6 +88,7 @@ def measure(settings: CliSettings) -> Report:
 
 
 def show(report: Report) -> None:
+    """Print `report` as text."""
     use, start = report.use, report.new_session
     facts = {"Store": report.store, "Session": report.session + ("" if use.total_messages else " (empty)")}
     if report.user:
@@ -112,7 +118,7 @@ def show(report: Report) -> None:
 
 
 def _start(settings: CliSettings, folder: NotesFolder, window: ContextWindow) -> Start:
-    """Measured on a real prompt, so that framing and cuts count."""
+    """The tokens that notes add to a new session, measured on real prompts with and without them."""
 
     def opening(notes: Path | None) -> int:
         policy = task_policy(settings)
