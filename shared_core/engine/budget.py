@@ -1,4 +1,4 @@
-"""Divides a budget into the room for the conversation, and the room into a policy's shares."""
+"""Divides a token budget between the system prompt, tools, recent messages, summary and recall."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,29 +9,29 @@ from shared_core.errors import BudgetError
 from shared_core.policies import Policy, SummaryPolicy
 
 LEAST_ROOM = 5
-"""A message of one token, with its framing."""
+"""The smallest usable room: one message of one token, with its framing."""
 _LEAST_GAIN = 190
 """In a small window, recent turns borrow from the recall share rather than compact one at a time."""
 
 
 class Frame(NamedTuple):
-    """What one request leaves for the conversation."""
+    """How one request's budget divides into fixed costs and room for the conversation."""
 
     budget: int
     request: int
-    """The tools' schemas and the request's own framing."""
+    """The tokens of the tool schemas and of the request's own framing."""
     tools: int
     room: int
-    """What is left beside those and the leading system prompt."""
+    """The tokens left after `request`, the leading system prompt and the safety margin."""
 
 
 class Held(NamedTuple):
-    """The tokens of what no compaction evicts."""
+    """Token counts of the content that a compaction may not evict."""
 
     steps: int = 0
-    """Pinned and whitelisted."""
+    """The tokens of pinned and whitelisted steps."""
     sentences: int = 0
-    """Protected."""
+    """The tokens of protected sentences."""
 
 
 NOTHING_HELD = Held()
@@ -46,13 +46,13 @@ class Limits(NamedTuple):
 
     room: int
     trigger: int
-    """A summary and steps that take more are compacted."""
+    """A compaction is due when the summary and the steps take more than this."""
     target: int
-    """What a compaction leaves of the steps."""
+    """The tokens of steps that a compaction aims to keep."""
     ceiling: int
-    """What it may leave of them, for the sake of the last few messages."""
+    """The most tokens of steps that it may keep, if the last few messages need more than `target`."""
     gain: int
-    """A compaction that frees less is not worth the cache that it costs."""
+    """The fewest tokens that a compaction must free to be worth invalidating the prompt cache."""
     summary: int
     recall: int
 
@@ -89,7 +89,7 @@ def frame_for(
 
 
 def summary_cap(policy: Policy, room: int, tool_work: bool, least: int) -> int:
-    """The policy's share for the summary. One that the user did not set is raised towards `least`."""
+    """The most tokens that the summary may take. A default share is raised towards `least`."""
     share = policy.summary_room(room, tool_work)
     by_default = isinstance(policy, SummaryPolicy) and not policy.summary_tokens
     return max(share, min(least, room // 3)) if by_default else share
@@ -106,7 +106,10 @@ def limits_for(
     expected: int | None = None,
     least_summary: int = 0,
 ) -> Limits:
-    """The limits of a session that has or has not compacted, used tools of late, and a tool loop open.
+    """Divide `room` as the policy says.
+
+    The shares depend on whether the session has `compacted`, used tools recently (`tool_work`) and is in the
+    middle of a tool loop (`in_loop`).
 
     `expected` is about what the next summary will take, if that may be well below its cap.
     `least_summary` is what the summarizer needs. It comes out of the recall share first.

@@ -19,14 +19,14 @@ class Draft(NamedTuple):
     """The system message, the summary or a stand-in for the user, and any pages of notes."""
     block: Recalled | None
     turn: int
-    """The step that the block is for."""
+    """The index of the step that `block` was recalled for."""
     messages: tuple[Message, ...]
     tokens: int
-    """The whole request, by the counter."""
+    """The tokens of the whole request, as the counter counts them."""
     changes: tuple[Line, ...] = ()
-    """What a provider's rules added to that, or took off it."""
+    """The tokens that the provider's rules added or removed, as lines for `explain()`."""
     hash: bytes | None = None
-    """What the reply's reasoning will be bound to."""
+    """The prompt's hash, used later to check that the reply's reasoning may still be sent."""
 
 
 def draft_of(
@@ -43,7 +43,7 @@ def draft_of(
 
 
 def place_of(block: Recalled, view: View, turn: int) -> int:
-    """The step that `block` goes before: `turn`, or the start of the exchange before it."""
+    """The index of the step that `block` goes before: `turn`, or the start of the previous exchange."""
     if not block.early:
         return turn
     return next((n for n in reversed(range(turn)) if view.steps[n].role == "user"), 0)

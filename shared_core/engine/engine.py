@@ -33,6 +33,8 @@ from shared_core.strategies.steps import counted
 
 
 class Engine:
+    """Builds the prompts of one session, and compacts it."""
+
     def __init__(self, log: Log) -> None:
         self.log, self.settings = log, log.settings
         self.recaller = Recaller(
@@ -57,9 +59,9 @@ class Engine:
         *,
         compact: bool = True,
     ) -> Prompt:
-        """The next prompt. `lead` stands in for the log's leading system messages.
+        """Build the next prompt. `lead`, if given, replaces the log's leading system messages.
 
-        Without `compact`, it is made as with `auto_compact=False`.
+        `compact=False` has the effect of `auto_compact=False` for this call.
         """
         if tools:
             self.log.annotated = {**self.log.annotated, **annotated_effects(tools)}
@@ -205,7 +207,7 @@ class Engine:
         )
 
     def shown(self, view: View) -> Prompt:
-        """`view` as it is, with nothing recalled, evicted or cut."""
+        """`view` as a Prompt, with nothing recalled, evicted or cut."""
         frame = self.log.frame(view)
         return prompt_of(
             self.log, draft_of(self.settings.counter, view, frame), Correction(self.settings.counter.margin)

@@ -17,7 +17,10 @@ from shared_core.strategies.steps import counted
 
 
 class Log(LogReader):
-    """Needs no lock: a view is immutable, and is checked against the store's head before each use."""
+    """Reads and writes one session.
+
+    It needs no lock: a view is immutable, and is checked against the store's head before each use.
+    """
 
     store: Store
 
@@ -47,7 +50,10 @@ class Log(LogReader):
         return view
 
     def first_view(self) -> View:
-        """`view`, as an async call found it before it paused: new messages must not restart a summary."""
+        """Like `view`, but an async call that is run again after an await gets the view of its first run.
+
+        Otherwise each new message would restart a summary that is being awaited.
+        """
         return once((self, "view"), self.view)
 
     def append(self, messages: Sequence[Message]) -> list[Message]:
@@ -99,7 +105,7 @@ class Log(LogReader):
         return [counted(m if m.created_at else evolve(m, created_at=now), counter) for m in messages]
 
     def admit(self, view: View, entries: Sequence[Entry]) -> None:
-        """Refuse a system prompt or a pin that would leave the session unusable."""
+        """Raise `BudgetError` if a system prompt or pin among `entries` would leave too little room."""
         settings = self.settings
         view = extended(view, view.head, entries, settings)
         room = self.frame(view).room

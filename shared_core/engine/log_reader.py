@@ -46,7 +46,7 @@ class LogReader:
         return view_of(head, checkpoint, entries, self.settings)
 
     def before(self, seq: int, tokens: int) -> list[Entry]:
-        """The entries up to `seq`, from far enough back to exceed `tokens` or from the start."""
+        """The newest entries up to message `seq` that together exceed `tokens`, or all of them if fewer."""
         counter = self.settings.counter
         found: list[Entry] = []
         while seq > 0 and tokens >= 0:
@@ -67,5 +67,5 @@ class LogReader:
         return now
 
     def frame(self, view: View) -> Frame:
-        """What a request with no tools and nothing reserved leaves for `view`."""
+        """The `Frame` of a request for `view` with no tools and no reserved tokens."""
         return frame_for(self.settings.budget, self.settings.counter, view.systems.fixed)

@@ -1,4 +1,4 @@
-"""What the engine leaves to a mode. There are two, in `modes/`: standard, and one task at a time."""
+"""The `Mode` protocol: the steps in which the task policy differs from the others. See `modes/`."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -19,24 +19,24 @@ class Summary(NamedTuple):
 
     items: tuple[SummaryItem, ...] = ()
     shown: int = 0
-    """The most tokens of it that a prompt holds."""
+    """The most tokens of the summary that a prompt may hold."""
     cap: int = 0
     owed: tuple[int, ...] = ()
-    """The first and last message that only the built-in summarizer has read, because the user's failed."""
+    """The first and last message that the user's summarizer failed on, to be given to it again."""
 
 
 class Filler(Protocol):
     """Chooses what one session's prompts hold. It stores nothing."""
 
     def filled(self, view: View, stored: View, frame: Frame, query: str | None) -> Draft:
-        """The draft of a prompt. `view` is `stored` with the pending messages."""
+        """Draft a prompt. `stored` is the view of the log, and `view` adds the pending messages to it."""
 
     def task(self, view: View) -> str | None:
         """The id of the current task, if the mode has tasks and one is known."""
 
 
 class Mode(Protocol):
-    """Chosen once for a log, from its policy. It keeps no state."""
+    """How a session is summarised, filled and explained. The policy decides it, and it keeps no state."""
 
     def filler(self, log: LogReader, recaller: Recaller) -> Filler: ...
 
@@ -62,12 +62,12 @@ class Mode(Protocol):
         """What the mode adds to the state of a checkpoint that covers the messages up to `upto`."""
 
     def can_extend(self, checkpoint: Checkpoint) -> bool:
-        """Whether it can go on from the summary of a checkpoint that was made under other options."""
+        """Whether this mode can continue the summary of a checkpoint made under other options."""
 
     def for_new_session(
         self, log: LogReader, view: View, items: Sequence[SummaryItem]
     ) -> Sequence[SummaryItem]:
-        """`items`, as a session that starts from this one needs them."""
+        """Adapt summary `items` for a new session that starts from this one."""
 
     def notes_summary(self, log: LogReader, view: View, earlier: str) -> str:
         """The text that replaces `earlier` as the latest summary in the notes folder."""
@@ -76,7 +76,7 @@ class Mode(Protocol):
         """For `explain()`: why an ordinary message is in the prompt."""
 
     def why_cut(self, step: Step, view: View) -> str:
-        """For `explain()`: the end of a sentence that starts "the whole message"."""
+        """For `explain()`: why a message was shortened, as the end of "the whole message ..."."""
 
     def why_absent(self, seqs: range, view: View, settings: Settings) -> Iterator[tuple[range, str]]:
-        """For `explain()`: why a run of messages is not."""
+        """For `explain()`: why the messages `seqs` are not in the prompt, as ranges with a reason each."""

@@ -43,7 +43,7 @@ _SIZES = tuple(
 
 
 def is_overflow(error: BaseException) -> bool:
-    """Whether `error`, or what caused it, is a provider's refusal of a prompt as too long."""
+    """Whether the exception `error`, or its cause, is a provider's refusal of a prompt as too long."""
     chain = list(_chain(error))
     if isinstance(error, CtxwinError) or any(map(_is_rate_limit, chain)):
         return False

@@ -14,7 +14,7 @@ def call_count(step: Step) -> int:
 
 
 def fewer_calls(step: Step, tokens: int, counter: TokenCounter) -> Step | None:
-    """`step`, sending as many of its calls as fit in `tokens`, each with its result. None if none does.
+    """`step` with only as many calls, and their results, as fit in `tokens`. None if no call fits.
 
     The first ones stay, because Gemini signs only the first call of a step.
     """

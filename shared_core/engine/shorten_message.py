@@ -22,7 +22,7 @@ _THOUGHT = "reasoning_content"
 
 
 def cut(entry: Entry, tokens: int, counter: TokenCounter) -> Entry:
-    """`entry` in at most `tokens`, or as short as it can be made."""
+    """Shorten `entry` to at most `tokens`, or as far as possible."""
     if entry.tokens <= tokens:
         return entry
     message = entry.message
@@ -92,7 +92,7 @@ def without_media(entry: Entry, counter: TokenCounter) -> Entry:
 
 
 def fair_cap(sizes: Sequence[int], total: int) -> int:
-    """The highest cap under which `sizes` sum to at most `total`: the small stay whole, the large share."""
+    """The highest cap on each of `sizes` that keeps their sum within `total`."""
     for done, size in enumerate(sorted(sizes)):
         share = total // (len(sizes) - done)
         if size > share:
@@ -106,7 +106,7 @@ def marker(entry: Entry) -> str:
 
 
 def unnumbered(short: Message, whole: Message) -> Message:
-    """`short` without the number in the markers that cutting `whole` gave it."""
+    """`short`, a shortened copy of `whole`, without "stored whole as message N" in its cut markers."""
     pointer = _pointer(short.seq or 0)
     if short.metadata.get(ORIGIN) != "shortened" or pointer in whole.text:
         return short

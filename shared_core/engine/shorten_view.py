@@ -21,7 +21,7 @@ Pick = Callable[[Step, Message], bool]
 
 
 def opener(view: View, counter: TokenCounter) -> Entry | None:
-    """The user message that has to come first, if the view starts with any other."""
+    """A placeholder user message, if the prompt would otherwise start with another role."""
     if view.summary or not view.messages or view.messages[0].role == "user":
         return None
     return counted(OPENER, counter)
@@ -45,7 +45,7 @@ def trim_bulk(view: View, room: int, settings: Settings, least: int = USEFUL) ->
 
 
 def squeeze(view: View, room: int, settings: Settings) -> View:
-    """`view` in `room`, giving up what matters least first."""
+    """Shorten `view` to fit in `room`: tool results first, and the newest user message last."""
     counter = settings.counter
     fitted = _sparing_the_user(view, room, settings)
     if excess(fitted, room, counter) <= 0:

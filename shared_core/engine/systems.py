@@ -1,4 +1,4 @@
-"""A session's system messages, which are sent as one."""
+"""Collects a session's system messages and merges them into the one that is sent."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,13 +13,13 @@ class Systems(NamedTuple):
     given: Entry | None
     """The `system=` option."""
     leading: tuple[Entry, ...]
-    """Stored before the conversation began. They never age out."""
+    """The system messages stored before the conversation began. They never age out."""
     later: tuple[Entry, ...]
     sent: Entry | None
     fixed: int
     """The tokens of `given` and `leading`."""
     extra: int
-    """What `later` adds to them."""
+    """The tokens that `later` adds."""
 
 
 def systems_of(
@@ -49,7 +49,7 @@ def aged(systems: Systems, room: int, counter: TokenCounter) -> Systems:
 
 
 def since(systems: Systems, seq: int, counter: TokenCounter) -> Systems:
-    """`systems` without the stored ones before message `seq`, pins aside."""
+    """`systems` without the stored, unpinned system messages that come before message `seq`."""
     leading, later = (
         [e for e in part if e.message.pinned or not 0 < e.seq < seq]
         for part in (systems.leading, systems.later)

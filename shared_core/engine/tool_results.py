@@ -11,7 +11,7 @@ from shared_core.strategies.steps import Step, counted
 
 
 def treatment(step: Sequence[Entry], message: Message, settings: Settings) -> Treatment | None:
-    """What the user wants done with `message`, if it is a result among the entries of `step`."""
+    """The `tool_results` setting for `message`, if it is a tool result of `step` and has one."""
     wishes = settings.tool_results
     if not wishes or message.role not in ("tool", "function"):
         return None
@@ -20,7 +20,10 @@ def treatment(step: Sequence[Entry], message: Message, settings: Settings) -> Tr
 
 
 def capped(step: Sequence[Entry], settings: Settings) -> list[Entry]:
-    """A cap holds from the first prompt on, so it never changes one that was sent."""
+    """The entries of `step`, with tool results cut to their caps.
+
+    A cap applies from the first prompt on, so it never changes a result that was already sent.
+    """
     caps = [treatment(step, entry.message, settings) for entry in step]
     return [
         cut(entry, cap, settings.counter) if isinstance(cap, int) else entry

@@ -15,7 +15,7 @@ from shared_core.summarizers.selection import rendered, within
 from shared_core.text.go_ahead import is_go_ahead
 
 TOOL_WORK_REACH = 50
-"""A session is in tool work for so many messages after it last used a tool."""
+"""A session counts as doing tool work for this many messages after it last used a tool."""
 
 
 class View(NamedTuple):
@@ -28,17 +28,17 @@ class View(NamedTuple):
     summary: Entry | None = None
     steps: tuple[Step, ...] = ()
     messages: tuple[Message, ...] = ()
-    """What the steps send."""
+    """The messages of `steps`, in the form in which they are sent."""
     step_tokens: int = 0
     stored: int = 0
     """How many of the log's messages are here."""
     tool_seq: int = 0
-    """The newest message that used a tool."""
+    """The number of the newest message that used a tool."""
     edits: Mapping[int, Entry] = EMPTY
-    """What a compaction put in the place of messages, by their number."""
+    """The shortened copies that a compaction made, by message number."""
     index_page: Entry | None = None
     notes_page: Entry | None = None
-    """These two come from the notes folder, for one prompt. They are no part of `tokens`."""
+    """`index_page` and `notes_page` come from the notes folder, for one prompt. `tokens` omits them."""
 
     @property
     def state(self) -> Mapping[str, Any]:
@@ -46,7 +46,7 @@ class View(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        """All that competes for the room."""
+        """The tokens that count against the room: the steps, the summary and later system messages."""
         return self.step_tokens + self.systems.extra + (self.summary.tokens if self.summary else 0)
 
     @property
@@ -56,7 +56,7 @@ class View(NamedTuple):
 
     @property
     def overflowed(self) -> bool:
-        """Whether it has had to evict for room. What has merely expired is no sign of that."""
+        """Whether messages have been evicted for lack of room, rather than only because they expired."""
         return self.omits and self.state.get("overflowed", True)
 
     @property
@@ -84,7 +84,7 @@ def open_turn(view: View) -> int:
 
 
 def task_step(steps: Sequence[Step]) -> Step | None:
-    """The newest user step that asks for something, if those after it only say to go on."""
+    """The newest user step that is a real request, skipping those that only say to continue."""
     for step in reversed(steps):
         if step.role == "user" and not is_go_ahead(step.entries[0].message.text):
             return step
@@ -105,7 +105,7 @@ def view_of(head: Head, checkpoint: Checkpoint | None, entries: Sequence[Entry],
 
 
 def extended(view: View, head: Head, entries: Sequence[Entry], settings: Settings) -> View:
-    """`view` with `entries` at its end, at the cost of those entries alone."""
+    """`view` with `entries` appended. Only the new entries are processed."""
     counter = settings.counter
     body, systems, stored = [], view.systems, view.stored
     leading: list[Entry] = []

@@ -20,7 +20,7 @@ class StandardFiller:
         self._older: tuple[tuple[int, ...], list[Step]] = ((), [])
 
     def filled(self, view: View, stored: View, frame: Frame, query: str | None) -> Draft:
-        """As much of `view` as the room takes, and what is recalled for the rest of it."""
+        """Draft a prompt from as much of `view` as fits, with recalled text if the policy recalls."""
         settings = self.settings
         view = slide(view, settings)
         if excess(view, frame.room, settings.counter) > 0:

@@ -21,6 +21,8 @@ _REMEMBERED = 2048
 
 
 class Shaper:
+    """Rewrites drafts to meet the provider's rules on roles, blank text, reasoning and caching."""
+
     def __init__(self, log: Log) -> None:
         self._log, self._settings = log, log.settings
         settings = log.settings
@@ -32,7 +34,7 @@ class Shaper:
         self._mark = (0, 0)
 
     def needless(self, view: View, *, whole: bool) -> bool:
-        """Whether `view` can be sent as it is. If it is `whole`, only its new steps are looked at."""
+        """Whether `view` needs no rewriting. With `whole` (nothing was cut), only new steps are checked."""
         if self._flagged:
             return False
         steps, (known, last, checkpoint) = view.steps, self._sound

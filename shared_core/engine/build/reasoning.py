@@ -1,4 +1,4 @@
-"""Which reasoning may be sent to a model that binds it to everything before it.
+"""Decides which reasoning blocks to send to a model that rejects them once the text before them changes.
 
 A prompt depends on more than the log: on the tools, the query, and an estimate that moves. So each build
 leaves a hash of its prompt in the store, beside the newest message. A reply's reasoning is sent only while
@@ -51,7 +51,7 @@ class Binding:
         return start, hashes[-1]
 
     def record(self, prompt: bytes, head: Head) -> None:
-        """Note the hash of the prompt that the next reply will answer."""
+        """Store `prompt`, the hash of the prompt that the next reply will answer."""
         if not head.messages:
             self._first = prompt
             return

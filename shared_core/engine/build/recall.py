@@ -1,4 +1,4 @@
-"""Fills the recall share, with old text that the question needs or else with older turns."""
+"""Fills the tokens set aside for recall, with old text relevant to the question or else with older turns."""
 
 from functools import partial
 from typing import Any
@@ -20,7 +20,7 @@ _LEAST_REPLY = 100
 
 
 class LastBlock:
-    """A recaller that works a block out once, however many steps of a tool loop ask for it."""
+    """Caches the last recalled block, so that the steps of a tool loop do not each search again."""
 
     def __init__(self, log: LogReader, recaller: Recaller) -> None:
         self._log, self._recaller = log, recaller
@@ -42,10 +42,10 @@ class LastBlock:
 def recalled(
     log: LogReader, recaller: LastBlock, view: View, turn: int, query: str, room: int, *, asked: bool
 ) -> tuple[View, Recalled | None]:
-    """The block to put before step `turn`, and `view` with its last reply shortened if the block needs that.
+    """Recall a block to go before step `turn`, and return it with the view to send.
 
-    It is sized and chosen from the view as the turn found it, so it stays the same through a tool loop
-    until the loop's own steps need its room.
+    The view's last reply is shortened if the block needs its room. The block is chosen from the view as it
+    was when the turn began, so it stays the same through a tool loop until the loop needs the room.
     """
     settings, steps = log.settings, view.steps
     question = steps[turn].entries[0].message if turn < len(steps) else None
@@ -122,7 +122,7 @@ def older_steps(log: LogReader, view: View, tokens: int) -> list[Step]:
 
 
 def with_older(view: View, older: list[Step], room: int) -> View:
-    """`view` with `older`, or with their newer half, quarter and so on if the room is short."""
+    """`view` with the `older` steps added. While they do not fit, their older half is dropped."""
     while older and view.tokens + tokens_of(older) > room:
         older = older[(len(older) + 1) // 2 :]
     first = next(

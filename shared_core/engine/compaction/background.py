@@ -31,7 +31,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def start(log: Log, work: Callable[[], Compaction | None]) -> Job:
-    """Start `work`, unless the session has such a job already. Returns the one that runs."""
+    """Run `work` in the background and return its job, or return the session's job that is running."""
     mark = _mark(log)
 
     @repeatable

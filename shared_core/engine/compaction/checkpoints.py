@@ -30,7 +30,10 @@ def checkpointed(
     upto: int,
     details: Mapping[str, Any] = EMPTY,
 ) -> View:
-    """`kept` as the view of a checkpoint that is not stored yet."""
+    """Make the checkpoint that turns `before` into `kept` plus `summary`, and return its view.
+
+    Nothing is stored.
+    """
     settings, number = log.settings, before.head.checkpoint + 1
     after = summarised(kept, summary.items, summary.shown, settings.counter)
     entries = sorted(kept.entries, key=lambda entry: entry.seq)

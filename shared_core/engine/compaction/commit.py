@@ -16,7 +16,7 @@ _ATTEMPTS = 3
 def settle(
     log: Log, view: View, frame: Frame, *, manual: bool = False, use_model: bool = True
 ) -> tuple[View, Compaction | None]:
-    """The view after any compaction that is due, and that compaction."""
+    """Run and store a compaction if one is due. Returns the resulting view, and the compaction or None."""
     reader = log if use_model else without_model(log)
     for _ in range(_ATTEMPTS):
         compacted = once((log, "proposal"), partial(proposal, reader, view, frame, manual=manual))

@@ -20,15 +20,16 @@ _WORTH = 0.75
 
 
 def original_of(entry: Entry) -> int:
-    """The number of the message that an edit refers to; 0 if it is no collapsed copy."""
+    """The number of the message that `entry` was collapsed as a near-copy of, or 0."""
     seq = entry.message.metadata.get(_COPY_OF)
     return seq if isinstance(seq, int) else 0
 
 
 def collapsed(view: View, settings: Settings) -> View:
-    """`view` with its near-copies collapsed afresh, so that none refers to another. Itself, if no different.
+    """`view` with its near-copies shortened. Returns the same object if nothing changes.
 
-    The newest of a kind stays whole, because steps leave from the oldest on.
+    The newest of each group stays whole, because the oldest steps are evicted first. All copies are worked
+    out again, so that none refers to another copy.
     """
     others = {seq: entry for seq, entry in view.edits.items() if not original_of(entry)}
     originals: defaultdict[tuple[str, str | None], Originals] = defaultdict(Originals)

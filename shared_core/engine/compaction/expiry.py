@@ -8,7 +8,10 @@ from shared_core.records import Entry
 
 
 def unexpired(log: LogReader, view: View, *, early: bool = False) -> View:
-    """`view` itself if nothing in it has expired. With `early`, what is about to goes too."""
+    """`view` without what has expired, or the same object if nothing has.
+
+    With `early`, what is about to expire is removed along with it.
+    """
     rules, counter = log.settings.rules, log.settings.counter
     if rules is None or not rules.expires:
         return view

@@ -24,7 +24,10 @@ def suits(checkpoint: Checkpoint, settings: Settings) -> bool:
 
 
 def rebuilt(log: LogReader, view: View, old: Checkpoint, frame: Frame) -> View:
-    """The view under the new options. It reads only what they can show, unless the rules have changed."""
+    """Compact again under the current options, and return the view of the new, unstored checkpoint.
+
+    Older messages are read only as far back as the prompt can show, unless the summary must be made anew.
+    """
     settings = log.settings
     new_rules = old.state.get("rules", "") != (settings.rules.fingerprint if settings.rules else "")
     unsummarised = settings.policy.summarizes and not old.state.get("summarised")

@@ -24,16 +24,16 @@ _MOST_OWED = 500
 
 
 def without_model(log: LogReader) -> LogReader:
-    """`log`, or one like it whose summaries call no model."""
+    """A reader of `log` that uses the built-in summarizer, and so calls no model."""
     return (
         log if isinstance(log.settings.summarizer, ExtractiveSummarizer) else log.under(summarizer=_BUILT_IN)
     )
 
 
 def newest_shown(log: LogReader, view: View) -> int:
-    """The number of the open task, if the user's summarizer is shown it.
+    """The number of the message that states the current task, if a custom summarizer sees it; or 0.
 
-    Its words may enter the notes, so the checkpoint must cover it: forgetting it then undoes them.
+    Its words may enter the summary, so the checkpoint must cover it for `forget` to remove them.
     """
     settings = log.settings
     shown = settings.policy.summarizes and not isinstance(settings.summarizer, ExtractiveSummarizer)
@@ -44,7 +44,7 @@ def newest_shown(log: LogReader, view: View) -> int:
 def summarise(
     log: LogReader, view: View, evicted: Sequence[Message], limits: Limits, cut: Sequence[Message] = ()
 ) -> Summary:
-    """One summary of `view`, once `evicted` have left it and `cut` are shortened."""
+    """Update the summary of `view` with the messages that are `evicted`, and those `cut` short."""
     rules, counter = log.settings.rules, log.settings.counter
     task = task_step(view.steps) if view.tool_work else None
     request = SummaryRequest(

@@ -1,4 +1,4 @@
-"""What Claude's thinking asks of a compaction that falls inside a tool loop."""
+"""Keeps Claude's thinking blocks valid when a compaction falls inside a tool loop."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,20 +14,20 @@ _RESULTS_SHARE = 8
 
 
 def can_wait(cause: str | None, view: View, room: int, settings: Settings) -> bool:
-    """Whether the compaction that is due may wait: `view` still fits, and its loop has bound thinking."""
+    """Whether to put off a compaction: `view` still fits, and compacting would invalidate its thinking."""
     if not settings.bound_reasoning or cause not in ("tokens", "messages", "turns"):
         return False
     return view.tokens <= room and any(map(_thinks, _loop(view)))
 
 
 def opening_step(view: View, settings: Settings) -> Step | None:
-    """The step that has to stay, because under a manual budget the open turn must begin with thinking."""
+    """The tool loop's first step, if it must stay because Claude needs the turn to start with thinking."""
     steps = () if settings.bound_reasoning else _loop(view)
     return steps[0] if steps and _thinks(steps[0]) and not all(map(_thinks, steps)) else None
 
 
 def opening_results(view: View, room: int, settings: Settings) -> list[Entry]:
-    """That step's long results, shortened: it stays for its thinking, and must not crowd later steps out."""
+    """Shortened copies of the long tool results in `opening_step`, which would crowd out later steps."""
     step = opening_step(view, settings)
     if step is None or step.pinned:
         return []

@@ -1,4 +1,4 @@
-"""Limits in turns. A turn is a user message and all that follows it up to the next."""
+"""Applies the limits that are counted in turns: a user message and all that follows up to the next one."""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -15,12 +15,12 @@ _ROUNDING = 2
 
 
 def turns_in(steps: Sequence[Step]) -> int:
-    """Those that a compaction could evict."""
+    """The number of turns that a compaction could evict: those whose user message is not pinned."""
     return sum([step.role == "user" and not step.pinned for step in steps])
 
 
 def recent_start(steps: Sequence[Step], turns: int) -> int:
-    """Where the last `turns` finished turns start. One that is still open comes on top."""
+    """The index in `steps` where the last `turns` finished turns start. An unfinished turn is extra."""
     if steps and (steps[-1].role != "assistant" or steps[-1].uses_tools):
         turns += 1
     for position in range(len(steps) - 1, -1, -1):
@@ -52,12 +52,12 @@ def with_recent(limits: Limits, view: View, held: Held, settings: Settings) -> L
 
 
 def needs_opener(steps: Sequence[Step]) -> bool:
-    """Whether what stays of `steps` may start with the assistant."""
+    """Whether the kept steps might not start with a user message, and so need a placeholder first."""
     return any(step.pinned or step is steps[0] for step in steps if step.role != "user")
 
 
 def at_turn(limits: Limits, view: View, settings: Settings) -> tuple[Limits, int]:
-    """`limits` with a target that ends at a change of topic if one is near, and the turns that it moved."""
+    """Move the compaction's cut to a nearby change of topic. Returns the new limits, and the turns moved."""
     steps, counts = view.steps, settings.counts
     starts = [position for position, step in enumerate(steps) if step.role == "user"]
     gone = [0, *accumulate(0 if step.pinned else step.tokens for step in steps)]

@@ -1,4 +1,4 @@
-"""Deletes messages, and the checkpoints that have read them."""
+"""Deletes messages, and the checkpoints whose summaries may include them."""
 
 from collections.abc import Collection, Sequence
 

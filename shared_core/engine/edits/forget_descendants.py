@@ -1,8 +1,8 @@
-"""Deletes what was derived from a session's text and lies outside it.
+"""Deletes messages together with what other sessions and the notes folder derived from them.
 
-A store deletes a message's index entries and vectors with it, and `unread.py` says which checkpoints go.
-Every route then states its `Loss`, and `erase` takes that out of the sessions that were started from this
-one, the sessions of its sub-agents, and the notes folder.
+A store deletes a message's index entries and vectors with it, and `unread.py` says which checkpoints go. Each
+kind of deletion then describes what it removed as a `Loss`. `erase` removes the same from the sessions that
+were started from this one, from the sessions of its sub-agents, and from the notes folder.
 """
 
 from collections.abc import Collection, Sequence
@@ -29,15 +29,15 @@ from shared_core.text.index.postings import MAX_SEQ
 
 
 class Loss(NamedTuple):
-    """What a session no longer holds."""
+    """Describes what was deleted from a session."""
 
     seqs: Collection[int] = ()
     after: int = MAX_SEQ
-    """Every message above this one. Their numbers may be given out again."""
+    """Every message with a higher number was deleted. Those numbers may be used again."""
     carried: bool = False
-    """Some of the summary that it started with."""
+    """Whether part of the summary inherited from an earlier session was deleted."""
     passed_on: bool = False
-    """Text that a sub-agent may have been given."""
+    """Whether the deleted text may have been given to a sub-agent."""
 
     def includes(self, seq: int) -> bool:
         return seq > self.after or seq in self.seqs
@@ -75,13 +75,13 @@ def replace_all(log: Log, messages: Sequence[Message]) -> None:
 
 
 def loss_of(difference: Difference) -> Loss:
-    """With no message in common the history is another one, and what was carried into it goes too."""
+    """The `Loss` from replacing a history. If no message is kept, the inherited summary goes too."""
     kept, dropped, new, after = difference
     return Loss(after=after, carried=not kept, passed_on=may_have_passed_on(dropped, new))
 
 
 def drop(store: Store, key: SessionKey, notes: NotesFolder | None) -> bool:
-    """Delete the whole session. Returns whether there was one, or one of a sub-agent of it."""
+    """Delete the whole session. Returns whether it, or the session of one of its sub-agents, existed."""
     # Its events lead to its heirs, so they are dealt with first.
     had_subs = erase(store, key, EVERYTHING, notes)
     dropped = store.drop(key)
@@ -90,7 +90,7 @@ def drop(store: Store, key: SessionKey, notes: NotesFolder | None) -> bool:
 
 
 def follow(log: Log, loss: Loss) -> None:
-    """`erase`, with the summaries made again from what is left."""
+    """Call `erase`, and rebuild the affected summaries from the messages that remain."""
     notes, log.last = log.notes, None
     had_latest = notes and notes.latest_summary()
     erase(log.store, log.key, loss, notes, log)
@@ -102,7 +102,7 @@ def follow(log: Log, loss: Loss) -> None:
 def erase(
     store: Store, key: SessionKey, loss: Loss, notes: NotesFolder | None, log: Log | None = None
 ) -> bool:
-    """Take `loss` out of all that came of the session. Returns whether a sub-agent's session went."""
+    """Remove `loss` from derived sessions and notes. Returns whether a sub-agent's session was deleted."""
     eraser = _Eraser(store, log)
     reached = eraser.reach(key, loss)
     subs = sub_sessions(store, key) if loss.passed_on else []

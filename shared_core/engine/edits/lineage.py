@@ -28,7 +28,7 @@ class Origin(NamedTuple):
 
 
 def stamp(message: Message) -> str:
-    """Tells a copy from a later message with its number, and holds nothing of the text."""
+    """A message's role and time, which tell a copy from a later message with the same number."""
     return f"{message.role} {message.created_at and message.created_at.isoformat()}"
 
 
@@ -41,7 +41,7 @@ def origin_of(store: Store, key: SessionKey) -> tuple[Origin, Checkpoint] | None
 
 
 def heirs_of(store: Store, key: SessionKey) -> Iterator[SessionKey]:
-    """The sessions that were started from this one, and still hold what they were given."""
+    """The sessions that were started from this one and still have the checkpoint that they inherited."""
     for name in dict.fromkeys(event.details.get(CONTINUED_IN) for event in store.events(key)):
         if isinstance(name, str):
             heir = key._replace(session_id=name)

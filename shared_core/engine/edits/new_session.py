@@ -18,7 +18,7 @@ from shared_core.stores.base import Contents, numbered
 
 
 def start(log: Log, session_id: str | None) -> str:
-    """Store the new session whole, or not at all. Returns its id."""
+    """Create a session from `log`'s summary, system prompt and pins, atomically. Returns its id."""
     store = log.store
     name = f"{log.now():%Y%m%d}-{secrets.token_hex(6)}" if session_id is None else session_id
     key = session_key(name, log.key.user_id)

@@ -33,7 +33,7 @@ def set_pinned(log: Log, seq: int, pinned: bool) -> None:
 
 
 def restore_pins(log: Log, seqs: Iterable[int]) -> None:
-    """After a return to an older checkpoint, which may have evicted a message before it was pinned."""
+    """Bring back the pinned messages among `seqs` that a rollback to an older checkpoint evicted."""
     for entry in log.store.fetch(log.key, list(seqs)):
         view = log.view()
         if entry.message.pinned and view.checkpoint and not _is_whole_in(view, entry.seq):

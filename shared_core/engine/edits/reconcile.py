@@ -43,7 +43,10 @@ def surviving_checkpoint(store: Store, key: SessionKey, head: Head, kept: Sequen
 
 
 def checkpoint_for(store: Store, key: SessionKey, head: Head, kept: Sequence[Entry]) -> int:
-    """The same for a log that ends with the turn `kept`. A summary carried into an empty log survives."""
+    """Like `surviving_checkpoint`, but `kept` need only be the last turn that is left.
+
+    A summary inherited from another session survives even if no message is left.
+    """
     end = kept[-1].seq if kept else 0
     user = next((entry.seq for entry in reversed(kept) if entry.message.role == "user"), 0)
     for number in range(last_unread(store, key, head, end + 1), 0, -1):

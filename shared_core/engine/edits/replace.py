@@ -1,4 +1,4 @@
-"""Making a list of messages the history, while keeping what has not changed."""
+"""Replaces a session's history with a list of messages, keeping the start that has not changed."""
 
 from collections.abc import Sequence
 

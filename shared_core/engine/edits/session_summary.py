@@ -9,7 +9,7 @@ from shared_core.engine.view import View
 
 
 def whole_summary(log: LogReader, view: View) -> Summary:
-    """`view`'s summary, brought up to its last turn. Pinned steps are left out, for they are copied."""
+    """Summarise all of `view`, recent steps included. Pinned steps are skipped: they are copied whole."""
     settings = log.settings
     if not (settings.policy.summarizes or settings.rules):
         return Summary()

@@ -1,6 +1,7 @@
-"""The sessions of the agents that run inside a thread.
+"""Marks and finds the sessions of sub-agents, the agents that run inside another agent's thread.
 
-Such a session is named `thread/node`. Anyone may name a session so, so its messages also carry the thread.
+Such a session is named `thread/node`. A user could choose that name too, so the session's messages also carry
+the thread's id in their metadata.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ _CHECKED = 64
 
 
 def marked(messages: Sequence[Message], thread: str) -> list[Message]:
-    """`messages` as those of an agent inside `thread`."""
+    """Copies of `messages`, marked as belonging to a sub-agent of `thread`."""
     return [evolve(m, metadata=FrozenDict({**m.metadata, _THREAD: thread})) for m in messages]
 
 
@@ -29,7 +30,10 @@ def sub_sessions(store: Store, key: SessionKey) -> list[SessionKey]:
 
 
 def may_have_passed_on(tail: Sequence[Entry], staying: Sequence[Message]) -> bool:
-    """Whether a tool ran at or after the first message of `tail` that is not among those `staying`."""
+    """Whether deleted text may have reached a sub-agent.
+
+    That is so if a tool ran at or after the first message of `tail` that is not among those `staying`.
+    """
     said = {_said(message) for message in staying}
     lost = False
     for message, _, _ in tail:

@@ -8,9 +8,9 @@ from shared_core.stores.base import StoreReader
 
 
 def last_unread(store: StoreReader, key: SessionKey, head: Head, seq: int) -> int:
-    """The number of the last checkpoint before any that has read message `seq`, or 0.
+    """The number of the last checkpoint before the first one that covers message `seq`, or 0.
 
-    A later one may cover less, as after a change of options, but it cannot stay without those before it.
+    A later checkpoint may cover less, as after a change of options, but it depends on those before it.
     """
 
     def since(number: int) -> bool:

@@ -1,4 +1,4 @@
-"""The two modes, and the one place where a log gets its own."""
+"""The standard and task modes, and `open_log`, which chooses between them."""
 
 from shared_core.engine.log import Log
 from shared_core.engine.modes.standard import StandardMode

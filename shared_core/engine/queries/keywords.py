@@ -1,4 +1,4 @@
-"""The words of a text that say what it is about, as they are written and not as stems."""
+"""Extracts a text's keywords, as whole words rather than stems."""
 
 import re
 from collections import Counter
@@ -39,6 +39,6 @@ def keyword_counts(text: str) -> Counter[str]:
 
 
 def keywords_of(text: str) -> tuple[str, ...]:
-    """The most frequent; of equals, the longest."""
+    """The most frequent keywords of `text`. Ties go to the longer word."""
     counts = keyword_counts(text)
     return tuple(sorted(counts, key=lambda word: (-counts[word], -len(word)))[:MOST_KEYWORDS])

@@ -7,7 +7,7 @@ from shared_core.records import Checkpoint, Compaction, Head
 
 
 def before_compaction(log: LogReader, compaction: Compaction | int) -> View:
-    """What the compaction found. It reads two checkpoints and the messages between them."""
+    """The view just before `compaction` ran."""
     head = log.store.head(log.key)
     number = (
         compaction.number if isinstance(compaction, Compaction) else whole_number("compaction", compaction)

@@ -1,4 +1,4 @@
-"""Topic vectors, from the vectors that recall keeps."""
+"""Computes a vector for each topic from the message embeddings that recall has stored."""
 
 from collections.abc import Sequence
 

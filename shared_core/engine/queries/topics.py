@@ -1,4 +1,4 @@
-"""What each compacted stretch of the conversation was about."""
+"""Lists topics: the keywords of each range of messages that a compaction evicted."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,14 +15,16 @@ from shared_core.text.index.words import index_words
 
 @dataclass(frozen=True, kw_only=True)
 class Topic:
-    """The messages that one compaction covered, beyond those of the compactions before it."""
+    """The range of messages that one compaction newly covered, and its keywords."""
 
     compaction: int
-    """Its number, as `prompt_at` takes it."""
+    """The compaction's number, which `prompt_at` accepts."""
     first: int
+    """The number of the first message in the range."""
     last: int
-    """`first` to `last` are the messages' numbers."""
+    """The number of the last message in the range."""
     keywords: tuple[str, ...] = ()
+    """The words that are frequent in these messages and rare in the other topics."""
     vector: tuple[float, ...] | None = field(default=None, repr=False)
     """The mean of the messages' vectors, with a length of 1. None without embeddings."""
     score: float | None = None
@@ -30,7 +32,7 @@ class Topic:
 
 
 def find_topics(log: Log, query: str | None, limit: int | None) -> list[Topic]:
-    """Newest first, or for a query best first."""
+    """The session's topics: newest first, or best first for a `query`."""
     if query is not None and (not isinstance(query, str) or not query.strip()):
         raise InvalidOptionError(f"query must be text that is not blank, not {query!r:.60}.")
     most = None if limit is None else whole_number("limit", limit)

@@ -21,8 +21,10 @@ _NO_RULES = Rulebook(Rules())
 
 
 class ExactValue(NamedTuple):
+    """An id, date, amount or similar value, exactly as it stands in a message."""
+
     label: str
-    """Its key, or else its kind."""
+    """The key that the value was given under, or else its kind."""
     text: str
     kind: str
     """`id`, `date`, `time`, `amount`, `place`, `setting` or `detail`."""
@@ -33,21 +35,25 @@ class Turn:
     """A user's message, or a reply with all its tool calls and their results."""
 
     time: datetime | None
-    """That of its first message."""
+    """When the turn's first message was created."""
     role: str
     """`user` or `assistant`."""
     speaker: str
     """The message's `name`, or else the role."""
     intents: tuple[str, ...]
+    """The intents of its messages, from their metadata, the rules or the classifier."""
     keywords: tuple[str, ...]
+    """Its most frequent words, leaving out common ones."""
     values: tuple[ExactValue, ...]
+    """The ids, dates, amounts and other exact values in it."""
     tools: tuple[str, ...]
+    """The names of the tools that it called."""
     messages: tuple[int, ...]
     """The numbers of the messages that it came from."""
 
 
 class Source:
-    """A turn's messages. Each field is worked out when first needed, so a filter pays for its own alone."""
+    """A turn's messages. Fields are computed on first use, so a filter computes only what it needs."""
 
     def __init__(self, messages: Sequence[Message], rules: Rulebook | None) -> None:
         self._messages, self._rules = messages, rules
@@ -90,12 +96,12 @@ class Source:
 
 
 def spoken(message: Message) -> str:
-    """What a user or the assistant said, without credentials. A tool's output would drown it."""
+    """The text of a user or assistant message, with credentials removed. Empty for any other role."""
     return redact(message.text) if message.role in ("user", "assistant") else ""
 
 
 def newest_first(store: Store, key: SessionKey) -> Iterator[list[Message]]:
-    """The messages of each turn. The log is read a page at a time."""
+    """Yield the messages of each turn, newest turn first. The log is read a page at a time."""
     run: list[Message] = []
     for message in _backwards(store, key):
         if run and not _leads_to(message, run[-1]):

@@ -16,7 +16,7 @@ Test = Callable[[Source], bool]
 
 
 class TurnFilters(TypedDict, total=False):
-    """A turn must pass all that are given. Case is ignored."""
+    """The filters of `ContextWindow.turns`. A turn must pass all that are given. Case is ignored."""
 
     since: datetime | None
     """At or after this time. With no zone, it is read as UTC."""

@@ -17,7 +17,7 @@ _DEFAULT = TaskPolicy()
 
 
 def policy_of(log: LogReader) -> TaskPolicy:
-    """Under another policy, the folder's summary is still divided into tasks."""
+    """The log's task policy, or a default one: the notes folder's summary uses tasks under any policy."""
     policy = log.settings.policy
     return policy if isinstance(policy, TaskPolicy) else _DEFAULT
 
@@ -30,7 +30,7 @@ def types_of(log: LogReader) -> TaskTypes:
 
 
 def board_at(log: LogReader, view: View, upto: int) -> Board:
-    """The board once message `upto` was stored. Only a checkpoint of another policy costs the whole log."""
+    """The task assignments as of message `upto`. The whole log is read only if no checkpoint has them."""
     data = view.state.get(STATE)
     return advanced(log, Board.from_data(data) if data and data["seq"] <= upto else Board(), upto)
 
@@ -44,7 +44,7 @@ def advanced(log: LogReader, board: Board, upto: int) -> Board:
 
 
 def having_read(log: LogReader, board: Board, messages: Iterable[Message]) -> Board:
-    """A copy of `board` after `messages`. Those that are not stored take the numbers that they would get."""
+    """A copy of `board` updated with `messages`. Pending messages take the next free numbers."""
     board, types, turns = board.copy(), types_of(log), policy_of(log).keep_turns + 1
     for message in messages:
         board.seq = message.seq or board.seq + 1

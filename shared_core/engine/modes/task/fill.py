@@ -50,7 +50,7 @@ class TaskFiller(StandardFiller):
         return self.board(view).current.id or None
 
     def board(self, view: View) -> Board:
-        """Of the stored messages."""
+        """The task assignments of the stored messages, cached between prompts."""
         head, (mark, board) = view.head, self._board
         now = (head.epoch, head.checkpoint, types_of(self.log))
         known = mark == now and board.seq <= head.seq

@@ -22,7 +22,7 @@ _WHOLE_QUESTION = 160
 
 
 def turns_of(log: LogReader, view: View, board: Board, most: int, *, unfinished: bool) -> list[Turn]:
-    """The task's last `most` finished turns, and then the one that is `unfinished`, if there is one."""
+    """The current task's last `most` finished turns, followed by the open turn if `unfinished`."""
     task, numbered = board.current, _numbered(view)
     spans = task.turns[-most - unfinished :]
     turns = []
@@ -43,7 +43,7 @@ def in_order(steps: Sequence[Step], view: View) -> list[Step]:
 
 
 def within(turns: Sequence[Turn], tokens: int, settings: Settings) -> list[Turn]:
-    """`turns` in about `tokens`. The newest is cut least, and stays whatever it takes."""
+    """Shorten or drop `turns` to fit about `tokens`. The newest is cut least, and is always kept."""
     sizes = [tokens_of(turn) for turn in turns]
     if sum(sizes) <= tokens or not turns:
         return list(turns)

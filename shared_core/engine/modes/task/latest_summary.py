@@ -25,14 +25,14 @@ _MOST_LESSER = 6
 
 
 def latest_summary(log: LogReader, view: View, earlier: str) -> str:
-    """A summary of the whole session for the next one, with what still fits of the `earlier` one."""
+    """Summarise the session for the notes folder, keeping what still fits of the `earlier` summary."""
     count = log.settings.counter.text
     covered = view.head.tokens - sum(entry.tokens for entry in view.systems.leading if entry.seq)
     return written(_ranked(log, view, earlier), int(KEPT_SHARE * covered) + count(earlier), count)
 
 
 def for_heir(log: LogReader, view: View, items: Sequence[SummaryItem]) -> tuple[SummaryItem, ...]:
-    """`items` for a session that carries on from this one. Its numbers differ, so labels name the tasks."""
+    """`items` for a new session. Message numbers will differ there, so each label gets its task's id."""
     board = board_at(log, view, view.head.seq)
     return tuple(
         item
@@ -45,7 +45,11 @@ def for_heir(log: LogReader, view: View, items: Sequence[SummaryItem]) -> tuple[
 def carried(
     summary: str, items: Sequence[SummaryItem], board: Board, subject: frozenset[str], known: str
 ) -> list[SummaryItem]:
-    """What earlier sessions hand on to the current task, or to a question that `known` does not answer."""
+    """The lines of earlier sessions' summaries to show in this prompt.
+
+    Those are the lines about the current task, and others that match `subject` better than the text already
+    `known` does.
+    """
     notes = [note for item in items if not (item.first or is_common(item)) for note in _notes(item, board)]
     # Those of the folder's lines that this session wrote are in its log, where recall finds them.
     notes += (n for n in notes_in(summary) if n.task not in board.tasks or n.task == board.current.id)

@@ -1,4 +1,4 @@
-"""The index and a task's notes, as messages that fit."""
+"""Turns the notes folder's index and a task's notes into prompt messages, cut to fit."""
 
 from shared_core.counters.base import TokenCounter
 from shared_core.errors import warn
@@ -19,7 +19,7 @@ _REMEMBERED = 16
 
 
 class Pages:
-    """It counts each version of a page, and warns of it, only once."""
+    """Makes and caches those messages, so each version of a file is counted and warned about only once."""
 
     def __init__(self, counter: TokenCounter) -> None:
         self._counter = counter

@@ -1,4 +1,4 @@
-"""Recall within a task, and beyond it only for a question that is about something else."""
+"""Recalls from the current task, and from other tasks and sessions only if they match the question better."""
 
 from collections.abc import Collection, Hashable
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _FOREIGN_TOKENS = 400
 class Question(NamedTuple):
     text: str
     before: int
-    """Only older messages are recalled."""
+    """Only messages with a lower number are recalled."""
     message: Message | None
     asked: bool
     """Whether the caller gave it as the query, which makes any text a question."""
@@ -32,7 +32,7 @@ class Question(NamedTuple):
 
     @property
     def confined(self) -> bool:
-        """A caller who names the task knows better than the words do."""
+        """Whether the caller named the message's task, which keeps recall out of other tasks."""
         return bool(self.message and given_task(self.message))
 
 
@@ -44,7 +44,7 @@ class TaskRecall:
     def block(
         self, board: Board, question: Question, shown: Collection[int], tokens: int, answered: int
     ) -> Recalled | None:
-        """`answered` is the closeness of what the prompt holds already."""
+        """Recall for `question`. `answered` scores how well the notes and summary already match it."""
         log, rules = self._log, self._log.settings.rules
         tasks = {board.current.id, *board.named_in(question.text)}
         foreign = self._foreign(board, tasks, question, answered)

@@ -19,7 +19,7 @@ from shared_core.summarizers.selection import best
 T = TypeVar("T")
 
 KEPT_SHARE = 0.4
-"""The most that a summary takes of what it covers."""
+"""The largest size of a summary, as a share of the tokens that it summarises."""
 _LEAST = 200
 _MOST_TASKS = 12
 """Tasks that were used longer ago keep no summary. Their turns are still recalled, and still come back."""
@@ -33,7 +33,7 @@ def by_task(
     cut: Sequence[Message],
     limits: Limits,
 ) -> tuple[SummaryItem, ...]:
-    """The items of every task, once each task that lost messages is summarised again."""
+    """Update the summary of each task with `evicted` or `cut` messages. Returns the items of all tasks."""
     settings, types, rules = log.settings, types_of(log), log.settings.rules
     most = max(_LEAST, settings.policy.summary_room(settings.budget - view.systems.fixed, view.tool_work))
     shared = {item.text: item for item in view.items if is_common(item)}
