@@ -1,4 +1,8 @@
-"""ctxwin for LangChain: every prompt fits, is valid, and nothing is lost."""
+"""ctxwin for LangChain: conversation memory that keeps each prompt within a token budget.
+
+Use `with_memory` for a chain, `ContextWindowMiddleware` for an agent, or `fit_messages` for a list of
+messages that you keep yourself.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""All that rests on the internals of LangChain and pydantic, or differs between their versions."""
+"""The code that depends on the internals of LangChain and pydantic, or differs between their versions."""
 
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -51,7 +51,7 @@ _set_fields, _set_given, _set_extra, _set_private = (
 
 
 def unvalidated(kind: type[T], fields: dict[str, Any], given: set[str], extra: dict[str, Any]) -> T:
-    """A pydantic model that takes over these valid parts. It is several times faster than `model_copy`."""
+    """Make a pydantic model from valid parts, uncopied. This is several times faster than `model_copy`."""
     model = _new(kind)
     _set_fields(model, fields)
     _set_given(model, given)
@@ -66,7 +66,7 @@ def running_config() -> RunnableConfig | None:
 
 
 def running_checkpointer() -> tuple[Any, str]:
-    """The checkpointer of the graph in progress, if it has one, and its thread's id as that saves it."""
+    """The running graph's checkpointer (or None), and the thread id that it saves under."""
     config = (running_config() or {}).get("configurable", {})
     return config.get("__pregel_checkpointer"), str(config.get("thread_id"))
 
@@ -91,7 +91,7 @@ def _hidden() -> Iterator[None]:
 
 
 async def result_under(config: RunnableConfig, call: Awaitable[T]) -> T:
-    """Hands `config` to the calls that an async chain makes without one.
+    """Await `call` with `config` as the default for the runnables that it invokes.
 
     LangChain does so itself only from Python 3.11. Before that, a tool or a streaming model inside a plain
     function would run unseen, and an overflow would run it again.
@@ -104,7 +104,7 @@ async def result_under(config: RunnableConfig, call: Awaitable[T]) -> T:
 
 
 async def chunks_under(config: RunnableConfig, chunks: AsyncIterator[T]) -> AsyncIterator[T]:
-    """The config is set for one chunk at a time, so that it never reaches the reader's own calls."""
+    """Yield `chunks` with `config` set only while each is produced, so the consumer never inherits it."""
     while True:
         try:
             chunk = await result_under(config, anext(chunks))

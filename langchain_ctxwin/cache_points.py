@@ -1,4 +1,4 @@
-"""Which form of cache marker a client passes on. `ChatBedrockConverse` drops `cache_control` silently."""
+"""Chooses the form of cache marker for a model client. `ChatBedrockConverse` ignores `cache_control`."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _BEDROCK_ID = re.compile(r"(^|[./])anthropic\.claude")
 
 
 def breakpoint_form(model: object, chain: Runnable[Any, Any] | None) -> bool | Literal["converse"]:
-    """What `cache_breakpoints=True` means for the `model` option, and the `chain` that is called."""
+    """Resolve `cache_breakpoints=True`: "converse" if every client uses Bedrock's Converse API, or True."""
     clients = list(_clients(chain)) or list(_clients(model))
     converse = list(map(_uses_converse, clients))
     if clients and all(converse):

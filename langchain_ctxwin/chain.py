@@ -37,7 +37,7 @@ _INNER: tuple[tuple[type, tuple[str, ...]], ...] = (
 
 
 def parts_of(runnable: Runnable[Any, Any]) -> Iterator[Runnable[Any, Any]]:
-    """`runnable` and all that is visible inside it, in running order. A function's body is not."""
+    """Yield `runnable` and the runnables inside it, in running order. Functions are not looked into."""
     yield runnable
     inner: Sequence[Any] = ()
     if isinstance(runnable, RunnableSequence):
@@ -98,7 +98,10 @@ def check_history_place(chain: Runnable[Any, Any], messages_key: str | None) -> 
 
 
 class Overhead:
-    """A chain's templates and tools. Of several, each is taken for a request of its own."""
+    """Counts the tokens that a chain's prompt templates and tools add to a request.
+
+    If the chain has several templates or sets of tools, the largest counts, not their sum.
+    """
 
     def __init__(self, chain: Runnable[Any, Any], messages_key: str | None) -> None:
         parts = list(parts_of(chain))

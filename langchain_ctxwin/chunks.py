@@ -1,4 +1,4 @@
-"""The output that a chain's stream amounts to."""
+"""Joins the chunks that a chain streams into its final output."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 
 def joined(chunks: Sequence[Any]) -> Any:
-    """Pieces are added up. Drafts of one value, and chunks that cannot be added, replace the one before."""
+    """Add `chunks` up. A chunk that is a fuller version of the last, or cannot be added, replaces it."""
     if len(chunks) < 2:
         return chunks[0] if chunks else ""
     if all(isinstance(chunk, AIMessageChunk) for chunk in chunks):

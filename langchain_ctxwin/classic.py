@@ -1,4 +1,4 @@
-"""`ContextWindowChainMemory`: the one part that rests on langchain-classic."""
+"""`ContextWindowChainMemory`, the memory for classic chains. It needs `langchain-classic`."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -51,11 +51,17 @@ class ContextWindowChainMemory(BaseMemory):
     """
 
     memory_key: str = "history"
+    """The prompt variable that receives the history."""
     input_key: str | None = None
+    """The chain input that holds the question. If None, it is guessed."""
     output_key: str | None = None
+    """The chain output that holds the answer. If None, it is guessed."""
     return_messages: bool = False
+    """Whether the chain gets the history as a list of messages rather than as one string."""
     human_prefix: str = "Human"
+    """The user's label in a history that is given as a string."""
     ai_prefix: str = "AI"
+    """The assistant's label in a history that is given as a string."""
 
     _window: ContextWindow = PrivateAttr()
     _options: dict[str, Any] = PrivateAttr()
@@ -113,7 +119,7 @@ class ContextWindowChainMemory(BaseMemory):
 
     @property
     def window(self) -> ContextWindow:
-        """The core object, for the whole log, search and statistics."""
+        """The underlying `ContextWindow`, for the whole log, search and statistics."""
         return self._window
 
     @property
@@ -130,30 +136,33 @@ class ContextWindowChainMemory(BaseMemory):
 
     @property
     def buffer(self) -> Any:
-        """The window, in the form that the chain gets it."""
+        """The history that fits the budget: messages if `return_messages` is set, or else a string."""
         return self._load({}, as_messages=self.return_messages)[0]
 
     @property
     def buffer_as_str(self) -> Any:
+        """The history that fits the budget, as one string."""
         return self._load({}, as_messages=False)[0]
 
     @property
     def buffer_as_messages(self) -> Any:
+        """The history that fits the budget, as a list of messages."""
         return self._load({}, as_messages=True)[0]
 
     @property
     def memory_variables(self) -> list[str]:
+        """The prompt variables that this memory fills: only `memory_key`."""
         return [self.memory_key]
 
     def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        """The window up to the question in `inputs`, with what is recalled for it. It stores nothing."""
+        """Return `{memory_key: history}`, fitted beside the question in `inputs`. No message is stored."""
         loaded, prompt = self._load(inputs, as_messages=self.return_messages)
         keep_last(self._window, prompt)
         trace(prompt)
         return {self.memory_key: loaded if isinstance(loaded, str) else _Loaded(loaded)}
 
     def last_prompt(self) -> Prompt | None:
-        """What the chain was last given, with its question. None once some of it is deleted."""
+        """The history last given to the chain, with its question. None once part of it is deleted."""
         return last_of(self._window)
 
     def save_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
@@ -166,31 +175,39 @@ class ContextWindowChainMemory(BaseMemory):
             loaded.extend(map(to_send, stored))
 
     def clear(self) -> None:
+        """Delete the session's messages and summaries."""
         self._window.clear()
 
     def close(self) -> None:
-        """Close the store, if it was opened here."""
+        """Close the store, unless you passed it in as an object."""
         self._window.close()
 
     async def abuffer(self) -> Any:
+        """Async version of `buffer`."""
         return await off_loop(lambda: self.buffer)
 
     async def abuffer_as_str(self) -> Any:
+        """Async version of `buffer_as_str`."""
         return await off_loop(lambda: self.buffer_as_str)
 
     async def abuffer_as_messages(self) -> Any:
+        """Async version of `buffer_as_messages`."""
         return await off_loop(lambda: self.buffer_as_messages)
 
     async def aload_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        """Async version of `load_memory_variables`."""
         return await off_loop(self.load_memory_variables, inputs)
 
     async def asave_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
+        """Async version of `save_context`."""
         await off_loop(self.save_context, inputs, outputs)
 
     async def aclear(self) -> None:
+        """Async version of `clear`."""
         await off_loop(self.clear)
 
     async def aclose(self) -> None:
+        """Async version of `close`."""
         await off_loop(self.close)
 
     def _open(self, store: Any) -> None:

@@ -1,4 +1,4 @@
-"""A user's own chat history, or a function that gives one for each session, as the `store` option."""
+"""Lets `store` be a LangChain chat history, or a function that returns one for each session."""
 
 import inspect
 import threading
@@ -20,7 +20,7 @@ from shared_core.runtime.threads import call
 
 
 def mirrored(options: Mapping[str, Any], fields: SessionFields | None = None) -> dict[str, Any]:
-    """`options` for the core. If `store` is the user's history, ctxwin's own data goes to `sidecar`."""
+    """`options`, with a chat history in `store` wrapped as a core store. ctxwin's data goes to `sidecar`."""
     options = dict(options)
     store, sidecar, model = options.get("store"), options.pop("sidecar", None), options.get("model")
     if isinstance(store, type) or not (is_history(store) or callable(store)):

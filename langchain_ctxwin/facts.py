@@ -1,4 +1,4 @@
-"""What a LangChain model object says about itself, and the budget that follows."""
+"""Reads a LangChain model's name and token limits, and works out a budget from them."""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -24,15 +24,15 @@ class Facts(NamedTuple):
     served: int | None = None
     """The window that a local server was told to use, whatever the model could take."""
     listed: int | None = None
-    """The profile's figure. For some models it is the input limit, and for others the whole window."""
+    """`max_input_tokens` in the model's profile: the input limit for some, the whole window for others."""
     reply: int | None = None
     """The most that a reply may take."""
     route: str = ""
-    """The prefix by which the core knows how the model is reached."""
+    """A prefix for the model's name that tells the core which API is used, such as `azure/`."""
 
 
 def facts_of(runnable: Runnable[Any, Any]) -> Facts:
-    """Of the model behind bindings and retries. Of several in a chain, the last one gives the answer."""
+    """The name and limits of the model in `runnable`. If there are several, the last one is used."""
     parts = list(parts_of(runnable))
     models = [part for part in parts if isinstance(part, BaseLanguageModel)]
     if not models:
@@ -57,7 +57,7 @@ def facts_of(runnable: Runnable[Any, Any]) -> Facts:
 
 
 def most_tokens(max_tokens: Any, name: str | None, facts: Facts) -> Any:
-    """`max_tokens` as a number, if it is a share or missing and the window is known."""
+    """Turn a fractional or missing `max_tokens` into a number, if the model's window is known."""
     share = isinstance(max_tokens, float) and 0 < max_tokens <= 1
     if not (share or max_tokens is None):
         return max_tokens

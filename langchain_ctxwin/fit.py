@@ -1,4 +1,4 @@
-"""`fit_messages`: a window on a list of messages that the caller keeps."""
+"""`fit_messages`, which fits a list of messages that the caller keeps to a token budget."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
@@ -46,7 +46,9 @@ def fit_messages(
 def fit_messages(
     messages: Messages | State | None = None, *, tools: Sequence[Any] = (), **options: Unpack[FitOptions]
 ) -> "FitRunnable | list[BaseMessage] | Update":
-    """The messages to send for a whole conversation; or, given none, a runnable that makes them.
+    """Fit a whole conversation to the budget, and return the messages to send.
+
+    Called without `messages`, it returns a runnable that does the same to its input.
 
     Given a graph's state, as a `pre_model_hook` is, it returns `{"llm_input_messages": [...]}`.
     `tools` are counted, as are those bound to `model`. `options` are those of `ContextWindow`.
@@ -73,7 +75,7 @@ class FitRunnable(RunnableLambda[Any, Any]):
     _fitter: "_ListFitter"
 
     def last_prompt(self) -> Prompt | None:
-        """The last list that was fitted. In it, a message's number is its position in the given list."""
+        """The last fitted prompt. A message's `seq` in it is its position in the given list, from 1."""
         return self._fitter.last
 
 

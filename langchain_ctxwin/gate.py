@@ -1,4 +1,4 @@
-"""Stands before each model in a chain, where the whole request is known, and has it fitted."""
+"""Wraps each model in a chain, so that its request is fitted once the whole of it is known."""
 
 from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any
@@ -15,7 +15,7 @@ from shared_core.runtime.threads import off_loop
 
 
 def with_gates(step: Step) -> Step:
-    """A copy of `step` in which each visible model has a gate: fallbacks and alternatives too."""
+    """A copy of `step` with a gate around each model, fallbacks and alternatives included."""
     if isinstance(step, BaseLanguageModel):
         return _Gate(step)
     if isinstance(step, DynamicRunnable):

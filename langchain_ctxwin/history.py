@@ -1,4 +1,4 @@
-"""`ContextWindowHistory`: the one part that rests on LangChain's deprecated history class."""
+"""`ContextWindowHistory`, the only entry point built on LangChain's deprecated chat history class."""
 
 import threading
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ _LONGEST_CALL = timedelta(minutes=10)
 
 
 class ContextWindowHistory(BaseChatMessageHistory):
-    """A chat history whose `messages` are the window, while the whole log stays in the store.
+    """A chat history whose `messages` fit a token budget, while the whole log stays in the store.
 
     It cannot see the coming question, so it keeps `headroom` tokens free: by default a tenth of the
     budget, and at most 2,000. `options` are those of `ContextWindow`. `store` may also be a chat history
@@ -91,13 +91,13 @@ class ContextWindowHistory(BaseChatMessageHistory):
 
     @property
     def window(self) -> ContextWindow:
-        """The core object. The next read of `messages` shows what was written through it."""
+        """The underlying `ContextWindow`. The next read of `messages` shows what is written through it."""
         self.refresh()
         return self._window
 
     @property
     def messages(self) -> list[BaseMessage]:
-        """The messages to send, as copies."""
+        """Copies of the messages to send: the part of the history that fits, and any summary."""
         with self._lock:
             view, now = self._view, self._clock()
             if view is None or now - self._built > _LONGEST_CALL:
@@ -123,11 +123,11 @@ class ContextWindowHistory(BaseChatMessageHistory):
             set_history(self._window, converted, Receipt(self._epoch, view) if view else None)
 
     def last_prompt(self) -> Prompt | None:
-        """What `messages` last gave. None once some of it is deleted."""
+        """The prompt behind the last read of `messages`. None once part of it is deleted."""
         return last_of(self._window)
 
     def all_messages(self) -> list[BaseMessage]:
-        """The whole log."""
+        """Every stored message, including those that have left the prompt."""
         return [as_given(message) for message in self._window.history()]
 
     def add_messages(self, messages: Sequence[Any]) -> None:
@@ -143,6 +143,7 @@ class ContextWindowHistory(BaseChatMessageHistory):
             report_exchange(self._window, view, given, self._model)
 
     def clear(self) -> None:
+        """Delete the session's messages and summaries."""
         with self._lock:
             self.refresh()
             self._window.clear()
@@ -153,22 +154,27 @@ class ContextWindowHistory(BaseChatMessageHistory):
         self._refreshes += 1
 
     def close(self) -> None:
-        """Close the store, if it was opened here."""
+        """Close the store, unless you passed it in as an object."""
         self._window.close()
 
     async def aget_messages(self) -> list[BaseMessage]:
+        """Async version of `messages`."""
         return await off_loop(lambda: self.messages)
 
     async def aall_messages(self) -> list[BaseMessage]:
+        """Async version of `all_messages`."""
         return await off_loop(self.all_messages)
 
     async def aadd_messages(self, messages: Sequence[Any]) -> None:
+        """Async version of `add_messages`."""
         await off_loop(self.add_messages, messages)
 
     async def aclear(self) -> None:
+        """Async version of `clear`."""
         await off_loop(self.clear)
 
     async def aclose(self) -> None:
+        """Async version of `close`."""
         await off_loop(self.close)
 
     def _start_with(self, first: Sequence[Message]) -> None:

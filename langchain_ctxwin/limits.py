@@ -16,7 +16,7 @@ _CACHED_MODELS = 32
 
 
 class Limits:
-    """`options` are those that the user gave, and `chain` is what they gave them for."""
+    """The token limit of each model in `chain`, under the `options` that the user gave."""
 
     def __init__(self, options: Mapping[str, Any], chain: Runnable[Any, Any]) -> None:
         self._options = {name: options.get(name) for name in ("model", "counter", "max_tokens")}

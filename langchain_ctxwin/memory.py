@@ -1,4 +1,4 @@
-"""`with_memory`: a runnable that gives a chain its conversation."""
+"""`with_memory`, which adds conversation memory to a chain."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
@@ -43,7 +43,7 @@ def with_memory(
     keep_stopped: bool = False,
     **options: Unpack[RunnableOptions],
 ) -> "MemoryRunnable":
-    """`runnable` with a memory for each session. It takes the arguments of `RunnableWithMessageHistory`.
+    """Wrap `runnable` with a memory for each session. It takes `RunnableWithMessageHistory`'s arguments.
 
     Each call names its session in `config={"configurable": {"session_id": ..., "user_id": ...}}`, or by the
     fields of `history_factory_config`. `get_session_history` is a `store` that gets the ids as they were
@@ -77,7 +77,10 @@ def with_memory(
 
 
 class MemoryRunnable(Runnable[Any, Any]):
-    """What `with_memory` returns."""
+    """A chain with a memory for each session, made by `with_memory`.
+
+    Name the session in each call: `config={"configurable": {"session_id": ..., "user_id": ...}}`.
+    """
 
     def __init__(
         self,
@@ -101,7 +104,7 @@ class MemoryRunnable(Runnable[Any, Any]):
     def window(
         self, session_id: str | None = None, user_id: str | None = None, **fields: Any
     ) -> ContextWindow:
-        """The core object of one session, for its history, search, statistics or clearing.
+        """The `ContextWindow` of one session, to read, search, rewind or clear it.
 
         `fields` are the other fields that name it, if there is a `history_factory_config`.
         """
@@ -113,7 +116,7 @@ class MemoryRunnable(Runnable[Any, Any]):
 
     @property
     def get_session_history(self) -> Callable[..., Any]:
-        """The function that gives each session's chat history, if there is one."""
+        """The function that was given to find a session's chat history. Without one, an AttributeError."""
         if self._finder is None:
             raise AttributeError("No get_session_history was given. Use window(session_id).history().")
         return self._finder
@@ -121,21 +124,23 @@ class MemoryRunnable(Runnable[Any, Any]):
     def last_prompt(
         self, session_id: str | None = None, user_id: str | None = None, **fields: Any
     ) -> Prompt | None:
-        """What one session's last call in this process was given. None once some of it is deleted."""
+        """The prompt of a session's last call in this process. None once part of it is deleted."""
         return last_of(self.window(session_id, user_id, **fields))
 
     def close(self) -> None:
-        """Close the store, if it was opened here."""
+        """Close the store, unless you passed it in as an object."""
         self._sessions.close()
 
     @property
     def config_specs(self) -> list[ConfigurableFieldSpec]:
+        """The chain's configurable fields, and those that name a session."""
         inner = self._runnable.config_specs
         declared = {spec.id for spec in inner}
         own = [spec for spec in self._sessions.fields.specs if spec.id not in declared]
         return get_unique_config_specs([*inner, *own])
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
+        """The schema of the input: the new message or messages, without the history."""
         question = str | BaseMessage | Sequence[BaseMessage]
         if self._keys.messages_key is None:
             return create_model("MemoryInput", __base__=RootModel, root=(question, ...))
@@ -143,9 +148,12 @@ class MemoryRunnable(Runnable[Any, Any]):
         return create_model("MemoryInput", **fields)
 
     def get_output_schema(self, config: RunnableConfig | None = None) -> Any:
+        """The schema of the wrapped chain's output."""
         return self._runnable.get_output_schema(config)
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        """Run the chain with the session's history, then store the question and the answer."""
+
         def run(input: Any, config: RunnableConfig) -> Any:
             turn = self._turn(input, config, kwargs)
             while not turn.answered:
@@ -158,6 +166,8 @@ class MemoryRunnable(Runnable[Any, Any]):
         return self._call_with_config(run, input, config)  # type: ignore[arg-type]
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        """Async version of `invoke`."""
+
         async def run(input: Any, config: RunnableConfig) -> Any:
             turn = self._turn(input, config, kwargs)
             while not turn.answered:
@@ -170,6 +180,7 @@ class MemoryRunnable(Runnable[Any, Any]):
         return await self._acall_with_config(run, input, config)  # type: ignore[arg-type]
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Any]:
+        """Stream the chain with the session's history. The exchange is stored when the stream ends."""
         turn: Turn | None = None
         chunks: list[Any] = []
 
@@ -195,6 +206,7 @@ class MemoryRunnable(Runnable[Any, Any]):
     async def astream(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AsyncIterator[Any]:
+        """Async version of `stream`."""
         turn: Turn | None = None
         shown: list[Any] = []
 

@@ -1,4 +1,4 @@
-"""LangChain's models in the core's options: one to size the window, one to write summaries."""
+"""Translates LangChain models given as `model` or `summarizer` into the core's options."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +16,7 @@ from shared_core.policies import default_tokens
 
 
 def core_options(options: Mapping[str, Any], chain: Runnable[Any, Any] | None = None) -> dict[str, Any]:
-    """`options` with LangChain's objects translated. With no model among them, `chain` has it."""
+    """`options` with LangChain's objects translated. If they name no model, that of `chain` is used."""
     options, given = dict(options), options.get("model")
     if isinstance(given, Runnable):
         facts = facts_of(given)
@@ -41,7 +41,7 @@ def core_options(options: Mapping[str, Any], chain: Runnable[Any, Any] | None = 
 
 
 def billed_name(model: str | None, chain: Runnable[Any, Any]) -> str | None:
-    """What `chain` calls the model that the core knows as `model`. A deployment has a name of its own."""
+    """The name under which `chain` reports usage for `model`. It differs for a named deployment."""
     name = facts_of(chain).name
     return name if name and not (model and model_info(name)) else model
 

@@ -1,4 +1,4 @@
-"""Joining the window's system message to a template's own: several providers refuse a second one."""
+"""Merges the window's system message into a template's own, because several providers refuse a second."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,7 @@ class _Joining(ChatPromptTemplate):
 
 
 def with_one_system(chain: Runnable[Any, Any]) -> Runnable[Any, Any]:
-    """`chain`, with each chat template among its own steps made to join the two."""
+    """`chain`, with each of its top-level chat templates changed to merge the two system messages."""
     if type(chain) is not RunnableSequence or not any(type(s) is ChatPromptTemplate for s in chain.steps):
         return chain
     steps = [

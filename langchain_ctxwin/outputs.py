@@ -1,4 +1,4 @@
-"""A chain's output as the messages to store. The reply is paid for, so no shape is refused."""
+"""Converts a chain's output to the messages to store. Any shape is accepted, so that no reply is lost."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""One call of a model inside a chain: its messages, with the history rebuilt to leave room for the rest."""
+"""Fits one model call inside a chain, rebuilding the history to leave room for what the chain added."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -23,13 +23,13 @@ from shared_core.prompt.parts import in_request, with_cut
 
 Messages = list[BaseMessage]
 Place = Callable[[Messages], Messages]
-"""Gives a request with another history where its own was."""
+"""A function that returns the request with its history replaced by the given messages."""
 
 _REBUILDS = 4
 
 
 class Request:
-    """`fitted` gives the model's input, and a smaller one after each `attempt` that was refused."""
+    """One model call. `fitted` gives the model's input, and a smaller one after each refused `attempt`."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Request:
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
-        """Swallows an overflow that can be retried."""
+        """Wrap a model call. An overflow that can be retried is swallowed, and lowers the limit."""
         try:
             yield
         except Exception as error:

@@ -1,4 +1,4 @@
-"""Keeps recalled text from the steps of a chain that only reword the question for a retriever."""
+"""Keeps recalled text out of the steps of a chain that only reword the question for a retriever."""
 
 from typing import Any
 
@@ -16,8 +16,10 @@ _RETRIEVAL = ("chat_retriever_chain", "retrieve_documents")
 
 
 def with_plain_rewording(step: Step, retrieves: bool = False, answers: bool = False) -> Step:
-    """`step`, or a copy in which no template that has a retriever and then another template after it gets
-    recalled text. `retrieves` says that both come after `step`, and `answers` that a template does.
+    """`step`, with recalled text removed from the input of each template that rewords the question.
+
+    Such a template is followed by a retriever and then by another template. `retrieves` says that both come
+    after `step`, and `answers` that a template does.
     """
     if isinstance(step, RunnableBindingBase) and step.config.get("run_name") in _RETRIEVAL:
         return _FILTER | step

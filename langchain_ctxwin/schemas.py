@@ -23,7 +23,7 @@ def request_schemas(arguments: Mapping[str, Any]) -> list[Tool]:
 
 
 def tool_schemas(tools: Sequence[Any] | None) -> list[Tool]:
-    """Tools in any form that `bind_tools` takes or makes, in OpenAI's. They are never sent."""
+    """Convert tools, in any form that `bind_tools` takes or makes, to OpenAI schemas for counting."""
     return [_tool_schema(tool) for tool in tools or ()]
 
 

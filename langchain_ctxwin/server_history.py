@@ -1,4 +1,4 @@
-"""A model whose provider keeps the conversation, out of the window's reach."""
+"""Warns about a model whose provider keeps the conversation, where ctxwin cannot limit it."""
 
 from typing import Any
 

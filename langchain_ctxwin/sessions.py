@@ -22,7 +22,7 @@ class ServedSession(NamedTuple):
 
 
 class Sessions:
-    """Keeps the most recently used windows warm. The store holds every session, so eviction loses nothing."""
+    """Caches the windows of recently used sessions. The store has them all, so eviction loses nothing."""
 
     def __init__(self, options: Mapping[str, Any], fields: SessionFields) -> None:
         options = mirrored(options, fields)

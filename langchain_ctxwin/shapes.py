@@ -92,7 +92,7 @@ class Keys:
         return messages_of(reply, sent)
 
     def partial_answer(self, output: Any, sent: Sequence[BaseMessage]) -> list[Message]:
-        """The same for the `output` of a stream that ended early."""
+        """Like `answer`, for the `output` of a stream that ended early."""
         if not has_reply(output, self.output_messages_key, self._input_keys):
             return []
         return cut_short(self.answer(output, sent))

@@ -19,7 +19,7 @@ RUN = "ctxwin"
 
 
 def trace(prompt: Prompt, config: RunnableConfig | None = None) -> bool:
-    """Report `prompt` under the run of `config`, or the run in progress. Returns whether anybody listens."""
+    """Report `prompt` under the run of `config`, or the current run. Returns whether a handler listens."""
     config = config or running_config()
     callbacks = config.get("callbacks") if config else None
     handlers = callbacks.handlers if isinstance(callbacks, BaseCallbackManager) else callbacks or ()

@@ -9,7 +9,7 @@ from shared_core.messages import ORIGIN
 
 
 def transcript(messages: Sequence[BaseMessage], human_prefix: str, ai_prefix: str) -> str:
-    """LangChain's own format, in which a line inside a message is quoted if it could pass for a speaker's."""
+    """Format `messages` as LangChain does, but quote any line of text that looks like a speaker's label."""
     speakers = "|".join(map(re.escape, (human_prefix, ai_prefix, "System", "Tool", "Function")))
     spoken = re.compile(rf"\s*(?:{speakers})\s*:", re.IGNORECASE)
     turns = []

@@ -1,4 +1,4 @@
-"""One call of a chain with memory: all of its logic, in blocking form, apart from running the chain."""
+"""Handles one call of a chain with memory: prepares its input, checks its requests and stores its reply."""
 
 import math
 import threading
@@ -41,7 +41,7 @@ class _NeedsRoomError(BudgetError):
 
 
 class Turn:
-    """`prepare` stores no message, so it can be repeated. Only `finish` or `stop` does, once."""
+    """One call of a chain. `prepare` can be repeated; only `finish` or `stop` stores messages, once."""
 
     def __init__(
         self,
@@ -100,7 +100,7 @@ class Turn:
         return self._keys.chain_input(self._input, list(self._sent), split, as_text=overhead.wants_text)
 
     def show(self, config: RunnableConfig, refitted: Prompt | None = None) -> None:
-        """Give `last_prompt` and the tracers what the chain was given, or what a request made of that."""
+        """Report the prompt, or its `refitted` version, to `last_prompt` and to tracers."""
         self.refitted = refitted is not None
         keep_last(self._session.window, refitted or self._prompt)
         trace(refitted or self._prompt, config)
@@ -146,7 +146,7 @@ class Turn:
         return size
 
     def history_within(self, tokens: int, limit: Limit) -> tuple[list[BaseMessage], str, Prompt]:
-        """The history again, in about `tokens`, under `limit`; what `asked` is with it; and their prompt."""
+        """Rebuild the history in about `tokens`. Returns it, the new value of `asked`, and the prompt."""
         window, messages = self._session.window, self._prompt.messages
         start, _ = _history_span(self._prompt)
         beside = limit.size([*messages[:start], *self._question], self._tools)
@@ -156,7 +156,7 @@ class Turn:
         return self._copies(prompt, Copies())[start:split], _last_text(prompt), prompt
 
     def restart_if_it_helps(self, messages: Sequence[BaseMessage], size: Size, limit: Limit) -> None:
-        """Have the chain run again with less history, for a request in which it cannot be replaced."""
+        """Raise to run the chain again with less history, if that could make the request fit."""
         if (
             self._watcher.repeatable
             and self._restarts < RETRIES
@@ -203,7 +203,7 @@ class Turn:
         return made
 
     def streamed(self) -> None:
-        """The caller has had a chunk, which a second attempt could not take back."""
+        """Note that the caller has received a chunk, so the call can no longer be retried."""
         self._watcher.repeatable = False
 
     def finish(self, output: Any) -> None:
@@ -213,7 +213,10 @@ class Turn:
         self._store(self._keys.answer(output, self._sent))
 
     def stop(self, shown: Any, cause: BaseException) -> None:
-        """Store the question and what was `shown` of the answer. A failure with no text may be retried."""
+        """Store the question and the part of the answer that was `shown` before the stream ended.
+
+        After an error with no text shown, nothing is stored, so that the call can be retried.
+        """
         answer = self._keys.partial_answer(shown, self._sent)
         if answer or not isinstance(cause, Exception):
             try:

@@ -1,4 +1,4 @@
-"""Passing the usage on a model's replies to the core, which corrects its estimate with it."""
+"""Passes the token usage in a model's replies to the core, which corrects its estimates with it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ _AWAITED_REPLIES = 64
 
 
 def report_calls(window: ContextWindow, calls: Sequence[Call], model: str | None) -> None:
-    """Report the calls to `model`. If it has no name, the last call is taken for the one that answers."""
+    """Report the usage of the `calls` to `model`. If `model` is None, only the last call is reported."""
     for call in calls if model else list(calls)[-1:]:
         with harmless():
             billed = billed_for(call.reply)
@@ -33,7 +33,7 @@ def report_calls(window: ContextWindow, calls: Sequence[Call], model: str | None
 def report_exchange(
     window: ContextWindow, view: Sequence[Message], added: Sequence[Any], model: str | None
 ) -> None:
-    """Report the first billed reply in `added`, as an answer to `view` and to what precedes it there."""
+    """Report the usage of the first reply in `added`. Its prompt was `view` and what precedes it there."""
     with harmless():
         position = next((n for n, message in enumerate(added) if billed_for(message)), None)
         if position is not None and same_model(model, author_of(added[position])):
@@ -52,7 +52,7 @@ class Replies:
         self._awaited.put(hash(tuple(messages)), (sent, tools))
 
     def report(self, given: Sequence[Any], messages: Sequence[Message]) -> None:
-        """`messages` are `given`, converted."""
+        """Report the usage of the newest reply in `given`. `messages` is the same list, converted."""
         with harmless():
             newest = next((n for n in reversed(range(len(given))) if messages[n].role == "assistant"), None)
             if newest is None or not (billed := billed_for(given[newest])):
@@ -84,7 +84,7 @@ def author_of(reply: Any) -> str | None:
 
 
 def is_countable(tools: Iterable[Tool]) -> bool:
-    """What a provider's own tools fetch, such as search results, is billed too, and is in no message."""
+    """False if `tools` has a provider's built-in tool, whose results are billed but are in no message."""
     return all(tool.get("type") in ("function", "json_schema") for tool in tools)
 
 

@@ -10,7 +10,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.outputs import LLMResult
 
 FITTED = "ctxwin_fitted"
-"""In the metadata of a model call that has passed a gate."""
+"""The metadata key that marks a model call as already fitted by a gate."""
 _KEPT_CALLS = 8
 
 
@@ -24,7 +24,7 @@ class Call(NamedTuple):
 
 
 class Watcher(BaseCallbackHandler):
-    """It waits for nothing, so it may run on the event loop.
+    """Records a run's model calls, and whether the run can still be retried. It never blocks.
 
     `check` gets each call that no gate has fitted, and may stop it by raising. After a tool has started,
     the calls are an agent's own, and are left alone.

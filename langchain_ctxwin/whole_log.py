@@ -47,7 +47,7 @@ class _Messages(list[BaseMessage]):
 
 
 class WholeLog(BaseChatMessageHistory):
-    """Programs save, restore and edit `chat_memory.messages`, so these are all of them, not the window."""
+    """A chat history whose `messages` are the whole log, since programs save, restore and edit that list."""
 
     def __init__(self, window: ContextWindow) -> None:
         self._window = window

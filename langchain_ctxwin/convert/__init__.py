@@ -1,4 +1,4 @@
-"""LangChain's messages to the core's, and back.
+"""Converts LangChain's messages to the core's, and back.
 
 A converted message stands on its own, in OpenAI's shape. `native["langchain"]` holds only the notes that
 are needed to give the original back, so a plain message has none and no text is stored twice.

@@ -1,4 +1,4 @@
-"""Tool calls, which LangChain may hold three times: parsed, as the provider's raw calls, and as blocks."""
+"""Converts tool calls, which LangChain may hold three times: parsed, raw, and as content blocks."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ _ARGUMENT_KEYS = ("args", "input", "arguments", "partial_json")
 
 
 def pack_calls(given: Sequence[Mapping[str, Any]]) -> tuple[list[ToolCall], list[dict[str, Any]]]:
-    """The calls, and for each the fields that `unpack_call` could not derive."""
+    """Convert LangChain's tool calls. Also returns, for each, the fields that `unpack_call` needs back."""
     calls, notes = [], []
     for fields in given:
         arguments = (fields.get("args") or "") if fields.get("type") == INVALID else spell(fields.get("args"))
@@ -40,7 +40,7 @@ def unpack_call(call: ToolCall, note: Mapping[str, Any], *, changed: bool) -> di
 
 
 def hollow(copy: Mapping[str, Any], call: ToolCall) -> dict[str, Any]:
-    """A note on another copy of `call`, with its arguments left out wherever they can be derived."""
+    """Describe `copy`, another form of `call`, without the arguments that `call` already holds."""
     spellings = _spellings(call)
     holes = {
         key: spellings.index(copy[key]) for key in _ARGUMENT_KEYS if key in copy and copy[key] in spellings
@@ -49,7 +49,7 @@ def hollow(copy: Mapping[str, Any], call: ToolCall) -> dict[str, Any]:
 
 
 def fill(note: Mapping[str, Any], call: ToolCall, *, changed: bool) -> dict[str, Any]:
-    """The copy that `hollow` was given. If ctxwin changed the call, none of its old arguments remain."""
+    """Rebuild the copy that `hollow` described. If ctxwin `changed` the call, it gets the new arguments."""
     spellings = _spellings(call)
     copy: dict[str, Any] = thaw(note["rest"])
     if changed:
@@ -78,7 +78,7 @@ def unpack_raw(notes: Sequence[Mapping[str, Any]], calls: Sequence[ToolCall]) ->
 
 
 def spell(args: Any) -> str:
-    """Arguments as LangChain sends them, which is what must be counted."""
+    """`args` as the JSON text that LangChain sends, which is what must be counted."""
     return json.dumps(args, ensure_ascii=False, default=str, skipkeys=True)
 
 

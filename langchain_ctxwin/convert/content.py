@@ -1,4 +1,4 @@
-"""Content blocks, where LangChain's differ from the parts that a provider takes."""
+"""Converts between LangChain's content blocks and the content parts that a provider takes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ _CALL_BLOCKS = ("tool_use", "tool_call", "invalid_tool_call", "function_call")
 
 
 def pack_content(blocks: Sequence[Any], calls: Sequence[ToolCall]) -> tuple[list[Any] | None, list[Any]]:
-    """The parts, and a note for each block that is not among them as it was given."""
+    """Convert `blocks` to parts. Also returns notes for restoring the blocks that had to be changed."""
     by_id = {call.id: call for call in calls}
     parts: list[Any] = []
     notes = []

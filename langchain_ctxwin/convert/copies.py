@@ -1,4 +1,4 @@
-"""Converting a prompt's messages once, and handing out copies that a host may edit."""
+"""Converts a prompt's messages once, and hands out copies that the caller may edit."""
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -48,7 +48,7 @@ class _Mould:
 
 
 class Copies:
-    """Makes LangChain messages of one session's successive prompts. It holds one prompt's worth."""
+    """Converts one session's prompts to LangChain messages, reusing the work of the previous prompt."""
 
     def __init__(self) -> None:
         # Replaced whole and never changed, so that threads can share it.

@@ -1,4 +1,4 @@
-"""Whatever LangChain takes for a message, as the core's Message."""
+"""Converts anything that LangChain accepts as a message to the core's `Message`."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -52,7 +52,7 @@ def as_list(values: Any) -> list[Any]:
 
 
 def to_message(value: Any, *, to_store: bool = True) -> Message:
-    """`value` as a Message. Unless it is `to_store`, its notes refer to the original's data, uncopied."""
+    """Convert `value` to a Message. With `to_store=False`, `native` shares data with `value`, uncopied."""
     if (role := _PLAIN_ROLES.get(type(value))) and _is_plain(value):
         return plain(role, value.content)
     if not isinstance(value, BaseMessage):
@@ -70,7 +70,7 @@ def to_message(value: Any, *, to_store: bool = True) -> Message:
 
 
 def without_notes(message: Message) -> Message:
-    """`message` with no note that refers to a live object. A result that failed still says so."""
+    """`message` without LangChain's data in `native`, except the error status of a tool result."""
     if NATIVE not in message.native:
         return message
     failed = message.native[NATIVE].get("fields", EMPTY).get("status") == "error"

@@ -41,7 +41,7 @@ BLANKS: dict[type[BaseMessage], dict[str, Any]] = {
 
 
 def chat_role(role: str) -> str:
-    """The core's role for a `ChatMessage`, whose own can be any word. A stranger speaks as a user."""
+    """The core's role for a `ChatMessage`, whose role can be any word. An unknown role becomes `user`."""
     if role in ("system", "developer", "assistant"):
         return role
     return "assistant" if role in ("ai", "model") else "user"

@@ -1,4 +1,4 @@
-"""The core's Message as a LangChain message."""
+"""Converts the core's `Message` to a LangChain message."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +14,7 @@ from shared_core.messages import ORIGIN, Message
 
 
 def to_send(message: Message) -> BaseMessage:
-    """`message` for a model. If ctxwin wrote or changed it, `response_metadata["ctxwin"]` says how."""
+    """Convert `message` for a model. `response_metadata["ctxwin"]` says if ctxwin wrote or changed it."""
     kind, fields = fields_of(message)
     # No validation: it would rewrite what was stored, for instance by parsing raw calls again.
     return kind.model_construct(**fields)
@@ -51,7 +51,7 @@ def fields_of(message: Message) -> tuple[type[BaseMessage], dict[str, Any]]:
 
 
 def as_given(message: Message) -> BaseMessage:
-    """`message` from the log, with the settings that are never sent."""
+    """Convert a stored `message` back as it was given, with its pin and metadata in `additional_kwargs`."""
     given = to_send(message)
     settings = {"pinned": message.pinned, "metadata": thaw(message.metadata)}
     settings = {key: value for key, value in settings.items() if value}

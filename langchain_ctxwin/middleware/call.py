@@ -1,4 +1,4 @@
-"""One model call of an agent: all of its logic, in blocking form, apart from calling the model."""
+"""Handles one model call of an agent: fits the request, retries an overflow and records the reply."""
 
 from typing import Any
 

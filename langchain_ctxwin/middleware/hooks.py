@@ -28,7 +28,7 @@ class _State(AgentState[Any]):
 
 
 class ContextWindowMiddleware(AgentMiddleware[_State, Any, Any]):
-    """Makes every request of an agent fit. It changes what is sent, and never the state's messages.
+    """Fits each model request of a `create_agent` agent to the budget. The state keeps every message.
 
     Put it last in `middleware`, where it sees what the others have added.
 
@@ -56,6 +56,7 @@ class ContextWindowMiddleware(AgentMiddleware[_State, Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> Answer:
+        """Call `handler` with a fitted `request`, and retry with less if it is refused as too long."""
         call = Call(self._shared, request)
         while True:
             fitted = call.prepare()
@@ -71,6 +72,7 @@ class ContextWindowMiddleware(AgentMiddleware[_State, Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> Answer:
+        """Async version of `wrap_model_call`."""
         call = Call(self._shared, request)
         while True:
             fitted = await off_loop(call.prepare)
@@ -82,16 +84,16 @@ class ContextWindowMiddleware(AgentMiddleware[_State, Any, Any]):
                 return await off_loop(call.finish, response)
 
     def last_prompt(self, thread_id: str | None = None, user_id: str | None = None) -> Prompt | None:
-        """What a thread's last model call in this process was sent. None once some of it is deleted.
+        """The prompt of a thread's last model call in this process. None once part of it is deleted.
 
-        The ids are those of its runs. Only the most recent threads are remembered.
+        Pass the ids that the thread was run with. Only the most recent threads are remembered.
         """
         return self._shared.last_prompt(thread_id, user_id)
 
     alast_prompt = twin(last_prompt)
 
     def close(self) -> None:
-        """Close the store, if it was opened here."""
+        """Close the store, unless you passed it in as an object."""
         self._shared.close()
 
 

@@ -1,4 +1,4 @@
-"""Whose thread a run belongs to, and which."""
+"""Works out the thread id and user id of an agent's run."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from shared_core.records import SessionKey
 def key_of(
     messages: Sequence[BaseMessage], context: object, defaults: Mapping[str, Any], *, stored: bool
 ) -> SessionKey:
-    """The run's config comes first, then its context, then the middleware's options."""
+    """The running thread's key. Ids come from its config, then its context, then the middleware's options."""
     config = ensure_config().get("configurable", {})
     given = context.get("user_id") if isinstance(context, Mapping) else getattr(context, "user_id", None)
     thread = _first(config.get("thread_id"), config.get("session_id"), defaults.get("session_id"))
@@ -26,7 +26,7 @@ def key_of(
 
 
 def named(thread: object, user: object, defaults: Mapping[str, Any], nodes: str = "") -> SessionKey:
-    """The key for these ids. One that is None comes from the middleware's options."""
+    """The session key for `thread` and `user`. An id that is None is taken from `defaults`."""
     user = _first(user, defaults.get("user_id"))
     session = _text("thread_id", _first(thread, defaults.get("session_id"), "default")) + nodes
     return session_key(session or "default", None if user is None else _text("user_id", user))

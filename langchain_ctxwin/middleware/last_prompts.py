@@ -61,7 +61,10 @@ class _Last:
 
 
 class LastPrompts:
-    """Nothing tells a middleware that a thread or a message was deleted, so each read looks that up."""
+    """Keeps each recent thread's last prompt.
+
+    A middleware is not told when a thread or message is deleted, so `get` checks for that on every read.
+    """
 
     def __init__(self, store: Store | None) -> None:
         self._store = store
@@ -70,7 +73,7 @@ class LastPrompts:
     def keep(
         self, name: SessionKey, stored_as: SessionKey, prompt: Prompt, state: Sequence[BaseMessage]
     ) -> None:
-        """Make `prompt` the last of the run in progress. The keys differ if that names no thread."""
+        """Save `prompt` under `name`. `stored_as`, the thread's key in the store, differs if it has no id."""
         old = self._held.get(name)
         epoch = old.epoch if old and old.stored_as == stored_as else None
         # A nested agent's messages are not those of the thread that is saved under its id.
@@ -78,7 +81,7 @@ class LastPrompts:
         self._held.put(name, _Last(prompt, stored_as, checkpoint, epoch), prompt.tokens)
 
     def copied(self, name: SessionKey, stored_as: SessionKey, head: Head | None) -> None:
-        """The thread's copy in the store now has this `head`."""
+        """Record `head`, that of the thread's copy in the store, so that later edits to it are noticed."""
         if head and (last := self._held.get(name)) and last.stored_as == stored_as:
             last.epoch = head.epoch
 

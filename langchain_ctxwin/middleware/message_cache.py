@@ -1,4 +1,4 @@
-"""Converting a thread's messages once, although a checkpointer hands over new objects at every run."""
+"""Caches a thread's converted messages, although a checkpointer hands over new objects at every run."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -15,7 +15,10 @@ _UNSENT = {"id": None, "artifact": None, "response_metadata": None}
 
 
 class Reader:
-    """Compares values, never ids or identities: an edit keeps the id, and may be made in place."""
+    """Converts a thread's messages, reusing the conversions of those that have not changed.
+
+    It compares values, never ids or identities: an edit keeps the id, and may be made in place.
+    """
 
     def __init__(self) -> None:
         self._threads: BoundedCache[Hashable, tuple[list[Any], list[Message]]] = BoundedCache(_CACHED_THREADS)

@@ -1,4 +1,4 @@
-"""What a model request carries beside its messages, and the request that a prompt makes of it."""
+"""Reads the schemas in an agent's model request, and makes the fitted request from a prompt."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,7 +18,7 @@ _CACHED_SCHEMAS = 1024
 
 
 class Schemas:
-    """Making a tool's schema takes longer than fitting a prompt, so each is made once."""
+    """Caches tool and response schemas, which take longer to make than a prompt takes to fit."""
 
     def __init__(self) -> None:
         self._made: BoundedCache[int, tuple[object, object, list[list[Tool]]]] = BoundedCache(_CACHED_SCHEMAS)

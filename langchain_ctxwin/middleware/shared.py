@@ -1,4 +1,4 @@
-"""What all the runs of one middleware share."""
+"""The state that all runs of one middleware share: its store, fitters and caches."""
 
 from collections.abc import Mapping, Sequence
 from operator import is_
@@ -89,7 +89,7 @@ class Shared:
         return fitter
 
     def refitter(self, model: Runnable[Any, Any]) -> Fitter:
-        """For a request that was fitted to another model. It calls nothing, so it may run on the loop."""
+        """A fitter for a model that was swapped in later. It does no I/O, so it may run on the loop."""
         sizes = {name: value for name, value in self._options.items() if name in _SIZES}
         if isinstance(policy := self._options.get("policy"), str):  # A policy object may call a model.
             sizes["policy"] = policy
@@ -97,7 +97,7 @@ class Shared:
         return self._refitters.use((sized.get("model"), sized.get("max_tokens")), lambda: Fitter(**sized))
 
     def traced(self, key: SessionKey, request: ModelRequest[Any], messages: list[Message]) -> list[Message]:
-        """The request's `messages`. Each that an earlier middleware edited is tied to the state's own."""
+        """The request's `messages`, with each that an earlier middleware edited linked to its original."""
         state = request.state.get("messages", [])
         if all(map(is_, request.messages, state)):
             return messages
@@ -109,7 +109,7 @@ class Shared:
         ]
 
     def name(self, context: object) -> SessionKey:
-        """What `last_prompt` knows the run in progress by."""
+        """The key under which the running thread's last prompt is kept."""
         return key_of((), context, self._ids, stored=False)
 
     def last_prompt(self, thread_id: object, user_id: object) -> Prompt | None:

@@ -1,4 +1,4 @@
-"""Requests for a model that another middleware swaps in, such as a fallback."""
+"""Fits a request again when another middleware swaps in a different model, such as a fallback."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields
@@ -19,7 +19,7 @@ def model_of(request: ModelRequest[Any]) -> Runnable[Any, Any]:
 
 
 def options_for(options: Mapping[str, Any], model: Runnable[Any, Any]) -> dict[str, Any]:
-    """The core's options for `model`. A budget that its window cannot hold was meant for another model."""
+    """The core's options for `model`. A `max_tokens` above its window is replaced by its own default."""
     sized, facts = core_options(options, model), facts_of(model)
     window = facts.served or facts.listed or window_of(facts.name)
     if window and (sized.get("max_tokens") or 0) > window:
