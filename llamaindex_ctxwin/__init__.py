@@ -1,4 +1,7 @@
-"""ctxwin for LlamaIndex: every prompt fits, is valid, and nothing is lost."""
+"""ctxwin for LlamaIndex: conversation memory that keeps each prompt within a token budget.
+
+Use `ContextWindowMemory` in place of `ChatMemoryBuffer`, and `fitted` to bound an agent's tool loop.
+"""
 
 try:
     import llama_index.core  # noqa: F401

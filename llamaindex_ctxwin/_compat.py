@@ -1,4 +1,4 @@
-"""All that rests on the internals of LlamaIndex and pydantic."""
+"""The code that depends on the internals of LlamaIndex and pydantic."""
 
 import inspect
 import sys
@@ -41,7 +41,7 @@ def condensing() -> bool:
 
 
 def calling_engine(memory: BaseMemory) -> object | None:
-    """The chat engine that is calling its `memory`, if one is. It passes nothing that would say so."""
+    """The chat engine that is calling `memory`, or None. It is found on the call stack."""
     host = _caller()[0]
     return host if isinstance(host, BaseChatEngine) and vars(host).get("_memory") is memory else None
 
@@ -53,7 +53,7 @@ def calling_agent() -> Any:
 
 
 def offered_memory() -> object | None:
-    """The `memory=` of the agent's run that is asking whether its `Context` has a memory, if one is."""
+    """The `memory=` given to an agent's run, if that run is checking its `Context` for a memory."""
     frame = sys._getframe(2)
     event = frame.f_locals.get("ev") if frame.f_code.co_name == "_init_context" else None
     return event.get("memory") if isinstance(event, StartEvent) else None
@@ -68,12 +68,12 @@ def _caller() -> tuple[object, str]:
 
 
 def engine_llms(engine: object) -> list[tuple[str, LLM]]:
-    """An engine's LLMs, by attribute."""
+    """The LLMs of a chat engine, each with the name of the attribute that holds it."""
     return [(name, llm) for name in _ENGINE_LLMS if isinstance(llm := getattr(engine, name, None), LLM)]
 
 
 def unvalidated(kind: type[Model], fields: dict[str, Any]) -> Model:
-    """A model from valid fields. Pydantic's constructors would be most of the cost of a turn."""
+    """Make a pydantic model from valid fields. Validation would be most of the cost of a turn."""
     model = object.__new__(kind)
     _set_dict(model, fields)
     _set_fields_set(model, {*fields})

@@ -12,7 +12,10 @@ from shared_core.messages import Message
 
 
 def added_tokens(host: Any, counter: TokenCounter) -> int:
-    """The most that an agent, or any agent of a workflow, adds. A fitted LLM makes that room by itself."""
+    """The most tokens that the agent `host`, or any agent of a workflow, adds to the memory's messages.
+
+    An agent with a fitted LLM counts as 0, because that LLM makes the room itself.
+    """
     agents = host.agents.values() if hasattr(host, "agents") else [host]
     sizes = [_own_tokens(agent, counter) for agent in agents if not isinstance(agent.llm, FittedLLM)]
     if sizes and host.initial_state:
@@ -31,7 +34,7 @@ def _own_tokens(agent: Any, counter: TokenCounter) -> int:
 
 
 class StatedQuestion:
-    """An agent writes its state into the window's question once in a run, and expects it to stay there."""
+    """Remembers the question that an agent wrote its state into, to repeat the edit at later steps."""
 
     def __init__(self, seq: int | None, chat: ChatMessage) -> None:
         self._seq, self._chat, self._text = seq, chat, plain_text(chat)

@@ -1,4 +1,4 @@
-"""What an LLM call carried besides its messages, and what it was billed. Each client has its own spelling."""
+"""Reads an LLM call's tool schemas and billed prompt tokens, which each client reports in its own way."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +18,7 @@ _PROMPT_FIELDS = (
 
 
 def billed_tokens(response: ChatResponse | None) -> int:
-    """The prompt tokens of `response`, or 0 if it does not say or they are not all the prompt's."""
+    """The prompt tokens that `response` reports. 0 if it reports none, or a figure that would mislead."""
     if response is None:
         return 0
     raw, extra = response.raw, response.additional_kwargs

@@ -1,4 +1,4 @@
-"""A message's blocks as content parts and tool calls, and back.
+"""Converts a message's blocks to content parts and tool calls, and back.
 
 A *layout* holds the remainder, one slot a block: `of` names the type of part that fills the slot, and the
 other keys are the fields that the part does not give. It holds none of the parts' content.
@@ -39,7 +39,7 @@ class Contents:
         return [self._slot(block) for block in blocks]
 
     def usual_layout(self) -> list[Slot]:
-        """The layout that need not be stored."""
+        """The default layout: the parts in order, then the calls. Only other layouts are stored."""
         kinds = [part["type"] for part in self.parts] + [_CALL] * len(self.calls)
         return [{"of": kind} for kind in kinds]
 
@@ -106,7 +106,7 @@ class Contents:
 
 
 def loosened(layout: Sequence[Slot]) -> list[Slot]:
-    """What still holds of `layout` once parts may have been cut or removed."""
+    """`layout` without the details that may be wrong once parts have been cut or removed."""
     sure = (*REASONING_PARTS, _CALL)
     return [slot if slot["of"] in sure else {"of": slot["of"]} for slot in layout if "of" in slot]
 

@@ -52,7 +52,7 @@ def provider_fields(listed: Any) -> dict[str, Any]:
 
 
 def hollowed(listed: Any, call: ToolCall, given: object) -> dict[str, Any]:
-    """`listed`, the data of `given`, without the arguments and provider fields that `call` already holds."""
+    """`listed` (the call `given`, as plain data) without the arguments and fields that `call` holds."""
     shape = thaw(listed)
     hollow = {"shape": shape, "selection": True} if isinstance(given, ToolSelection) else {"shape": shape}
     if not isinstance(shape, dict):

@@ -1,4 +1,4 @@
-"""`memory.chat_store`, for code that reaches past the memory."""
+"""`memory.chat_store`, for code that reads or writes a memory's chat store directly."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The ChatMessages that a host gets: cheap to make, the host's to edit, and recognised if they come back."""
+"""Makes the ChatMessages that are handed to LlamaIndex: editable copies, tagged with their source."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -17,18 +17,18 @@ _IMMUTABLE = (str, bytes, int, type(None))
 
 
 class Place(NamedTuple):
-    """Where a message stood in a window that was handed out."""
+    """The source of a handed-out ChatMessage: its message, and the receipt of the window that it was in."""
 
     receipt: Receipt
     message: Message
 
 
 class LastMessages(list[ChatMessage]):
-    """The result of `window[-n:]`. It asks for those messages alone, even if they are all of the window."""
+    """The result of `window[-n:]`. Passed to `set`, it replaces the log even if it is the whole window."""
 
 
 class WindowList(list[ChatMessage]):
-    """A window, whose last messages can be told from the whole."""
+    """The list that `get` returns. A slice of its last messages is a `LastMessages`."""
 
     def __getitem__(self, index: Any) -> Any:
         found = super().__getitem__(index)

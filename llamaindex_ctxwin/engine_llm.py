@@ -43,7 +43,7 @@ def raise_swallowed(engine: object) -> None:
 
 
 class EngineLLM(FittedLLM):
-    """An engine's LLM for the turn in which its memory `served` a window."""
+    """Wraps a chat engine's LLM for one turn, to fit its requests. `served` is that turn's history."""
 
     _session: ChatSession = PrivateAttr()
     _served: Served = PrivateAttr()

@@ -1,4 +1,4 @@
-"""A user's own chat store as the place where the log is kept."""
+"""Lets a LlamaIndex chat store hold the log."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""The window that an agent reads once it has answered, which is not worth a call to the summarizer."""
+"""Builds the window that an agent reads after it has answered, without paying for a summarizer call."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,13 +20,13 @@ _KEPT_OPTIONS = (
 
 
 def unpaid_fitter(window: ContextWindow, options: Mapping[str, Any], tokens: int) -> Fitter:
-    """Fits to `tokens` as `window` would, but calls no model and stores nothing."""
+    """A `Fitter` for `tokens` that counts as `window` does, but calls no model and stores nothing."""
     kept = {name: options[name] for name in _KEPT_OPTIONS if name in options}
     return Fitter(max_tokens=tokens, counter=window.counter, policy="summary", **kept)
 
 
 def unpaid_window(window: ContextWindow, options: Mapping[str, Any], newest: int) -> list[Message]:
-    """A window that fits with no model's help, and stores nothing. It may feed a structured output."""
+    """The messages up to number `newest`, fitted without calling a model or storing anything."""
     standing = window.prompt_at(message=newest).messages
     fitter = unpaid_fitter(window, options, window.budget)
     return [evolve(m, seq=standing[m.seq - 1].seq) if m.seq else m for m in refit(fitter, standing)[1]]

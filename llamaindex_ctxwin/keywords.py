@@ -30,7 +30,7 @@ class RecallOptions(TypedDict, total=False):
 
 
 class BlockOptions(RecallOptions, total=False):
-    """With the fields of every memory block."""
+    """The options of `RecallBlock`, with the fields that every memory block has."""
 
     name: str
     description: str | None

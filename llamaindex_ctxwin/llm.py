@@ -1,4 +1,4 @@
-"""`fitted`: an LLM whose every chat request fits, an agent's running tool loop included."""
+"""`fitted`, which wraps an LLM so that every request fits a budget, an agent's tool loop included."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Mapping, Sequence
 from functools import partial
@@ -41,9 +41,9 @@ _TOOLS = "ctxwin_tools"
 
 
 def fitted(llm: LLM, **options: Unpack[FitOptions]) -> "FittedLLM":
-    """`llm`, with each request fitted to `max_tokens`: system prompt, tools and tool loop included.
+    """Wrap `llm` so that each request fits `max_tokens`: system prompt, tools and tool loop included.
 
-    It takes the options of `ContextWindow` but for those that name a store or a session. `max_tokens`
+    It takes the options of `ContextWindow`, except those that name a store or a session. `max_tokens`
     defaults to three quarters of the model's window, and `policy` to `"summary"`.
     """
     return FittedLLM(llm, **options)
@@ -111,7 +111,7 @@ class FittedLLM(FunctionCallingLLM):
         return metadata
 
     def last_prompt(self) -> Prompt | None:
-        """The last request. In it, a message's number is its position in the list that was given."""
+        """The last request's prompt. A message's `seq` in it is its position in the given list, from 1."""
         return self._last
 
     def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:

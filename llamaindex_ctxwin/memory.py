@@ -1,4 +1,4 @@
-"""The memory that takes ChatMemoryBuffer's place."""
+"""`ContextWindowMemory`, the replacement for `ChatMemoryBuffer`."""
 
 import json
 from collections.abc import Callable
@@ -34,16 +34,17 @@ _awaiting_engine: ContextVar[object | None] = ContextVar("ctxwin_awaiting_engine
 
 
 class ContextWindowMemory(ChatMemoryBuffer):
-    """A `ChatMemoryBuffer` whose `get()` always fits and whose `get_all()` loses nothing.
+    """A `ChatMemoryBuffer` whose `get()` fits the token limit, while `get_all()` has every message.
 
     It takes that class's arguments and every option of `ContextWindow`. `token_limit` is `max_tokens`,
-    `chat_store_key` is `session_id` and `tokenizer_fn` is `counter`. `llm` sizes the window and picks
-    the counter, and is never called; `summarizer` may be an LLM, and is.
+    `chat_store_key` is `session_id` and `tokenizer_fn` is `counter`. `llm` only sizes the window and picks
+    the counter. To have an LLM write the summaries, pass it as `summarizer`.
     """
 
     # A workflow copies its state at every edit, but shares the fields that are excluded. So all that
     # lives hangs on this one: `deepcopy` forks the conversation, and a tool's `edit_state` does not.
     chat_store: SessionChatStore = Field(exclude=True)
+    """The session's whole log, as a chat store with one key."""
 
     def __init__(
         self,
@@ -104,7 +105,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
         tokenizer_fn: Callable[[str], list[Any]] | None = None,
         **options: Unpack[MemoryOptions],
     ) -> "ContextWindowMemory":
-        """The constructor, with `ChatMemoryBuffer.from_defaults`'s order of arguments."""
+        """Make a memory from the arguments of `ChatMemoryBuffer.from_defaults` and ctxwin's options."""
         return cls(
             chat_history=chat_history,
             llm=llm,
@@ -117,11 +118,12 @@ class ContextWindowMemory(ChatMemoryBuffer):
 
     @classmethod
     def class_name(cls) -> str:
+        """The name under which LlamaIndex serialises this class."""
         return "ContextWindowMemory"
 
     @property
     def window(self) -> ContextWindow:
-        """The core object, for `stats()`, `search()`, `build().explain()` and `close()`."""
+        """The underlying `ContextWindow`, for `stats()`, `search()`, `build().explain()` and `close()`."""
         return self._session.window
 
     def get(self, input: str | None = None, initial_token_count: int = 0, **kwargs: Any) -> list[ChatMessage]:
@@ -138,14 +140,15 @@ class ContextWindowMemory(ChatMemoryBuffer):
         return for_engine(served.chats) if question else served.chats
 
     def last_prompt(self) -> Prompt | None:
-        """What was last made for a request. None once some of it is deleted."""
+        """The prompt last built for a request. None once part of it is deleted."""
         return last_of(self.window)
 
     def get_all(self) -> list[ChatMessage]:
-        """The whole log."""
+        """Every stored message, including those that have left the prompt."""
         return self._session.log()
 
     def put(self, message: ChatMessage) -> None:
+        """Store one message."""
         self._check_turn()
         self._session.add(message)
 
@@ -159,15 +162,17 @@ class ContextWindowMemory(ChatMemoryBuffer):
         self._session.add_many(messages)
 
     def set(self, messages: list[ChatMessage]) -> None:
-        """Make `messages` the log. If they start with a result of `get()`, only add what follows it."""
+        """Replace the log with `messages`. If they start with a result of `get()`, only add the rest."""
         self._session.set(messages)
 
     def reset(self) -> None:
+        """Delete the session's messages and summaries."""
         self.window.clear()
 
     async def aget(
         self, input: str | None = None, initial_token_count: int = 0, **kwargs: Any
     ) -> list[ChatMessage]:
+        """Async version of `get`. Called by an agent, it leaves room for its system prompt and tools."""
         note_read(self._session.reporter)  # What `get` notes stays on its thread.
         if input is None and not initial_token_count and after_model_call():
             return await off_loop(self._session.closing)
@@ -180,19 +185,24 @@ class ContextWindowMemory(ChatMemoryBuffer):
             _awaiting_engine.reset(token)
 
     async def aget_all(self) -> list[ChatMessage]:
+        """Async version of `get_all`."""
         return await off_loop(self.get_all)
 
     async def aput(self, message: ChatMessage) -> None:
+        """Async version of `put`."""
         self._check_turn()
         await off_loop(self.put, message)
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
+        """Async version of `put_messages`."""
         await off_loop(self.put_messages, messages)
 
     async def aset(self, messages: list[ChatMessage]) -> None:
+        """Async version of `set`."""
         await off_loop(self.set, messages)
 
     async def areset(self) -> None:
+        """Async version of `reset`."""
         await off_loop(self.reset)
 
     def __bool__(self) -> bool:
@@ -211,7 +221,10 @@ class ContextWindowMemory(ChatMemoryBuffer):
         super().__setattr__(name, value)
 
     def to_dict(self, **kwargs: Any) -> dict[str, Any]:
-        """JSON data with no password or key. An in-memory session is in it, and a stored one is named."""
+        """Save the memory as JSON data for `from_dict`, without any password or key.
+
+        An in-memory session is saved with its messages. For one in a database, only its location is saved.
+        """
         return {"class_name": self.class_name(), **save(self._session)}
 
     def model_dump(self, **kwargs: Any) -> dict[str, Any]:
@@ -224,16 +237,16 @@ class ContextWindowMemory(ChatMemoryBuffer):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], **kwargs: Any) -> "ContextWindowMemory":
-        """The memory that this class or `ChatMemoryBuffer` saved. Keywords take the place of its options.
+        """Load a memory that this class or `ChatMemoryBuffer` saved. Keywords override the saved options.
 
-        This is how a `Context` hands its memory to the next run. So the first call on `data`, with no
-        keywords, shares the original's conversation if that is in this process and has not moved on.
+        This is how a `Context` hands its memory to the next run. So the first load of `data` without keywords
+        shares the original's conversation, if that is in this process and has not changed since.
         """
         return cls._of(load(data, kwargs, rejoin=not kwargs))
 
     @classmethod
     def from_string(cls, json_str: str, **kwargs: Any) -> "ContextWindowMemory":
-        """The memory that `to_string` wrote. An in-memory session is a copy of its own."""
+        """Load a memory that `to_string` saved. An in-memory session becomes an independent copy."""
         try:
             data = json.loads(json_str)
         except (RecursionError, TypeError, ValueError):
@@ -244,6 +257,7 @@ class ContextWindowMemory(ChatMemoryBuffer):
 
     @classmethod
     def from_json(cls, data_str: str, **kwargs: Any) -> "ContextWindowMemory":
+        """Another name for `from_string`."""
         return cls.from_string(data_str, **kwargs)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""ChatMessage to Message, and back."""
+"""Converts LlamaIndex's `ChatMessage` to the core's `Message`, and back."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -82,7 +82,7 @@ def to_messages(chats: Iterable[ChatMessage]) -> list[Message]:
 
 
 def plain_text(chat: ChatMessage) -> str:
-    """Its text blocks, with nothing between them."""
+    """The text blocks of `chat`, joined with nothing between them."""
     return "".join([block.text for block in chat.blocks if isinstance(block, TextBlock)])
 
 

@@ -1,4 +1,4 @@
-"""ChatMemoryBuffer's arguments, and LlamaIndex's LLMs, as the core's options."""
+"""Translates `ChatMemoryBuffer`'s arguments and LlamaIndex's LLMs into the core's options."""
 
 from collections.abc import Callable, Mapping
 from types import MethodType
@@ -58,7 +58,7 @@ def window_options(
 
 
 def billed_names(model: str | None, llm: object) -> list[str]:
-    """What a call may name the model that the core knows as `model`. A deployment has a name of its own."""
+    """The names under which calls may report usage for `model`, such as that of its deployment."""
     name = _name(llm) if isinstance(llm, BaseLLM) else None
     alias = name if name and not model_info(name) else None
     return [known for known in (model, alias) if known]

@@ -1,4 +1,4 @@
-"""ReAct's actions and observations, which are plain text, as tool calls and results.
+"""Converts ReAct's actions and observations, which are plain text, to tool calls and results.
 
 Left as user messages, each observation would open a turn, and the task would be evicted like any old one.
 """

@@ -64,7 +64,9 @@ class RecallBlock(BaseMemoryBlock[str]):
     """
 
     name: str = "recall"
+    """The block's name, which LlamaIndex puts around its text in the prompt."""
     max_tokens: int = 1000
+    """The most tokens that the block quotes."""
     archive: _Archive = Field(exclude=True, repr=False)
 
     def __init__(self, *, max_tokens: int = 1000, **options: Unpack[BlockOptions]) -> None:
@@ -76,7 +78,7 @@ class RecallBlock(BaseMemoryBlock[str]):
         super().__init__(**own)
 
     def close(self) -> None:
-        """Close the store, unless it was given as an object."""
+        """Close the store, unless you passed it in as an object."""
         self.archive.close()
 
     async def _aput(self, messages: list[ChatMessage]) -> None:

@@ -1,4 +1,4 @@
-"""One request on its way to a model: the logic that sync, async and streamed calls share."""
+"""Fits one request to an LLM. Sync, async and streamed calls share this logic."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -50,7 +50,7 @@ class Request:
         self._show, self._recovery = show, Recovery()
 
     def fit(self) -> list[ChatMessage]:
-        """What to send. A message that is unchanged is the caller's own object."""
+        """The messages to send. Those that are unchanged are the caller's own objects."""
         chats = self._within_budget()
         self._report(chats)
         return chats

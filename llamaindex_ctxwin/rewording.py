@@ -1,4 +1,4 @@
-"""Keeps recalled text from the step in which a chat engine condenses the question."""
+"""Keeps recalled text out of the step in which a chat engine condenses the question."""
 
 from collections.abc import Iterator
 

@@ -17,7 +17,7 @@ class SavedBuffer(NamedTuple):
 
 
 def read_buffer(data: object, given: Mapping[str, Any]) -> SavedBuffer | None:
-    """The buffer in `data`, if that is one, with the `given` options in the place of its own."""
+    """Read a saved LlamaIndex buffer, with `given` overriding its options. None if `data` is not one."""
     if not isinstance(data, Mapping) or "version" in data or not data.keys() & {"chat_store", "chat_history"}:
         return None
     key = data.get("chat_store_key", DEFAULT_CHAT_STORE_KEY)

@@ -1,4 +1,4 @@
-"""A memory's session: opened from options, saved as data, and opened again from that."""
+"""Opens a memory's session from its options, saves it as data, and loads it again."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -30,7 +30,7 @@ class _MirrorWindow(ContextWindow):
 
 
 def open_session(options: Mapping[str, Any], names: Sequence[str]) -> ChatSession:
-    """`options` are the core's, and maybe `chat_store`."""
+    """Open a session from the core's `options`, which may also hold a `chat_store`."""
     own = dict(options)
     if (chat_store := own.pop("chat_store", None)) is None:
         return ChatSession(ContextWindow(**own), options, names)
@@ -48,7 +48,10 @@ def save(session: ChatSession) -> dict[str, Any]:
 
 
 def load(data: object, keywords: Mapping[str, Any], *, rejoin: bool = False) -> ChatSession:
-    """The session in `data`, under the constructor's `keywords`. With `rejoin`, the original if it can be."""
+    """Load the session in `data`, with `keywords` overriding its options.
+
+    With `rejoin`, the window that was saved is reused if it is still in this process and unchanged.
+    """
     given = {_ALIASES.get(name, name): unfitted(value) for name, value in keywords.items()}
     if (llm := given.pop("llm", None)) is not None:
         given.setdefault("model", None)

@@ -1,4 +1,4 @@
-"""A ContextWindow that speaks ChatMessage: the one body of logic behind sync and async calls."""
+"""Adapts a `ContextWindow` to ChatMessages. The memory's sync and async methods share this logic."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -33,11 +33,11 @@ _HOSTED = Message("user", "", metadata={ORIGIN: HOSTED})
 
 
 class Served(NamedTuple):
-    """A window that was handed to a host."""
+    """The history that was handed to a chat engine or agent, and the prompt that it came from."""
 
     chats: list[ChatMessage]
     prompt: Prompt
-    """It ends with the question, also where the host is still to add that to `chats`."""
+    """The whole prompt. It ends with the question, even if the caller has yet to add that to `chats`."""
     question: str | None
 
     def texts(self) -> list[str]:
@@ -77,7 +77,7 @@ class ChatSession:
 
     @one_read
     def serve(self, question: str | None, host_tokens: int) -> Served:
-        """The window for a host that adds `host_tokens`, and `question` unless that is stored."""
+        """Build the history, leaving room for `host_tokens`, and for `question` if that is not stored."""
         head = once((self, "head"), self.window.head)
         prompt, coming = self._build(head.seq, question, host_tokens)
         chats = self._chats(prompt.messages[:-1] if coming else prompt.messages, head.epoch)
@@ -87,15 +87,15 @@ class ChatSession:
 
     @one_read
     def whole_prompt(self, question: str | None, host_tokens: int) -> tuple[Prompt, list[ChatMessage]]:
-        """What to send, `question` included, after the `host_tokens` that an engine's request starts with."""
+        """The prompt and its messages, `question` included, leaving room for an engine's `host_tokens`."""
         head = once((self, "head"), self.window.head)
         prompt = self._build(head.seq, question, self.beyond_reserve(host_tokens))[0]
         return prompt, self._reported(self._chats(prompt.messages, head.epoch), question)
 
     def for_agent(self, question: str | None, host_tokens: int) -> list[ChatMessage]:
-        """The window for an agent that adds `host_tokens`, with the state that it gave the question.
+        """The history for an agent that adds `host_tokens`, keeping the state it wrote into the question.
 
-        It names the `question` at each step of a run but the first.
+        The agent passes `question` at each step of a run but the first.
         """
         reserved, budget = self.beyond_reserve(host_tokens), self.window.budget
         if reserved > budget * _MOST_FOR_AGENT:

@@ -1,4 +1,4 @@
-"""Passing an LLM's usage to the memory that served its request, through LlamaIndex's instrumentation."""
+"""Passes an LLM's token usage to the memory that served its request, through LlamaIndex's instrumentation."""
 
 import threading
 import weakref
@@ -30,7 +30,7 @@ class _Served(NamedTuple):
 
 
 class Reporter:
-    """One memory's claim to the request that its newest window goes into. The memory alone keeps it alive."""
+    """Recognises the LLM request made from a memory's newest window, to report its usage to that memory."""
 
     def __init__(self, window: ContextWindow, models: Iterable[str]) -> None:
         self.window = window
@@ -59,7 +59,7 @@ class Reporter:
         return served is not None and bool(served.marks) and served.marks <= set(map(_mark, request))
 
     def claim(self, model: str) -> bool:
-        """Take the request, if it is to this memory's model. With none named, that is the first one seen."""
+        """Take the request if it goes to this memory's model, or with none named, to the first seen."""
         self._models = self._models or {bare_name(model)}
         if bare_name(model) not in self._models:
             return False
@@ -75,7 +75,7 @@ _open = BoundedCache[tuple[str | None, int], tuple[weakref.ref[Reporter], list[T
 
 
 def note_read(reporter: Reporter | None) -> None:
-    """Say which memory this thread or task has just read."""
+    """Record which memory this thread or task has just read."""
     _last_read.set(weakref.ref(reporter) if reporter else None)
 
 
