@@ -1,4 +1,7 @@
-"""ctxwin's framework-neutral core: the conversation is a log, and the prompt is a view of it."""
+"""ctxwin's core, which needs no framework: store a conversation, and build prompts that fit a budget.
+
+Start with `ContextWindow`. The adapters are `langchain_ctxwin` and `llamaindex_ctxwin`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

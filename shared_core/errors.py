@@ -1,4 +1,4 @@
-"""What ctxwin raises and warns with."""
+"""ctxwin's exceptions and its warning, with checks for numeric options."""
 
 import logging
 import warnings
@@ -8,9 +8,9 @@ from contextvars import ContextVar
 logger = logging.getLogger("ctxwin")
 logger.addHandler(logging.NullHandler())
 listener: ContextVar[Callable[[str], None] | None] = ContextVar("ctxwin_listener", default=None)
-"""Hears each warning, for the window that is at work."""
+"""Called with the text of each warning, so that the active window can report it as an event."""
 already_warned: ContextVar[Callable[[str], bool] | None] = ContextVar("ctxwin_already_warned", default=None)
-"""Whether an earlier run of the same async call gave a warning."""
+"""Tells whether a warning was already given by an earlier run of the same async call."""
 
 
 class CtxwinError(Exception):
@@ -22,23 +22,23 @@ class BudgetError(CtxwinError, ValueError):
 
 
 class InvalidMessageError(CtxwinError, ValueError):
-    """A message is malformed. Nothing of its batch was stored."""
+    """A message is malformed. None of the messages given in that call was stored."""
 
 
 class InvalidOptionError(CtxwinError, ValueError):
-    """An option or argument is impossible."""
+    """An option or argument has a value that is not allowed."""
 
 
 class StoreError(CtxwinError):
-    """The store could not be read or written. It is unchanged."""
+    """The store could not be read or written. The failed operation changed nothing."""
 
 
 class CtxwinWarning(UserWarning):
-    """ctxwin went on, with less than was asked for."""
+    """ctxwin carried on with a degraded result, such as a shortened message or a fallback summary."""
 
 
 def warn(text: str) -> None:
-    """Report a degraded result. `text` must hold none of a message's text."""
+    """Log and issue a `CtxwinWarning`. `text` must not quote any message."""
     if (is_repeat := already_warned.get()) and is_repeat(text):
         return
     logger.warning("%s", text)
@@ -48,14 +48,14 @@ def warn(text: str) -> None:
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
-    """`value`, if it is an integer of at least `least`."""
+    """Return `value` if it is an integer of at least `least`, or raise `InvalidOptionError`."""
     if isinstance(value, bool) or not isinstance(value, int) or value < least:
         raise InvalidOptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return value
 
 
 def fraction(name: str, value: object) -> float:
-    """`value`, if it is a number above 0 and at most 1."""
+    """Return `value` if it is a number above 0 and at most 1, or raise `InvalidOptionError`."""
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= 1:
         raise InvalidOptionError(f"{name} must be a number above 0 and at most 1, not {value!r}.")
     return float(value)

@@ -11,7 +11,7 @@ from uuid import UUID
 from shared_core.errors import InvalidMessageError
 
 MAX_DEPTH = 200
-"""Well inside Python's recursion limit. A window has a lower limit of its own."""
+"""The deepest nesting allowed, well inside Python's recursion limit. A window has a lower limit."""
 _SCALARS = frozenset({str, int, float, bool, type(None), bytes, datetime, date, Decimal, UUID})
 
 
@@ -61,7 +61,7 @@ def freeze(value: Any, field: str, fallback: Callable[[Any], Any] | None = None,
 
 
 def thaw(value: Any) -> Any:
-    """A deep copy of frozen data that its receiver may edit."""
+    """An editable deep copy of frozen data."""
     if isinstance(value, dict):
         return {key: thaw(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""The framework-neutral message."""
+"""`Message` and `ToolCall`, the framework-neutral form of a conversation, and their conversions."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class ToolCall:
     id: str
     name: str
     arguments: str = "{}"
-    """As the model wrote them: usually, but not always, JSON."""
+    """The arguments as the model wrote them: usually, but not always, JSON."""
     extra: Mapping[str, Any] = field(default_factory=lambda: EMPTY, repr=False, hash=False)
     """The provider's other fields, such as a thought signature."""
 
@@ -45,6 +45,7 @@ class ToolCall:
 
     @classmethod
     def from_openai(cls, call: Any) -> ToolCall:
+        """Make a `ToolCall` from an entry of an OpenAI message's `tool_calls`."""
         call = _frozen_mapping("tool_calls[]", call)
         custom = call.get("type") == "custom"
         body = call.get("custom" if custom else "function")
@@ -57,6 +58,7 @@ class ToolCall:
         return cls(call.get("id"), body.get("name"), arguments, extra or EMPTY)
 
     def to_openai(self) -> dict[str, Any]:
+        """The call as an entry of an OpenAI message's `tool_calls`."""
         if self.extra.get("type") == "custom":
             return {"id": self.id, "custom": {"name": self.name, "input": self.arguments}, **thaw(self.extra)}
         function = {"name": self.name, "arguments": self.arguments}
@@ -65,7 +67,10 @@ class ToolCall:
 
 @dataclass(frozen=True, repr=False)
 class Message:
-    """One message. It is immutable; `seq` and `created_at` take no part in equality."""
+    """One immutable chat message, such as `Message("user", "Hello")`.
+
+    `seq` and `created_at` are ignored when messages are compared.
+    """
 
     role: str
     """`system`, `developer`, `user`, `assistant`, `tool`, or the older `function`."""
@@ -73,10 +78,11 @@ class Message:
     """Text, or a list of parts (text, media, reasoning) as the provider writes them."""
     _: KW_ONLY
     tool_calls: Sequence[ToolCall] = ()
+    """On an assistant message: the tools that it asks to run."""
     tool_call_id: str | None = None
     """On a tool result: the call that it answers."""
     name: str | None = None
-    """The speaker, or the tool."""
+    """The name of the speaker, or of the tool that gave this result."""
     id: str | None = None
     """The caller's id. A message that is added again with the same id and content is stored once."""
     created_at: datetime | None = field(default=None, compare=False)
@@ -86,11 +92,11 @@ class Message:
     metadata: Mapping[str, Any] = field(default_factory=lambda: EMPTY)
     """The caller's own data. Stored, never sent."""
     extra: Mapping[str, Any] = field(default_factory=lambda: EMPTY)
-    """The provider's other fields. Stored and sent."""
+    """The provider's other message fields. They are stored and sent."""
     native: Mapping[str, Any] = field(default_factory=lambda: EMPTY)
     """What an adapter needs to rebuild its framework's message, under the framework's name."""
     reasoning_tokens: int | None = None
-    """What the provider reported for this reply's reasoning, which cannot be counted from its text."""
+    """The reasoning tokens that the provider reported for this reply. Its text does not show them."""
     seq: int | None = field(default=None, compare=False)
     """The message's number in its session, from 1. Set when it is stored."""
 
@@ -133,7 +139,7 @@ class Message:
 
     @property
     def text(self) -> str:
-        """The text parts, a line each."""
+        """The message's text. Several text parts are joined with newlines."""
         if isinstance(self.content, str):
             return self.content
         return "\n".join(part["text"] for part in self.content or () if part["type"] in TEXT_PARTS)
@@ -151,7 +157,7 @@ class Message:
 
     @classmethod
     def from_openai(cls, data: Mapping[str, Any]) -> Message:
-        """From an OpenAI-format dict, which may also hold `id`, `created_at`, `pinned` and `metadata`."""
+        """Read an OpenAI-format dict, which may also hold `id`, `created_at`, `pinned` and `metadata`."""
         _expect("a message", data, Mapping, "a Message or a dict with role and content")
         extra = dict(data)
         if "role" not in extra:
@@ -165,7 +171,7 @@ class Message:
         return cls(role, content, extra=extra or EMPTY, **own)
 
     def to_openai(self) -> dict[str, Any]:
-        """The fields that a provider is sent, as a new dict."""
+        """A new OpenAI-format dict with only the fields that are sent to a provider."""
         content = self.content
         data = {"role": self.role, "content": content if type(content) is str else thaw(content)}
         if self.extra:
@@ -183,7 +189,7 @@ MessageLike = Message | Mapping[str, Any]
 
 
 def as_message(value: Any) -> Message:
-    """`value` as a Message: one already, an OpenAI-format dict, or the OpenAI SDK's own object."""
+    """Convert an OpenAI-format dict or an OpenAI SDK object to a Message. A Message is returned as is."""
     if isinstance(value, Message):
         return value
     if hasattr(value, "role") and hasattr(value, "model_dump"):
@@ -194,7 +200,7 @@ def as_message(value: Any) -> Message:
 def as_messages(
     values: Iterable[Any], what: str = "messages", read: Callable[[Any], list[Message]] | None = None
 ) -> list[Message]:
-    """Each of `values` as a Message, or as those that `read` makes of it. An error names its position."""
+    """Convert each of `values`, with `read` if given. An error names the position of the bad value."""
     if type(values) is not list and (
         isinstance(values, str | bytes | Mapping | Message) or not isinstance(values, Iterable)
     ):
@@ -209,7 +215,7 @@ def as_messages(
 
 
 def evolve(message: Message, **changes: Any) -> Message:
-    """A copy with `changes`, which must be valid and frozen already: this is the hot path."""
+    """A fast copy of `message` with `changes`, which must already be valid and frozen."""
     copy = object.__new__(Message)
     _set_fields(copy, "__dict__", message.__dict__ | changes)
     return copy
@@ -221,7 +227,7 @@ def plain(role: str, text: str) -> Message:
 
 
 def marked(message: Message, origin: str, **changes: Any) -> Message:
-    """A copy with `changes` that says what ctxwin did to it."""
+    """A copy of `message` with `changes`, and with `origin` (what ctxwin did to it) in its metadata."""
     changes = {name: v if name == "tool_calls" else freeze(v, name) for name, v in changes.items()}
     return evolve(message, metadata=FrozenDict({**message.metadata, ORIGIN: origin}), **changes)
 
@@ -233,7 +239,7 @@ def digest(message: Message) -> bytes:
 
 
 def aware(time: datetime) -> datetime:
-    """`time` in a form that can be compared with any other."""
+    """`time` with a time zone: UTC, if it has none."""
     return time if time.tzinfo else time.replace(tzinfo=timezone.utc)
 
 

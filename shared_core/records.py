@@ -1,4 +1,4 @@
-"""What a store holds: the log's entries, its head, and its checkpoints."""
+"""The records that a store holds: log entries, a session's head, summaries and checkpoints."""
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -30,43 +30,48 @@ class Source(NamedTuple):
     """A message that was recalled."""
 
     session_id: str
+    """The session that the message was recalled from."""
     seq: int
+    """The message's number in that session."""
     score: float
     """Higher is better. Scores compare only within one prompt."""
 
 
 class Head(NamedTuple):
-    """Enough of a session to tell whether a cached view of it is current. The default is no session."""
+    """A session's current counters, read to check whether a cached view is still valid.
+
+    `Head()` stands for a session that does not exist.
+    """
 
     seq: int = 0
     """The number of the newest message. Forgetting leaves gaps below it."""
     messages: int = 0
     tokens: int = 0
-    """The sum of the entries' counts."""
+    """The total tokens of the stored messages."""
     epoch: int = 0
-    """Random, and drawn anew at every change other than an append or a new checkpoint."""
+    """A random version number. It changes at every edit other than an append or a new checkpoint."""
     checkpoint: int = 0
     """The number of the newest checkpoint."""
     time: datetime | None = None
     """The newest message's `created_at`."""
     pins: tuple[int, ...] = ()
-    """The pinned messages."""
+    """The numbers of the pinned messages."""
 
 
 @dataclass(frozen=True)
 class SummaryItem:
-    """One line of a summary."""
+    """One line of a summary, with the range of messages that it came from."""
 
     text: str
     kind: str
-    """What it is, which decides where it is printed.
+    """The type of line, which decides where in the summary it is printed.
 
     Quotations are `sentence`, `request` and `protected`. The ledger has `call`, `read`, `plan` and `tally`.
     A model's notes are `prose`, and a `value` is printed under its label.
     """
     first: int
     last: int
-    """`first` to `last` are the messages that it came from."""
+    """`first` to `last` are the numbers of the messages that the line came from."""
     label: str = ""
     """A quotation's speaker, a call's tool and target, or what a value is."""
     score: float = 0.0
@@ -77,7 +82,7 @@ class SummaryItem:
     time: datetime | None = None
     """When it was said."""
     key: str = ""
-    """What it is about. A later item with the same key takes its place."""
+    """The line's subject. A later item with the same key replaces this one."""
     shorter: tuple[str, ...] = ()
     """Other wordings of `text` for when room is short, the shortest last."""
     calls: int = 0
@@ -85,11 +90,11 @@ class SummaryItem:
     failures: int = 0
     """How many of those did not work."""
     lasting: bool = False
-    """It does not lose rank with age, as a standing rule must not."""
+    """Whether the line keeps its rank as it ages, as a standing instruction must."""
     shared: bool = False
-    """Under the task policy, it belongs to every task."""
+    """Under the task policy, whether the line belongs to every task."""
     amends: str = ""
-    """The keys, between spaces, of the statements that this one changes. None is shown without it."""
+    """The space-separated keys of the items that this one corrects. They are shown only together with it."""
 
 
 def revised(item: SummaryItem, **changes: Any) -> SummaryItem:
@@ -101,39 +106,54 @@ def revised(item: SummaryItem, **changes: Any) -> SummaryItem:
 
 @dataclass(frozen=True)
 class Compaction:
-    """The figures of one compaction. It holds no message text."""
+    """The record of one compaction: when and why it ran, and the sizes before and after.
+
+    It holds no message text.
+    """
 
     number: int
+    """Its position among the session's compactions, from 1."""
     time: datetime
+    """When it ran."""
     cause: str
+    """What set it off, such as `tokens`, `messages`, `turns`, `manual`, `expiry` or `options`."""
     strategy: str
+    """The class name of the strategy that chose the messages to keep."""
     messages_before: int
+    """The stored messages in the prompt before it."""
     messages_after: int
+    """The stored messages in the prompt after it."""
     tokens_before: int
+    """The prompt's tokens before it, without recalled text."""
     tokens_after: int
+    """The prompt's tokens after it, without recalled text."""
     details: Mapping[str, Any] = field(default_factory=dict)
+    """Further figures, such as `upto`, the number of the last message that it covers."""
 
     @property
     def ratio(self) -> float:
-        """Tokens after, over tokens before."""
+        """`tokens_after` divided by `tokens_before`."""
         return self.tokens_after / self.tokens_before if self.tokens_before else 1.0
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Up to message `upto`, send `summary` and `survivors` instead."""
+    """The stored result of a compaction.
+
+    A prompt holds `summary` and the messages numbered in `survivors` in place of all messages up to `upto`.
+    """
 
     number: int
-    """From 1. Its parent is the one before."""
+    """Its position among the session's checkpoints, from 1."""
     at: int
-    """The newest message when it was made."""
+    """The number of the newest message when the checkpoint was made."""
     upto: int
     survivors: tuple[int, ...]
     edits: tuple[Entry, ...]
     """Shortened messages, each sent in place of the survivor with the same `seq`."""
     summary: tuple[SummaryItem, ...]
     fingerprint: str
-    """The options that it was made under."""
+    """Identifies the options that the checkpoint was made under."""
     event: Compaction
     state: Mapping[str, Any] = field(default_factory=dict)
     """Plain JSON that the engine carries from one checkpoint to the next."""

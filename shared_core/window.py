@@ -1,4 +1,4 @@
-"""ContextWindow: the front that wires the parts together."""
+"""`ContextWindow`, the main class of the core."""
 
 from __future__ import annotations
 
@@ -40,7 +40,9 @@ T = TypeVar("T")
 
 
 class ContextWindow:
-    """One conversation: a log that keeps everything, and prompts from it that fit.
+    """Stores one conversation in full, and builds prompts from it that fit a token budget.
+
+    Call `add` with each message and `build` before each model call.
 
     It is thread-safe, and each method that can wait has an async twin whose name starts with `a`.
 
@@ -66,51 +68,62 @@ class ContextWindow:
         return window
 
     def new_session(self, session_id: str | None = None) -> ContextWindow:
-        """Start a session for the same user, with this one's summary, system prompt and pins.
+        """Start a session for the same user with this session's summary, system prompt and pins.
 
-        This one stays whole, and still owns the store. What is forgotten here is forgotten there too.
+        Returns a window on the new session. This session keeps its messages, and this window still owns the
+        store. Forgetting a message here removes it from the new session too.
         """
         return self.for_session(starting.start(self._log, session_id), self.user_id)
 
     @property
     def budget(self) -> int:
-        """`max_tokens` less `reserved_tokens`."""
+        """The most tokens that a prompt may take: `max_tokens` less `reserved_tokens`."""
         return self._log.settings.budget
 
     @property
     def counter(self) -> TokenCounter:
+        """The token counter in use."""
         return self._log.settings.counter
 
     @property
     def policy(self) -> Policy:
+        """The policy in use, which decides what happens to older messages."""
         return self._log.settings.policy
 
     @property
     def long_term(self) -> bool:
+        """Whether recall also searches the user's other sessions."""
         return self._log.settings.long_term
 
     @property
     def cache_breakpoints(self) -> bool:
+        """Whether prompts carry markers for the provider's prompt cache."""
         return self._log.settings.cache_breakpoints
 
     @property
     def store(self) -> Store:
+        """The store that holds the session."""
         return self._log.store
 
     @property
     def session_id(self) -> str:
+        """The id of the session."""
         return self._log.key.session_id
 
     @property
     def user_id(self) -> str | None:
+        """The id of the session's user, if it has one."""
         return self._log.key.user_id
 
     def add(self, message: MessageLike) -> Message:
-        """Store a Message, or an OpenAI or Anthropic one, and return it (or its last piece) as stored."""
+        """Store a `Message`, or a message in OpenAI or Anthropic format, and return it as stored.
+
+        An Anthropic message with tool results is stored as several messages, and the last is returned.
+        """
         return self._log.append(read(message))[-1]
 
     def add_many(self, messages: Iterable[MessageLike]) -> list[Message]:
-        """Store all of `messages`, with nothing between them, or none."""
+        """Store `messages` together, all or none, and return them as stored."""
         return self._log.append(read_all(messages))
 
     def build(
@@ -121,7 +134,7 @@ class ContextWindow:
         *,
         reserved_tokens: int = 0,
     ) -> Prompt:
-        """The prompt for the next request. It compacts first, if that is due.
+        """Build the prompt for the next request, compacting first if that is due.
 
         Args:
             pending: Messages that are sent last and not stored.
@@ -142,7 +155,11 @@ class ContextWindow:
         query: str | None = None,
         tools: Sequence[Tool] = (),
     ) -> T:
-        """`call(prompt)`, tried again with a smaller prompt while the provider refuses it as too long."""
+        """Build a prompt and return `call(prompt)`. The other arguments are those of `build`.
+
+        If the provider refuses the prompt as too long, `call` is tried up to three more times with a smaller
+        one. After that, `BudgetError` is raised.
+        """
         recovery, unsent = Recovery(), read_all(pending, "pending")
         while True:
             prompt = self.build(unsent, query, tools, reserved_tokens=recovery.reserved)
@@ -158,6 +175,7 @@ class ContextWindow:
         query: str | None = None,
         tools: Sequence[Tool] = (),
     ) -> T:
+        """Like `send`, for an async `call`."""
         recovery, unsent = Recovery(), read_all(pending, "pending")
         while True:
             prompt = await self.abuild(unsent, query, tools, reserved_tokens=recovery.reserved)
@@ -174,15 +192,16 @@ class ContextWindow:
         *,
         whole: bool = True,
     ) -> None:
-        """Correct an estimate with the prompt tokens, cached ones included, that `sent` was billed.
+        """Improve an estimating counter with the number of tokens that the provider billed for `sent`.
 
-        If the request also held text of a steady size that is not in `sent`, `whole` is False.
+        `prompt_tokens` must include cached tokens. Pass `whole=False` if the request also held text of a
+        steady size that is not in `sent`.
         """
         messages = sent.messages if isinstance(sent, Prompt) else read_all(sent, "sent")
         report_usage(self._log.settings, messages, prompt_tokens, tool_list(tools), whole=whole)
 
     def history(self) -> list[Message]:
-        """Every message, as it was given."""
+        """Every stored message, oldest first, including those that have left the prompt."""
         return [entry.message for entry in self.store.read(self._log.key)]
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
@@ -198,11 +217,11 @@ class ContextWindow:
 
     @repeatable
     def topics(self, query: str | None = None, limit: int | None = None) -> list[Topic]:
-        """What each compacted stretch was about: newest first, or best first for a `query`."""
+        """The keywords of each compacted range of messages: newest first, or best first for a `query`."""
         return find_topics(self._log, query, limit)
 
     def replace(self, messages: Iterable[MessageLike]) -> None:
-        """Make `messages` the history. What is unchanged keeps its counts and checkpoints."""
+        """Replace the history with `messages`. An unchanged start keeps its token counts and summaries."""
         forget_descendants.replace_all(self._log, read_all(messages))
 
     def rewind(self, turns: int = 1) -> list[Message]:
@@ -210,9 +229,10 @@ class ContextWindow:
         return rewinding.rewind(self._log, whole_number("turns", turns, 0))
 
     def compact(self, *, dry_run: bool = False, background: bool = False) -> Compaction | None:
-        """Compact now, due or not. Returns None if there is nothing to evict, or in the `background`.
+        """Compact now, even if it is not due, and return the record of the compaction.
 
-        A `dry_run` stores nothing and calls no model: its figures are the built-in summarizer's.
+        Returns None if there is nothing to evict, or if `background` is set. A `dry_run` stores nothing and
+        calls no model: its figures are those of the built-in summarizer.
         """
         if background and not dry_run:
             jobs.start(self._log, self._engine.compact)
@@ -220,13 +240,13 @@ class ContextWindow:
         return self._engine.compact(dry_run=dry_run)
 
     def compactions(self) -> list[Compaction]:
-        """The figures of every compaction, oldest first."""
+        """The record of every compaction, oldest first."""
         return self.store.events(self._log.key)
 
     def prompt_at(self, compaction: Compaction | int | None = None, *, message: int | None = None) -> Prompt:
-        """The context as it stood just before a compaction, or once a message was stored.
+        """The prompt as it stood just before `compaction`, or just after message number `message`.
 
-        It is as that compaction found it: with no recalled block, and maybe over the budget.
+        Give one of the two. The result has no recalled block, and may be over the budget.
         """
         if message is not None and compaction is None:
             return self._engine.shown(past.at_message(self._log, message))
@@ -245,11 +265,11 @@ class ContextWindow:
         return job is None or await is_done(job, timeout)
 
     def head(self) -> Head:
-        """A cheap mark that changes whenever the session does."""
+        """The session's counters. They are cheap to read, and change whenever the session does."""
         return self.store.head(self._log.key)
 
     def stats(self) -> Stats:
-        """The session's figures. It never compacts."""
+        """The session's message, token and compaction counts. Reading them never compacts."""
         return self._engine.stats()
 
     def task(self) -> str | None:
@@ -257,21 +277,22 @@ class ContextWindow:
         return self._engine.task()
 
     def pin(self, message: Message | int) -> None:
-        """Keep a stored message, or the one with this number, in every prompt, even if it had left."""
+        """Keep a stored message (or message number) in every prompt, bringing it back if it was evicted."""
         pinning.set_pinned(self._log, _seq_of(message), True)
 
     def unpin(self, message: Message | int) -> None:
+        """Let a pinned message (or message number) be evicted again."""
         pinning.set_pinned(self._log, _seq_of(message), False)
 
     def forget(self, *messages: Message | int) -> int:
-        """Delete stored messages, or those with these numbers, with all that was derived from them.
+        """Delete stored messages (or message numbers), and remove their text from summaries and recall.
 
-        Returns how many there were.
+        Returns how many messages were deleted.
         """
         return forget_descendants.forget(self._log, [_seq_of(message) for message in messages])
 
     def clear(self, *, compactions: bool = False) -> None:
-        """Delete the session's messages and summaries. The figures of its `compactions` stay, unless told."""
+        """Delete the session's messages and summaries. With `compactions`, delete its compaction records."""
         if compactions:
             self._log.last = None
             forget_descendants.drop(self.store, self._log.key, self._log.notes)
@@ -279,7 +300,7 @@ class ContextWindow:
             forget_descendants.replace_all(self._log, [])
 
     def close(self) -> None:
-        """Close the store, unless it was given as an object. A running compaction is let finish."""
+        """Close the store, unless you passed it in as an object. A running compaction finishes first."""
         if self._owns_store:
             if job := jobs.running(self._log):
                 job.add_done_callback(lambda _: self.store.close())

@@ -28,7 +28,7 @@ class Parts(NamedTuple):
 
     summary: str = ""
     trail: str = ""
-    """With a notes folder: the messages that its summaries may hold."""
+    """With a notes folder: the length and hash of the message list, to detect later edits."""
     times: str = ""
     """With rules that expire: when messages were first seen."""
 
@@ -41,9 +41,9 @@ def parts_of(bookmark: object) -> Parts:
 
 
 def edited_from(source: Message, message: Message) -> Message:
-    """`message`, which is what a host sends this time for its saved message `source`.
+    """Mark `message` as this call's edited form of the host's saved message `source`.
 
-    A bookmark knows it by `source`, so that a summary outlasts such edits, and no edit of `source`.
+    A bookmark then hashes `source` instead, so a summary stays valid until `source` itself changes.
     """
     if message == source:
         return message
@@ -82,7 +82,7 @@ class Bookmarks:
         return f"{len(messages)}:{self._hash(messages, len(messages))}"
 
     def follows(self, messages: Sequence[Message], trail: str) -> bool:
-        """Whether `messages` start with the list that `trail` was made of."""
+        """Whether `messages` start with the list that `trail` was computed from."""
         length, _, covered = trail.partition(":")
         if not length.isdecimal() or int(length) > len(messages):
             return False

@@ -49,7 +49,7 @@ class Dates:
         *,
         keep: bool = True,
     ) -> Dated:
-        """`messages`, dated by the times `saved`. While a list only grows, just its new ones are read."""
+        """`messages` with the times in `saved` filled in. If the list only grew, only new ones are read."""
         # Conversations with no name share a key.
         thread = (key, next((m.text[:200] for m in messages if m.role not in SYSTEM_ROLES), ""))
         before, last = self._threads.get(thread) or ("", Dated())

@@ -19,7 +19,7 @@ from shared_core.text.tool_names import READ, SEARCH
 from shared_core.window import ContextWindow
 
 ANSWER_SHARE = 0.2
-"""Of the budget: the question, the call and an earlier answer or two must fit beside an answer."""
+"""The share of the budget for one tool answer, leaving room for the question and earlier answers."""
 LEAST_ANSWER, MOST_ANSWER = 120, 4000  # tokens
 MOST_HITS = 8
 
@@ -38,7 +38,7 @@ class Found(NamedTuple):
 
 
 class Archive(Protocol):
-    """All that the tools can reach."""
+    """The stored messages that the history tools can search and read."""
 
     @property
     def budget(self) -> int: ...
@@ -54,7 +54,7 @@ class Archive(Protocol):
 
 
 class WindowArchive:
-    """A window's session, and under `long_term` the other sessions of its user."""
+    """An `Archive` of a window's session and, under `long_term`, of its user's other sessions."""
 
     def __init__(self, window: ContextWindow) -> None:
         self._window, self._key = window, SessionKey(window.user_id, window.session_id)

@@ -1,4 +1,4 @@
-"""Make a stored session equal to a host's list, at a cost that suits every turn."""
+"""Make a stored session equal to a host's list, cheaply enough to do so at every turn."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from shared_core.stores.scrub_scope import without_scrub
 
 
 def follow_list(log: Log, messages: Sequence[Message]) -> None:
-    """A message that is still in its place keeps its time, so the store need not write it again."""
+    """Replace the log with `messages`. Unchanged ones keep their times, so they are not written again."""
     stored = [entry.message for entry in log.store.read(log.key)]
     placed = [old if unchanged(old, new) else new for old, new in zip(stored, messages, strict=False)]
     with without_scrub():

@@ -1,4 +1,4 @@
-"""Summaries that outlive their window, for hosts that make a new one from the whole list at each request."""
+"""Reuse summaries across in-memory windows, for hosts that make a new one from the list at each request."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _MOST_TOKENS = 5_000_000
 
 @dataclass(eq=False)
 class KnownStart:
-    """An in-memory session that takes over, and passes on, the summaries of the messages that it starts with.
+    """Lets an in-memory session reuse the summaries of an earlier one that began with the same messages.
 
     A summary passes only between sessions with the same ids and options, and only to one that holds
     every message which was in the log when it was written. It is read from the other session's own
@@ -38,7 +38,7 @@ class KnownStart:
     has_looked: bool = False
 
     def inherit(self) -> None:
-        """Before the first prompt, take the checkpoints of the known session that has the most to give."""
+        """Before the first prompt, copy the checkpoints of the matching session that covers the most."""
         store, key = self.log.store, self.log.key
         if self.has_looked or not (head := store.head(key)).messages:
             return
@@ -91,7 +91,7 @@ _known: BoundedCache[KnownStart, None] = BoundedCache(_MOST_SESSIONS, weight=_MO
 
 
 def known_start(window: ContextWindow, options: Mapping[str, Any]) -> KnownStart | None:
-    """For a `window` made from `options`. None if its summaries are free, or a given store keeps them."""
+    """A `KnownStart` for `window`. None if it uses the built-in summarizer, or was given a store."""
     log = window._log
     is_private = options.get("store") is None and type(window.store) is MemoryStore
     if not is_private or isinstance(log.settings.summarizer, ExtractiveSummarizer):

@@ -1,4 +1,4 @@
-"""The prompt that a host was last given, for as long as nothing that it was made of has been deleted."""
+"""Keep the prompt that a host was last given, until any text that it was built from is deleted."""
 
 from shared_core.prompt import Prompt
 from shared_core.records import SessionKey
@@ -12,7 +12,7 @@ def keep_last(window: ContextWindow, prompt: Prompt) -> None:
 
 
 def last_of(window: ContextWindow) -> Prompt | None:
-    """The store is asked, since another window or process may have deleted something."""
+    """The window's last prompt, or None. The store is checked for deletions by any window or process."""
     log = window._log
     if log.last is None:
         return None

@@ -41,7 +41,7 @@ class Lane:
 
 
 class Lanes:
-    """The recently used lanes. Two lists share work only if they have the same key and the same start."""
+    """A cache of recently used `Lane`s. Two lists share work only if they have the same key and start."""
 
     def __init__(self, settings: Settings, new_store: Callable[[SessionKey], Store]) -> None:
         self._settings, self._new_store = settings, new_store

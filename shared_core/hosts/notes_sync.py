@@ -11,7 +11,7 @@ _REMEMBERED = 4096
 
 
 class LaneNotes(NotesFolder):
-    """A notes folder that writes summaries only while `writable`: while an edit would still delete them."""
+    """A notes folder that writes summaries only while `writable`, so a stale `Lane` cannot write any."""
 
     writable = False
 
@@ -31,7 +31,7 @@ class Trails:
         self._last: BoundedCache[SessionKey, tuple[str, str]] = BoundedCache(_REMEMBERED)
 
     def departs(self, key: SessionKey, saved: str, follows: Callable[[str], bool]) -> bool:
-        """Whether the list was edited since the trail that the host `saved`, or the one kept here."""
+        """Whether the list was edited since the host `saved` its trail, or since the trail kept here."""
         checked, own = self._last.get(key) or ("", "")
         return not all(map(follows, filter(None, (own, saved if saved != checked else ""))))
 

@@ -20,7 +20,7 @@ _ENDS = (f"\n</{layout.TAG}>", f"\n</{block.TAG}>")
 def refit(
     fitter: Fitter, messages: Sequence[Message], tools: Sequence[Tool] = (), reserved: int = 0
 ) -> tuple[Prompt, list[Message]]:
-    """The prompt for `messages`, and what to send. In that, a `seq` is a position in `messages`, from 1.
+    """Fit `messages`. Returns the prompt, and the messages to send with `seq` as their position, from 1.
 
     The memory's blocks are never summarised again or cut in mid-line. They may take half of the room, and
     whatever the other messages leave. Beyond that the recalled block goes, and then the summary's lines.

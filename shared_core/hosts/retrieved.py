@@ -1,4 +1,4 @@
-"""How much of a request the text that a host retrieved may take."""
+"""Cut the text that a host retrieved, so that it fits in a request."""
 
 from shared_core.counters.base import TokenCounter
 from shared_core.engine.shorten_message import USEFUL
@@ -9,7 +9,7 @@ _SHARE = 0.75
 
 
 def retrieved_within(text: str, room: int, question: int, counter: TokenCounter) -> str:
-    """`text` if `room` holds it and the `question`'s tokens. Otherwise cut, so as to leave some history."""
+    """`text` if it fits in `room` beside `question` tokens. Otherwise it is cut to leave some history."""
     tokens, left = counter.text(text), room - min(question, room // 2)
     if tokens <= max(left - USEFUL, USEFUL):
         return text

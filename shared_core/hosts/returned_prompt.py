@@ -26,10 +26,10 @@ _NOT_MEDIA = TEXT_PARTS | REASONING_PARTS | {"tool_use", "tool_call", "function_
 
 
 class Receipt(NamedTuple):
-    """A window as it was handed out."""
+    """The messages of a prompt that was handed to a host, kept to recognise them if they come back."""
 
     epoch: int
-    """Of the log's head, read before the window was built."""
+    """The log's epoch, read before the prompt was built."""
     messages: Sequence[Message]
 
 

@@ -1,4 +1,4 @@
-"""The history for a host's step that only rewords the question, which recalled text would mislead."""
+"""Remove recalled text from the history for a host's step that rewords the question. It would mislead."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -25,7 +25,7 @@ def text_without_recalled(text: str) -> str:
 def without_recalled(
     messages: Iterable[M], text_of: Callable[[M], str], edited: Callable[[M], M | None]
 ) -> list[M]:
-    """A host's `messages` without the block. `edited` gives what else its message holds, if anything."""
+    """A host's `messages` without the recalled block. `edited` strips it from one, or returns None."""
     kept: list[M] = []
     dropped = False
     for message in messages:

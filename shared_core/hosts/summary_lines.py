@@ -17,7 +17,7 @@ class _Line(NamedTuple):
 
 
 def shortened(lines: Sequence[str], fits: Callable[[str], bool]) -> str | None:
-    """As much of `lines` as `fits`, each under its own heading. None if no line does."""
+    """The most of `lines` that `fits` accepts, each under its heading. None if no line fits."""
     parsed = _parsed(lines)
     order = _order_of_leaving(parsed)
 

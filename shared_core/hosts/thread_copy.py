@@ -25,7 +25,7 @@ class Mirror:
         self._written: BoundedCache[SessionKey, tuple[Head, Sequence[Message]]] = BoundedCache(_REMEMBERED)
 
     def write(self, key: SessionKey, messages: Sequence[Message], thread: str | None = None) -> Head:
-        """`thread` is the one that the session's agent runs inside, if any."""
+        """Make the stored session equal `messages`. For a sub-agent, `thread` is the one that it runs in."""
         messages = marked(messages, thread) if thread else messages
         log = open_log(self._store, key, self._settings)
         known, old = self._written.pop(key) or (None, ())

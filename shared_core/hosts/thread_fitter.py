@@ -30,7 +30,7 @@ _CACHED_SYSTEM_PROMPTS = 16
 class Fitted(NamedTuple):
     prompt: Prompt
     bookmark: str
-    """For the host to keep with the list, and to give back with it."""
+    """A string for the host to save with the list, and to pass to the next `fit`."""
 
 
 class ThreadFitter:
@@ -61,7 +61,7 @@ class ThreadFitter:
         tools: Sequence[Tool] = (),
         reserved_tokens: int = 0,
     ) -> Fitted:
-        """In the prompt, a message's `seq` is its position in `messages`, from 1. `system` has none."""
+        """Fit a thread's `messages`. In the prompt, `seq` is a position in them; `system` has none."""
         lead = [*([self._counted(system)] if system else []), *lead_of(messages, self.counter)]
         saved = parts_of(bookmark)
         dated = self._dated(key, messages, saved.times, keep=True)
@@ -93,7 +93,7 @@ class ThreadFitter:
     def mirror(
         self, key: SessionKey, messages: Sequence[Message], bookmark: str = "", *, inside: str | None = None
     ) -> Head | None:
-        """Make `messages` the session in the store, if there is one. It goes with the thread `inside`."""
+        """Copy `messages` to the store, if there is one. For a sub-agent, `inside` is the outer thread."""
         if self._mirror is None:
             return None
         try:

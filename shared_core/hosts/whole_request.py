@@ -1,4 +1,4 @@
-"""Sharing a request between a window's prompt and the text that a host adds, such as retrieved documents."""
+"""Share a request's budget between the history and the text that a host adds, such as retrieved documents."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ _HISTORY_BESIDE_A_CUT = 1 / 4
 
 
 class Size(NamedTuple):
-    """A request's count, and the highest count that is safe."""
+    """A request's token count, and the highest count that is safe to send."""
 
     tokens: int
     usable: int
@@ -46,7 +46,7 @@ class Limit:
         tools: Sequence[Tool],
         count: Callable[[Message], int] | None = None,
     ) -> Size:
-        """`count` stands in for the counter's `message`, where counts are known."""
+        """Measure a request. `count` replaces `counter.message`, so that cached counts can be used."""
         counter, system = self.counter, bool(messages) and messages[0].role in SYSTEM_ROLES
         tokens = counter.request(tools, system=system) + sum(map(count or counter.message, messages))
         correction = Correction(counter.margin)
@@ -65,7 +65,7 @@ class Counts:
         self._known: dict[int, tuple[Message, int]] = {}
 
     def keep(self, messages: Sequence[Message]) -> int:
-        """Remember the counts of `messages` alone, and return their sum."""
+        """Cache the counts of `messages` in place of the earlier ones, and return their sum."""
         known, count = self._known, self._counter.message
         self._known = kept = {id(m): known.get(id(m)) or (m, count(m)) for m in messages}
         return sum(tokens for _, tokens in kept.values())
@@ -76,7 +76,7 @@ class Counts:
 
 
 class Room:
-    """What the host added to one session's recent requests, and so the room to keep in the next."""
+    """Tracks the tokens that the host added to a session's recent requests, to reserve them in the next."""
 
     def __init__(self) -> None:
         self._added = deque([0], maxlen=_REMEMBERED_TURNS)
@@ -85,12 +85,12 @@ class Room:
         self._added.append(max(0, tokens))
 
     def expected(self, *, correctable: bool) -> int:
-        """With some to spare, unless a request that turns out too large can be corrected on its way."""
+        """The tokens to reserve. A margin is added unless an oversized request is `correctable` later."""
         return int(max(self._added) * (1 if correctable else _HEADROOM))
 
 
 def most_kept(budget: int) -> int:
-    """The most of `budget` that the log is compacted to make room for.
+    """The most of `budget` that a compaction may free for the host's text.
 
     A compaction lasts, so one question with much retrieved text must not crush the summary.
     """
@@ -105,9 +105,9 @@ def prompt_beside(
 
 
 def history_room(beside: Size) -> int:
-    """The tokens for the history, in a request whose other messages have that size.
+    """The tokens left for the history in a request whose other messages have the size `beside`.
 
-    They come first. If they must be cut anyway, the history keeps a share.
+    Those messages have priority. If they must be cut anyway, the history gets a quarter of the request.
     """
     return -beside.excess if beside.excess <= 0 else int(beside.usable * _HISTORY_BESIDE_A_CUT)
 

@@ -1,4 +1,4 @@
-"""From a note's bytes to its text, in whichever encoding an editor saved it."""
+"""Decodes a note's bytes, in whichever encoding an editor saved it."""
 
 import codecs
 import json
@@ -21,13 +21,13 @@ _LAST_HANGUL_ROW = 0xC8
 
 class Decoded(NamedTuple):
     text: str
-    """With every line ending in `\\n`."""
+    """The text, with every line ending changed to a line feed."""
     sure: bool
-    """If not, what could not be read is U+FFFD."""
+    """Whether all of it could be decoded. If not, the unreadable parts are U+FFFD."""
 
 
 def decode(data: bytes, *, whole: bool = True) -> Decoded:
-    """Unless `data` is the `whole` file, it may stop in the middle of a character."""
+    """Detect the encoding of `data` and decode it. Unless `whole`, it may end in mid-character."""
     unicode = _unicode_form(data)
     text = _strictly(data, unicode, whole)
     if text is None and unicode == "utf-8" and not _mostly_utf8(data):

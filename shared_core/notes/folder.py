@@ -21,21 +21,26 @@ _LIMITS = {names.INDEX: 1023, names.LATEST: SUMMARY_BYTES}
 
 
 class NoteFile(NamedTuple):
+    """One file of a notes folder, as `NotesFolder.files()` lists it."""
+
     name: str
     """Its path from the user's folder, with `/`."""
     size: int
+    """Its size in bytes."""
     limit: int | None
     """The most bytes that it should have, if there is a limit."""
 
     @property
     def too_long(self) -> bool:
+        """Whether `size` is over `limit`."""
         return self.limit is not None and self.size > self.limit
 
 
 class NotesFolder:
-    """Markdown that people edit. With a `user_id`, it is that user's own folder below `users/`.
+    """A folder of Markdown notes that people edit, and to which ctxwin writes session summaries.
 
-    Each read shows the file as it is at that moment, and gives "" if there is none.
+    With a `user_id`, it is that user's own folder below `users/`. Each read returns the file as it is at that
+    moment, or "" if there is none.
     """
 
     def __init__(self, path: str | os.PathLike[str], user_id: str | None = None) -> None:
@@ -52,7 +57,7 @@ class NotesFolder:
         self._types: tuple[str, Mapping[str, Any] | None] = ("", None)
 
     def for_user(self, user_id: str | None) -> NotesFolder:
-        """That user's notes, under the same root."""
+        """The folder of the user `user_id`, under the same root."""
         return self if user_id == self.user_id else NotesFolder(self.root, user_id)
 
     def init(self) -> list[str]:
@@ -68,9 +73,11 @@ class NotesFolder:
         return created
 
     def index(self) -> str:
+        """The text of `index/INDEX.md`, which the task policy sends with every request."""
         return self._text(names.INDEX)
 
     def rules(self) -> str:
+        """The text of `index/RULES.md`, the guidelines for people who edit the notes."""
         return self._text(names.RULES)
 
     def notes(self, domain: str) -> str:
@@ -78,6 +85,7 @@ class NotesFolder:
         return self._text(names.domain_file(domain))
 
     def latest_summary(self) -> str:
+        """The text of `sessions/latest-summary.md`."""
         return self._text(names.LATEST)
 
     def task_types(self) -> Mapping[str, Any] | None:
@@ -88,7 +96,7 @@ class NotesFolder:
         return types[1]
 
     def files(self) -> list[NoteFile]:
-        """The files of the layout that exist, in order of name."""
+        """The index, domain and session files that exist, in order of name."""
         found = []
         for folder in _children(self.path):
             known = folder.name in ("index", names.SESSIONS)
@@ -122,7 +130,7 @@ class NotesFolder:
         return summaries.forget(self.path / names.SESSIONS, session_id)
 
     def forget_all(self) -> int:
-        """`forget` for every session of this user."""
+        """Like `forget`, for every session of this user. Returns how many summaries were deleted."""
         return summaries.forget(self.path / names.SESSIONS, None)
 
     def __repr__(self) -> str:
@@ -133,7 +141,7 @@ class NotesFolder:
 
 
 def notes_for(notes: NotesFolder | str | os.PathLike[str] | None, user_id: str | None) -> NotesFolder | None:
-    """This user's part of the folder that an option names, if it names one."""
+    """The folder of `user_id` under the `notes` option, or None if that is None."""
     if notes is None:
         return None
     return notes.for_user(user_id) if isinstance(notes, NotesFolder) else NotesFolder(notes, user_id)

@@ -1,4 +1,4 @@
-"""The comment that tells a summary of ctxwin's from one that a person has edited."""
+"""The comment at the top of a summary file, which shows its sources and whether a person has edited it."""
 
 import re
 from collections.abc import Collection
@@ -21,7 +21,7 @@ class Marked(NamedTuple):
     body: str
     day: str | None
     sources: frozenset[str]
-    """The sessions whose text it may hold. With no mark, that is any."""
+    """Hashes of the sessions whose text the file may hold. `ANY_SESSION` if it has no mark."""
     edited: bool
 
 
@@ -30,7 +30,7 @@ def source_of(session_id: str) -> str:
 
 
 def shown(text: str) -> str:
-    """`text` as a prompt may hold it."""
+    """`text` without ctxwin's comments, ready for a prompt."""
     return _ANY_MARK.sub("", text).strip()
 
 
@@ -42,7 +42,7 @@ def read_marked(text: str) -> Marked:
 
 
 def marked(text: str, day: date, sources: Collection[str]) -> str:
-    """A whole file of at most `SUMMARY_BYTES`. The mark comes first, where appending leaves it alone."""
+    """The content of a summary file: the mark, then `text`, cut to `SUMMARY_BYTES` in all."""
     names = ANY_SESSION if len(sources) > _MOST_SOURCES else ",".join(sorted(sources))
     start = f"<!-- ctxwin {day.isoformat()} from={names} sum="
     body = _cut(_plain(text), SUMMARY_BYTES - len(f"{start}{digest('', 16)} -->\n\n"))

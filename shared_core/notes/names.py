@@ -1,4 +1,4 @@
-"""From names to paths that stay inside the folder."""
+"""The notes folder's file names, and checks that keep paths inside it."""
 
 import hashlib
 import os
@@ -26,7 +26,7 @@ def digest(text: str, length: int) -> str:
 
 
 def user_folder(user_id: str) -> str:
-    """A name that no other id gets, even where the file system ignores case or accents."""
+    """A folder name that is unique to `user_id`, even where the file system ignores case or accents."""
     if _PLAIN_USER.fullmatch(user_id) and not _DEVICE.fullmatch(user_id):
         return user_id
     readable = "-".join(re.findall("[a-z0-9]+", user_id[:24].lower())) or "user"

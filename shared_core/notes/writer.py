@@ -1,4 +1,4 @@
-"""Changing files so that no reader sees half of one, and no two writers meet."""
+"""Writes files atomically, under a lock that keeps other writers out."""
 
 import os
 import sys
@@ -55,7 +55,7 @@ def write_draft(draft: Path, text: str) -> None:
 
 
 def also_as(source: Path, target: Path) -> bool:
-    """Give `source` the name `target`, unless that is taken. It keeps its own too, where hard links exist."""
+    """Hard-link `source` as `target`, or rename it where links fail. Returns False if `target` exists."""
     if os.path.lexists(target):
         return False
     try:

@@ -24,27 +24,30 @@ class CommonOptions(TypedDict, total=False):
     """The keywords that adapters take just as the core does."""
 
     max_tokens: int | float | None
-    """The most that a prompt may take; a float is a share of the model's window. Default: it less 4,096."""
+    """The most tokens in a prompt, or as a float a share of the model's window.
+
+    Default: the window less 4,096, or at most 8,000 under the task policy.
+    """
     reserved_tokens: int
-    """Taken off that, for what ctxwin cannot see: a reply, or text that the host adds."""
+    """Subtracted from `max_tokens`, for what ctxwin cannot see: the reply, or text that the host adds."""
     policy: str | Policy
-    """A name, or a policy object. Default: `"hybrid"`."""
+    """`"buffer"`, `"summary"`, `"hybrid"` (the default), `"tiered"`, `"task"`, or a policy object."""
     strategy: Strategy | None
     """Picks what stays word for word at a compaction. Default: `TokenBudget()`."""
     rules: Mapping[str, Any] | str | os.PathLike[str] | None
     """Protected terms, whitelisted intents and expiries: a dict, or the path of a JSON file."""
     classifier: Classifier | None
-    """From a message to its intent or intents, for the rules."""
+    """A function that returns a message's intent or intents, for the rules."""
     auto_compact: bool
     """If False, only `compact()` stores a compaction. Prompts still fit."""
     warn_at: float
     """The share of the budget at which the window reports that it is filling. Default: 0.8."""
     on_event: Callable[[Event], object] | None
-    """Is given each compaction and warning."""
+    """Called with an `Event` for each compaction, recall and warning."""
     counter: CounterLike | None
     """A counter, or a function from text to a count or to tokens. It overrides `model`'s."""
     background: bool
-    """Compact on a thread, ahead of need, so that no turn waits for the summarizer."""
+    """Compact on a background thread, so that no turn waits for the summarizer."""
     embeddings: Any
     """A function from texts to vectors, or an embedding model, to recall by meaning too."""
     tool_results: Mapping[str, Treatment] | None
@@ -62,11 +65,11 @@ class CommonOptions(TypedDict, total=False):
     cache_breakpoints: bool | Literal["converse"]
     """Put a cache marker after the stable prefix: Anthropic's, or that of `ChatBedrockConverse`."""
     max_message_bytes: int | None
-    """The largest message that is taken. Default: 64 MB."""
+    """The largest message that is accepted. Default: 64 MB."""
     max_message_depth: int | None
-    """The deepest nesting that is taken. Default: 100."""
+    """The deepest nesting that is accepted in a message. Default: 100."""
     clock: Callable[[], datetime] | None
-    """Gives the time. Default: the system's, in UTC."""
+    """A function that returns the current time. Default: the system's, in UTC."""
 
 
 class SessionOptions(TypedDict, total=False):
@@ -84,7 +87,7 @@ class WindowOptions(CommonOptions, SessionOptions, total=False):
     """The keywords of `ContextWindow`. Adapters widen these four to their frameworks' objects."""
 
     model: str | None
-    """Its name picks the counter. With none, tokens are estimated with a margin."""
+    """The model's name, which picks the token counter. With none, tokens are estimated with a margin."""
     system: str | None
     """A system prompt that is counted and sent but not stored."""
     summarizer: SummarizerLike | None

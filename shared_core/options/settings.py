@@ -47,7 +47,7 @@ class Settings:
     counts: Counts
     rules: Rulebook | None
     fingerprint: str
-    """A checkpoint that was made under another is rebuilt."""
+    """Identifies the options that shape a checkpoint. One with a different fingerprint is rebuilt."""
     auto_compact: bool
     warn_at: float
     on_event: Callable[[Event], object] | None
@@ -56,7 +56,7 @@ class Settings:
     system: Entry | None
     summarizer: Summarizer
     least_summary: int
-    """The tokens that the summarizer needs. It holds while the built-in one stands in, too."""
+    """The fewest tokens that the summarizer needs. It also applies while the built-in one stands in."""
     background: bool
     embedder: Embedder | None
     tool_results: Mapping[str, Treatment]
@@ -68,7 +68,7 @@ class Settings:
     bound_reasoning: bool
     cache_breakpoints: bool
     cache_points: bool
-    """The breakpoints are blocks of Bedrock's Converse API."""
+    """Whether cache breakpoints take the form of Bedrock's Converse API."""
     limits: MessageLimits
     clock: Callable[[], datetime]
 

@@ -1,4 +1,4 @@
-"""Which tools only read and which change something, by the user's word or the tools' own annotations."""
+"""The `tool_effects` option and MCP annotations, which say whether a tool only reads or makes changes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -25,7 +25,7 @@ def checked_effects(option: object) -> Mapping[str, Effect]:
 
 
 def annotated_effects(tools: Sequence[Tool]) -> dict[str, Effect]:
-    """What MCP's hints say, in the `annotations` of each schema or of its `function`."""
+    """Each tool's effect, from the MCP hints in the `annotations` of its schema or of its `function`."""
     effects: dict[str, Effect] = {}
     for tool in tools:
         # A malformed schema is passed by: the counter refuses it, and says why.

@@ -1,4 +1,4 @@
-"""The user's wishes for each tool's results."""
+"""Validates the `tool_results` option, which says how each tool's results are shortened."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -7,7 +7,7 @@ from shared_core.errors import InvalidOptionError
 from shared_core.text.tool_names import READ, SEARCH
 
 Treatment = int | Literal["exempt", "clear"]
-"""A cap in tokens; never shorten; or replace by a marker at the next compaction."""
+"""A cap in tokens; `exempt` to never shorten; or `clear` to leave only a marker at the next compaction."""
 
 ANY_TOOL = "*"
 _LEAST_CAP = 16

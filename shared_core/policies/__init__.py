@@ -26,7 +26,7 @@ POLICIES: dict[str, type[Policy]] = {
 
 
 def default_tokens(policy: object, window: int | None) -> int | None:
-    """The budget when none is given: `window`, or less if the policy that the option names has its own."""
+    """The default budget: `window`, or the policy's `default_tokens` if that is smaller."""
     kind = POLICIES.get(policy) if isinstance(policy, str) else policy
     own: int | None = getattr(kind, "default_tokens", None)
     return min(own, window or own) if own else window

@@ -1,4 +1,4 @@
-"""The signals that make one compaction harder or gentler."""
+"""Measures the signals by which an adaptive tiered policy compresses more or less."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ _LEAST_SECONDS = 0.5
 
 
 def pressure_of(signal: Callable[[], Any]) -> float | None:
-    """What `signal` says. A broken one must not fail the user's turn."""
+    """Call the pressure function `signal`. If it fails, warn and return None."""
     try:
         value = ask("pressure", signal)
         if value is None or math.isfinite(value):
@@ -36,7 +36,7 @@ def pressure_of(signal: Callable[[], Any]) -> float | None:
 
 
 def changes(asked: Sequence[Message], pressure: float | None, threshold: float) -> list[dict[str, Any]]:
-    """Each change to the compression, with its reason and what was measured. `asked` is the user's side."""
+    """Each adjustment to the compression, with its reason and measure. `asked` are the user's messages."""
     latest = asked[-_LATEST:]
     found: list[tuple[str, float, float]] = []
     if pressure is not None and pressure > threshold:

@@ -11,9 +11,10 @@ from shared_core.strategies.steps import Step
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    """Says what becomes of the steps that leave the window."""
+    """The base of the policies, which decide what happens to messages that no longer fit in the prompt."""
 
     name: ClassVar[str]
+    """The string that selects this policy in `policy=`."""
     summarizes: ClassVar[bool] = False
     recalls: ClassVar[bool] = False
     default_long_term: ClassVar[bool] = False
@@ -22,11 +23,11 @@ class Policy:
     """The budget when `max_tokens` is not given, unless the model's window is smaller."""
 
     trigger: float = 0.85
-    """Compaction starts at this share of the room."""
+    """A compaction starts when the conversation fills this share of the tokens available to it."""
     target: float = 0.0
-    """It ends at about this share: by default 0.6, or less under a lower trigger.
+    """A compaction shrinks it to about this share. 0.0 means 0.6, or less under a lower `trigger`.
 
-    The wider the gap, the longer the prompt's head stays cached.
+    The wider the gap, the longer the start of the prompt stays in the provider's cache.
     """
 
     def __post_init__(self) -> None:

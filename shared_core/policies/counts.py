@@ -1,4 +1,4 @@
-"""Limits in messages and turns, which a policy and a strategy both have a say in."""
+"""Limits counted in messages and turns, combined from the policy and the strategy."""
 
 from typing import NamedTuple
 
@@ -7,26 +7,26 @@ from shared_core.strategies.base import Keeps
 
 
 class Counts(NamedTuple):
-    """System messages and pins are not counted."""
+    """Limits in messages and turns. System messages and pins are not counted."""
 
     wanted: int = 0
-    """The newest messages that outlast a compaction if there is room at all."""
+    """How many of the newest messages a compaction keeps, if they fit."""
     least: int = 0
-    """Likewise, the fewest messages in all."""
+    """The fewest messages that a compaction keeps, if they fit."""
     thread: int = 0
-    """Takes the place of `wanted` outside tool work, where steps are small."""
+    """Used instead of `wanted` outside tool work, where steps are small."""
     kept: int | None = None
-    """The most that outlast a compaction."""
+    """The most messages that a compaction keeps."""
     due: int | None = None
-    """So many cause a compaction."""
+    """A compaction is due at this many messages."""
     sent: int | None = None
-    """The most in a prompt."""
+    """The most messages in a prompt."""
     turns: int = 0
     """The newest turns that stay word for word, whatever the counts above say."""
     turns_due: int | None = None
-    """So many turns cause a compaction."""
+    """A compaction is due at this many turns."""
     turns_moved: int = 0
-    """The most turns by which its cut moves to a change of topic."""
+    """The most turns by which a compaction's cut may move to reach a change of topic."""
 
 
 def with_strategy(counts: Counts, strategy: Strategy) -> Counts:

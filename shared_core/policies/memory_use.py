@@ -10,7 +10,7 @@ _CGROUP_FILES = {
 
 
 def memory_use(root: Path = Path("/")) -> float | None:
-    """The share in use of the tightest limit on this process. None where Linux's files are missing."""
+    """The share of memory in use, under the tightest limit on this process. None except on Linux."""
     shares = list(_cgroup_shares(root))
     machine = _figures(root / "proc/meminfo")
     if machine.get("MemTotal") and "MemAvailable" in machine:

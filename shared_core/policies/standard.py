@@ -1,4 +1,4 @@
-"""Buffer, summary and hybrid."""
+"""The buffer, summary and hybrid policies."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -19,12 +19,12 @@ _WORK_TOKENS = 2000
 
 @dataclass(frozen=True)
 class BufferPolicy(Policy):
-    """Leaves old messages out of the prompt."""
+    """Leaves old messages out of the prompt, with no summary. They stay in the store."""
 
     name: ClassVar[str] = "buffer"
 
     max_messages: int | None = None
-    """Send at most this many, starting at a user message. The prompt's head then moves every turn."""
+    """Send at most this many messages, from a user message on. The prompt's start then moves every turn."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -38,17 +38,20 @@ class BufferPolicy(Policy):
 
 @dataclass(frozen=True, kw_only=True)
 class SummaryPolicy(Policy):
-    """Replaces old messages with a summary."""
+    """Replaces old messages with a summary in the prompt. They stay in the store."""
 
     name: ClassVar[str] = "summary"
     summarizes: ClassVar[bool] = True
 
     keep_messages: int | None = None
-    """A compaction leaves at most this many, starting at a user message."""
+    """A compaction keeps at most this many messages, starting at a user message."""
     summarize_every: int | None = None
-    """Compact once there are this many more than `keep_messages`. By default, as many again."""
+    """Compact once there are this many messages beyond `keep_messages`. Default: `keep_messages`."""
     summary_tokens: int | None = None
-    """The summary's cap. By default a quarter of a small room and a tenth of a large one; more for tools."""
+    """The most tokens in the summary.
+
+    Default: a quarter of a small room and a tenth of a large one, or more while tools are in use.
+    """
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -76,7 +79,7 @@ class SummaryPolicy(Policy):
 
 @dataclass(frozen=True, kw_only=True)
 class HybridPolicy(SummaryPolicy):
-    """Summarises old messages, and brings back word for word those that the newest one needs."""
+    """Summarises old messages, and quotes those that are relevant to the newest question. The default."""
 
     name: ClassVar[str] = "hybrid"
     recalls: ClassVar[bool] = True
@@ -84,7 +87,7 @@ class HybridPolicy(SummaryPolicy):
     recall_share: float = 0.62
     """The share of the room that is set aside for recall, once the session has compacted."""
     recall_tokens: int | None = None
-    """The cap on that share. By default 3,000 and a fifth of the room, and at most 24,000."""
+    """The most tokens for recall. Default: 3,000 plus a fifth of the room, up to 24,000."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -24,15 +24,15 @@ class TaskPolicy(Policy):
     default_tokens: ClassVar[int | None] = 8000
 
     keep_turns: int = 5
-    """The task's finished turns that are sent. Long ones are shortened."""
+    """How many of the current task's finished turns are sent. Long ones are shortened."""
     summary_tokens: int = 1500
-    """The most that the summaries take in a prompt."""
+    """The most tokens that the summaries take in a prompt."""
     notes_tokens: int = 1000
-    """The most that the task's notes take."""
+    """The most tokens that the task's notes take in a prompt."""
     types: Mapping[str, Any] | None = None
     """Each type's keywords and notes. Default: those in the notes folder, or else the starter set."""
     threshold: float = 0.8
-    """The score from which a task's notes are loaded."""
+    """How well a task must match its type's keywords, from 0 to 1, for that type's notes to be sent."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

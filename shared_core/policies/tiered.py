@@ -25,19 +25,19 @@ class TieredPolicy(HybridPolicy):
     name: ClassVar[str] = "tiered"
 
     keep_turns: int = 5
-    """The finished turns that stay word for word, if they fit."""
+    """How many finished turns stay word for word, if they fit."""
     max_turns: int = 50
-    """So many turns in the window cause a compaction."""
+    """Compact when the window has this many turns."""
     collapse: bool = True
     """Reduce near-copies among the older turns to what differs."""
     topic_reach: int = 3
-    """The most turns by which a cut moves to a change of topic."""
+    """The most turns by which a compaction's cut may move to reach a change of topic."""
     summary_ratio: float = 0.18
     """The share of the evicted text that the summary keeps."""
     adaptive: bool = False
     """Compress harder under pressure, and more gently when the user repeats things or writes quickly."""
     pressure: Callable[[], Any] | None = None
-    """Gives a share, such as of a spending limit, or None. Sync or async. Default: memory use."""
+    """A function, sync or async, that returns the used share of some limit, or None. Default: memory use."""
     pressure_at: float = 0.7
     """The pressure above which compression is harder."""
 

@@ -27,7 +27,7 @@ class Drawable(Protocol):
 
 
 def drawn(prompt: Drawable, title: str) -> str:
-    """A bar of the budget by fate, and the messages with their reasons."""
+    """HTML for `prompt`: a bar that shows how the budget is used, and a table of messages with reasons."""
     ledger, count = prompt.ledger(), len(prompt.messages)
     figures = f"{count:,} message{'s' * (count != 1)}, {prompt.tokens:,} of {prompt.budget:,} tokens"
     if prompt.tokens > prompt.budget:

@@ -1,4 +1,4 @@
-"""Prompts for requests that a window made only a part of. Their ledgers still sum to the budget."""
+"""Adjusts a `Prompt` and its ledger for a request to which a host added its own text."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ def with_cut(prompt: Prompt, tokens: int) -> Prompt:
 
 
 def without_history(prompt: Prompt, start: int, stop: int) -> Prompt:
-    """`prompt` with only the pinned of its messages from `start` to `stop`. Give it to `in_request`."""
+    """`prompt` without its unpinned messages from `start` to `stop`. Pass the result to `in_request`."""
     messages = tuple(m for n, m in enumerate(prompt.messages) if m.pinned or not start <= n < stop)
     kept = {message.seq for message in messages}
 
@@ -60,7 +60,7 @@ def without_log(
     budget: int,
     why: str,
 ) -> Prompt:
-    """A request that holds none of the log that ends at `head`. It may be over its budget."""
+    """A prompt of only `system` and `question`, with the whole log left out. It may be over `budget`."""
     lines = [Line("system", counter.message(m), "the system prompt", role=m.role) for m in system]
     if head.messages:
         lines.append(Line("left out", 0, why, range(1, head.seq + 1)))
@@ -72,14 +72,14 @@ def without_log(
 
 
 def made_from(first: Prompt, again: Prompt) -> Prompt:
-    """`again`, a second fitting of a request that held `first`, with what that recalled if it stayed."""
+    """`again`, a refitted version of `first`, with the record of what `first` recalled if that stayed."""
     block = first._block
     stayed = block and any(block.message.text in message.text for message in again.messages)
     return replace(again, _block=block if stayed else None, _epoch=first._epoch)
 
 
 def block_alone(block: Recalled | None, budget: int) -> Prompt:
-    """What a host that wants only recalled text is given."""
+    """A prompt that holds only the recalled `block`."""
     tokens = block.tokens if block else 0
     lines = [Line("recalled", tokens, "relevant to the question"), Line("free", budget - tokens, "unused")]
     return Prompt((block.message,) if block else (), tokens, budget, None, lines.copy, block)

@@ -1,4 +1,4 @@
-"""What is sent to the model, and why."""
+"""`Prompt`: the messages to send to the model, and an account of how they were chosen."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,30 +16,37 @@ from shared_core.records import Compaction
 
 @dataclass(frozen=True)
 class Line:
-    """One entry in a prompt's account of its tokens and of the log."""
+    """One entry of `Prompt.ledger()`: a part of the prompt or of the log, its tokens and the reason."""
 
     fate: str
     """Sent: `system`, `index`, `summary`, `notes`, `kept`, `shortened`, `reshaped`, `pending`, `recalled`,
     `placeholder`, `request` or `correction`.
     Not sent: `summarised`, `left out`, `margin` or `free`."""
     tokens: int
-    """Its share of the budget. Those of all lines sum to the budget."""
+    """The tokens that this part takes. Those of all lines sum to the budget."""
     reason: str
+    """Why it was sent, changed or left out."""
     seqs: Sequence[int] = ()
-    """The stored messages that it is about."""
+    """The numbers of the stored messages that the line is about."""
     role: str = ""
+    """The role of the message, if the line is about one message."""
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """The messages for one request."""
+    """The messages for one request, fitted to the budget.
+
+    Send them with `to_openai()` or `to_anthropic()`. `explain()` says what was left out, and why.
+    """
 
     messages: tuple[Message, ...]
+    """The messages to send, in order."""
     tokens: int
-    """The expected bill of the whole request: messages, tools and framing. It holds no margin."""
+    """The tokens that the request is expected to be billed: messages, tools and framing, with no margin."""
     budget: int
+    """The most tokens that the request was allowed."""
     compacted: Compaction | None
-    """The compaction that building it caused."""
+    """The compaction that building this prompt caused, or None."""
     _ledger: Callable[[], list[Line]] = field(repr=False, compare=False)
     _block: Recalled | None = field(default=None, repr=False, compare=False)
     _epoch: int = field(default=0, repr=False, compare=False)
@@ -61,7 +68,7 @@ class Prompt:
         return self._ledger()
 
     def explain(self) -> str:
-        """The ledger as a table to print. It holds no message text."""
+        """A printable table of where the tokens went and why messages were left out, with no message text."""
         rows = [("tokens", "what", "messages", "why"), *_folded(self.ledger())]
         wide = [max(len(row[n]) for row in rows) for n in range(3)]
         table = (f"{a:>{wide[0]}}  {b:<{wide[1]}}  {c:<{wide[2]}}  {why}" for a, b, c, why in rows)

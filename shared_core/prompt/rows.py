@@ -17,7 +17,7 @@ COLOURS = {
     "left out": "#c9ced6",
     "free": "#eceef1",
 }
-"""By fate, from Okabe and Ito's and Tol's palettes for colour-blind readers. Any other fate is `other`."""
+"""A colour for each `Line.fate`, from Okabe and Ito's and Tol's palettes for colour-blind readers."""
 ABSENT = ("summarised", "left out")
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
@@ -42,11 +42,11 @@ class Row(NamedTuple):
     fate: str
     reason: str
     tokens: int
-    """0 if it is not sent, or if the ledger does not tell."""
+    """The message's tokens. 0 if it is not sent, or if the ledger does not give them."""
     spans: list[tuple[int, int]]
     """The first and last number of each stretch of stored messages that it is about."""
     message: Message | None
-    """As it is sent. None if the row stands for stored messages that are not."""
+    """The message as it is sent. None if the row stands for stored messages that are left out."""
 
 
 def rows_of(messages: Sequence[Message], ledger: Sequence[Reason]) -> list[Row]:
@@ -89,12 +89,12 @@ def _row(line: Reason, message: Message | None) -> Row:
 
 
 def words_of(message: Message) -> str:
-    """Its text, with a line for each tool call and for each part that is not text."""
+    """The text of `message`, with a line for each tool call and for each part that is not text."""
     media = [f"[{part['type']}]" for part in message.media]
     calls = [f"→ {call.name}({call.arguments})" for call in message.tool_calls]
     return legible("\n".join(filter(None, [message.text, *media, *calls])))
 
 
 def legible(text: str) -> str:
-    """`text`, with what neither HTML nor UTF-8 can hold spelled out."""
+    """`text` with control characters and lone surrogates escaped."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)

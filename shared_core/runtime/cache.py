@@ -36,7 +36,7 @@ class BoundedCache(Generic[K, V]):
             return key in self._entries
 
     def get(self, key: K) -> V | None:
-        """The value, or None. Reading does not make it newer."""
+        """The value for `key`, or None. Reading does not delay its eviction."""
         with self._lock:
             found = self._entries.get(key)
         return found[0] if found else None
@@ -51,7 +51,7 @@ class BoundedCache(Generic[K, V]):
                 self._weight -= self._entries.popitem(last=False)[1][1]
 
     def use(self, key: K, make: Callable[[], V]) -> V:
-        """The value, which becomes the newest. If it is missing, `make` runs, under the lock."""
+        """The value for `key`, marked as newest. If it is missing, `make` creates it, under the lock."""
         with self._lock:
             value, weight = self._entries.get(key) or (make(), 0)
             self.put(key, value, weight)

@@ -1,4 +1,4 @@
-"""Remembers what was worked out from a text, without the text."""
+"""A cache for functions of a text that keeps only the text's hash."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
@@ -9,9 +9,9 @@ V = TypeVar("V")
 
 
 def memo(size: int) -> Callable[[Callable[Concatenate[str, P], V]], Callable[Concatenate[str, P], V]]:
-    """Keeps the `size` last used results of a module's pure function, by a hash of its first argument.
+    """Cache a pure function's last `size` results, by a hash of its first argument.
 
-    Forgetting does not reach it, so a result must hold no text. Nor may a caller change one.
+    `forget` does not clear this cache, so a result must hold no message text. Callers must not change one.
     """
 
     def decorate(read: Callable[Concatenate[str, P], V]) -> Callable[Concatenate[str, P], V]:

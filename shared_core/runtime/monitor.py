@@ -14,14 +14,20 @@ from shared_core.runtime.threads import notify
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
+    """What `on_event` is called with: a compaction, a recall or a warning. It holds no message text."""
+
     kind: str
     """`compaction`; `recall`; `usage`, when the window passes `warn_at`; or `warning`, with each warning."""
     text: str
+    """A sentence that describes the event, for a log."""
     session_id: str
+    """The session that it happened in."""
     user_id: str | None
+    """That session's user, if it has one."""
     compaction: Compaction | None = None
+    """For a `compaction` event: its record."""
     recalled: tuple[Source, ...] = ()
-    """The messages that a prompt quotes, in the order printed."""
+    """For a `recall` event: the messages that the prompt quotes, in the order printed."""
 
 
 class Monitor:
@@ -53,7 +59,7 @@ class Monitor:
         self._tell("recall", text, recalled=sources)
 
     def measured(self, tokens: int, budget: int) -> None:
-        """Warns once each time that the window fills up."""
+        """Report a `usage` event each time that `tokens` rises past `warn_at` of the budget."""
         was, self._full = self._full, tokens >= self._warn_at * budget
         if self._full and not was:
             text = f"The window holds {tokens:,} of {budget:,} tokens ({tokens / budget:.0%})."
@@ -62,7 +68,7 @@ class Monitor:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        """Pass on the warnings that are given meanwhile."""
+        """Report each warning given inside the block as an event."""
         token = listener.set(lambda text: self._tell("warning", text))
         try:
             yield

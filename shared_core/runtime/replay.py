@@ -31,7 +31,7 @@ class Pause(BaseException):
 
 
 class Journal:
-    """What the runs of one call have found out. Only one of them runs at a time."""
+    """The results that one async call keeps between its runs. Only one run is active at a time."""
 
     def __init__(self) -> None:
         self.answers: dict[Hashable, Future[Any]] = {}
@@ -79,7 +79,7 @@ current: contextvars.ContextVar[Journal | None] = contextvars.ContextVar("ctxwin
 
 
 def outside() -> contextvars.Context:
-    """A copy of this context for a user's code, which is no part of the run and must never be unwound."""
+    """A copy of the current context for running a user's code, in which `Pause` is never raised."""
     context = contextvars.copy_context()
     context.run(current.set, None)
     context.run(already_warned.set, None)
@@ -87,13 +87,13 @@ def outside() -> contextvars.Context:
 
 
 def once(name: Hashable, work: Callable[[], T]) -> T:
-    """The result of `work`. A later run that comes to `name` for the same time gets it without the work."""
+    """Call `work`, but only once for an async call: its later runs get the saved result at this point."""
     journal = current.get()
     return journal.once(name, work) if journal else work()
 
 
 def repeatable(function: Callable[P, T]) -> Callable[P, T]:
-    """Let a run pause inside `function`. Up to there, it and its callers must be safe to run again."""
+    """Allow `Pause` inside `function`. Up to that point, it and its callers must be safe to run again."""
 
     @functools.wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> T:

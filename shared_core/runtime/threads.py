@@ -64,7 +64,7 @@ async def off_loop(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwarg
 
 
 def twin(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
-    """The async form of a blocking method."""
+    """Make the async version of a blocking method. It runs the method on a worker thread."""
 
     @functools.wraps(method, assigned=("__module__", "__doc__", "__annotations__"))
     async def run(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -81,7 +81,7 @@ def in_async_call() -> bool:
 
 
 def in_background(function: Callable[[], T]) -> "futures.Future[T]":
-    """Start `function` on threads that never hold up the end of the process. It outlives its caller."""
+    """Start `function` on daemon threads, and return its future. It keeps running if its caller ends."""
     context = contextvars.Context()
     context.run(_caller.set, _caller.get())
     return context.run(asyncio.run_coroutine_threadsafe, _driven(function, context, _on_daemon), _own_loop())
@@ -97,7 +97,10 @@ def call(function: Callable[..., Any], *args: Any, timeout: float | None = None)
 
 
 def ask(question: Hashable, function: Callable[..., Any], *args: Any, timeout: float | None = None) -> Any:
-    """`call`, but repeatable code pauses for a coroutine, and asks each `question` once in all its runs."""
+    """Like `call`, but in `repeatable` code it frees the thread while a coroutine runs.
+
+    `question` identifies the call, so that later runs reuse its answer.
+    """
     journal = replay.current.get()
     if journal is None or not journal.repeatable:
         return call(function, *args, timeout=timeout)
@@ -120,7 +123,7 @@ def ask(question: Hashable, function: Callable[..., Any], *args: Any, timeout: f
 
 
 def notify(callback: Awaitable[None]) -> None:
-    """Run `callback`, after the earlier ones. An async caller waits for it in place of this thread."""
+    """Run the coroutine `callback` after earlier ones. For an async caller, this thread does not wait."""
     journal = replay.current.get()
     if not isinstance(journal, _Call):
         _on_loop(callback).result()
@@ -135,7 +138,7 @@ def notify(callback: Awaitable[None]) -> None:
 
 
 async def is_done(future: "futures.Future[Any]", timeout: float | None = None) -> bool:
-    """Wait for `future` to end in any way. Neither a time-out nor a cancellation reaches it."""
+    """Wait for `future`, and return False on a time-out. The future itself is never cancelled."""
     if not future.done():
         loop, ended = asyncio.get_running_loop(), asyncio.Event()
         future.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(ended.set))

@@ -1,4 +1,4 @@
-"""What goes wrong with a file of sessions."""
+"""The error for an export file that cannot be written or read."""
 
 from shared_core.errors import CtxwinError
 
@@ -7,7 +7,7 @@ class SessionFileError(CtxwinError, ValueError):
     """A file of sessions cannot be written, read or restored."""
 
     line: int | None = None
-    """The line at fault, from 1, if one is."""
+    """The number of the faulty line, from 1, or None if no single line is at fault."""
 
     @classmethod
     def at(cls, line: int, cause: str) -> "SessionFileError":

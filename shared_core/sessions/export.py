@@ -1,4 +1,4 @@
-"""From a store to the lines of an export."""
+"""Writes a store's sessions as the lines of an export file."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def export(store: Store, keys: Iterable[SessionKey], write: Callable[[bytes], object]) -> list[SessionInfo]:
-    """Write those of `keys` that still exist, each as it stood at one moment."""
+    """Write the sessions `keys` that still exist, each as a consistent snapshot."""
     write(_line("header", {"format": lines.FORMAT, "version": lines.VERSION}))
     written = []
     for key in keys:

@@ -1,4 +1,4 @@
-"""Lines to and from a path or an open file."""
+"""Reads and writes the lines of an export, given a path or an open file."""
 
 import codecs
 import io
@@ -31,7 +31,7 @@ def spool() -> IO[bytes]:
 
 @contextmanager
 def writer(file: File) -> Iterator[Callable[[bytes], object]]:
-    """A function that writes lines of UTF-8. A path is left as it was unless the block ends well."""
+    """Yield a function that writes lines of UTF-8. A path is replaced only if the block raises nothing."""
     if isinstance(file, str | os.PathLike):
         with _reporting(file, "written"), _replacing(os.path.expanduser(file)) as opened:
             yield opened.write

@@ -1,4 +1,4 @@
-"""Guard: whether a session should go on, compact, or make way for a new one."""
+"""`Guard`, which decides whether a session should continue, compact, or be replaced by a new one."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,12 +20,16 @@ _REMEMBERED = 4096
 
 @dataclass(frozen=True)
 class Decision:
+    """A `Guard`'s answer: what to do with a session, and why."""
+
     action: Literal["continue", "compact", "new_session"]
-    """`new_session` means: compact, and advise a new session."""
+    """What to do. `new_session` means: compact, and advise the user to start a new session."""
     reason: str
+    """The reason, as a sentence that can be shown to the user."""
     size: int
-    """The tokens that it was decided on, before any compaction."""
+    """The context's tokens when it was decided, before any compaction."""
     rounds: int
+    """How many times the assistant has answered the user in this session."""
 
 
 class HasWindow(Protocol):
@@ -35,14 +39,17 @@ class HasWindow(Protocol):
 
 @dataclass(frozen=True)
 class Guard:
-    """Keeps a session from growing without end. It holds no state, so one serves every session."""
+    """Decides when a session should compact or end, by its size and number of rounds.
+
+    Call `check(window)` at each turn. A guard holds no state, so one can serve every session.
+    """
 
     compact_at: int = 40_000
-    """From this many tokens on, compact."""
+    """Compact when the context has at least this many tokens."""
     advise_at: int = 70_000
-    """Above this many, also advise a new session."""
+    """Also advise a new session when it has more than this many."""
     rounds: int = 25
-    """Advise one, too, once so many questions have been answered."""
+    """Also advise a new session once this many questions have been answered."""
 
     def __post_init__(self) -> None:
         whole_number("rounds", self.rounds)
@@ -52,7 +59,7 @@ class Guard:
             )
 
     def decide(self, size: int, rounds: int = 0) -> Decision:
-        """The decision for a context of `size` tokens. It changes nothing."""
+        """The decision for a context of `size` tokens after `rounds` answers. It changes nothing."""
         tokens = f"The context has {whole_number('size', size, 0):,} tokens"
         whole_number("rounds", rounds, 0)
         if size > self.advise_at:
@@ -65,7 +72,10 @@ class Guard:
         return Decision("continue", f"{tokens}, under {self.compact_at:,}.", size, rounds)
 
     def check(self, window: ContextWindow | HasWindow, pending: Iterable[MessageLike] = ()) -> Decision:
-        """Decide for a window, or an adapter's memory, with `pending` messages; and compact if told to."""
+        """Decide for a window or an adapter's memory, and compact it unless the action is `continue`.
+
+        `pending` messages, which are not stored yet, count towards its size.
+        """
         window = _window_of(window)
         unsent = sum(map(window.counter.message, read_all(pending, "pending")))
         decision = once("decision", lambda: self.decide(window.stats().tokens + unsent, rounds_of(window)))

@@ -1,4 +1,4 @@
-"""Records to and from the lines of an export.
+"""Converts records to and from the lines of an export.
 
 Unlike the stores' own codec, this names every field for a person to read, and trusts nothing that it reads.
 """

@@ -1,4 +1,4 @@
-"""From the lines of an export to checked sessions."""
+"""Parses and validates the lines of an export, a session at a time."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -127,7 +127,7 @@ class _Parser:
 
 
 def parse(texts: Iterable[str]) -> Iterator[ParsedSession]:
-    """Each session in turn. The file is known to be sound only once all have been taken."""
+    """Yield each session. The whole file has been validated only once the iterator is exhausted."""
     parser, last = _Parser(), 0
     for number, text in enumerate(texts, 1):
         if not text.strip():

@@ -1,4 +1,4 @@
-"""Sessions: what is done to whole conversations."""
+"""`Sessions`, which lists, deletes, exports and restores whole conversations."""
 
 from __future__ import annotations
 
@@ -51,13 +51,16 @@ class Sessions:
         self._lock = threading.Lock()
 
     def list(self, user_id: str | EllipsisType | None = ...) -> builtins.list[SessionInfo]:
-        """Every session, or one user's, or for None those that have no user. In order of their ids."""
+        """List the sessions, in order of their ids.
+
+        By default all are listed. A `user_id` selects that user's, and None those that have no user.
+        """
         if not isinstance(user_id, EllipsisType):
             session_key("any", user_id)
         return self._open().sessions(user_id)
 
     def forget(self, session_id: str, user_id: str | None = None) -> bool:
-        """Delete one session and all that came of it. Returns whether there was one.
+        """Delete one session and everything derived from it. Returns whether it existed.
 
         As for a window, `user_id=None` means the session that has no user, and never every user's.
         """
@@ -102,7 +105,8 @@ class Sessions:
     ) -> builtins.list[SessionInfo]:
         """Import the sessions of an export, from a path or an open file. Returns those that were stored.
 
-        The whole file is checked first. Then each session is stored in a transaction of its own.
+        The whole file is checked first. Then each session is stored in a transaction of its own. `if_exists`
+        says what to do about a session that the store already has: "raise", "skip" or "replace".
         """
         if if_exists not in ("raise", "skip", "replace"):
             raise InvalidOptionError(
@@ -124,7 +128,7 @@ class Sessions:
         return restored
 
     def close(self) -> None:
-        """Close the store, unless it was given as an object."""
+        """Close the store, unless you passed it in as an object."""
         if self._store is not None and self._store is not self._given:
             self._store.close()
 

@@ -16,33 +16,37 @@ class Matches(NamedTuple):
     """One session's part of an index look-up."""
 
     seq: int
-    """The session's newest message."""
+    """The number of the session's newest message."""
     postings: Mapping[int, Sequence[int]]
     """For each term that occurs, its postings in rising order (see `shared_core.text.index.postings`)."""
     time: datetime | None = None
-    """Of the newest message."""
+    """The time of that message."""
 
 
 class SessionInfo(NamedTuple):
-    """One line of a listing of sessions."""
+    """A session's ids, size and last update, as `Sessions.list` gives them."""
 
     user_id: str | None
+    """The session's user, if it has one."""
     session_id: str
+    """The session's id."""
     messages: int
+    """How many messages it has."""
     tokens: int
+    """The total tokens of those messages."""
     updated: datetime | None
     """The newest message's `created_at`."""
 
 
 class Contents(NamedTuple):
-    """All of a session that cannot be worked out again."""
+    """A session's data for `Store.restore`: everything but the index and vectors, which can be rebuilt."""
 
     seq: int
     """The highest number given out. It is above the last entry's if the newest messages were removed."""
     entries: Sequence[Entry]
-    """With rising numbers."""
+    """The messages, in order of their numbers."""
     checkpoints: Sequence[Checkpoint] = ()
-    """Numbered from 1, with no gap."""
+    """The checkpoints, numbered from 1 with no gap."""
     events: Sequence[Compaction] = ()
 
 
@@ -56,7 +60,7 @@ class StoreReader(Protocol):
         """The entries from `start` to `stop`, both included, in order."""
 
     def fetch(self, key: SessionKey, seqs: Collection[int]) -> list[Entry]:
-        """Those of `seqs` that exist, in order."""
+        """The entries with the numbers `seqs`, in order. Missing ones are skipped."""
 
     def checkpoint(self, key: SessionKey, number: int) -> Checkpoint | None:
         """The checkpoint with this number, if it exists."""
@@ -67,7 +71,7 @@ class StoreReader(Protocol):
 
 @runtime_checkable
 class Store(StoreReader, Protocol):
-    """Keeps sessions. Each method is atomic and thread-safe, and fails with `StoreError` alone."""
+    """The protocol for `store=`. Each method is atomic and thread-safe, and raises only `StoreError`."""
 
     def append(self, key: SessionKey, entries: Sequence[Entry]) -> tuple[Head, list[Entry]]:
         """Number, store and index `entries`. Returns the new head, and each entry as it is stored.
@@ -128,7 +132,7 @@ class Store(StoreReader, Protocol):
 
 
 class WholeIndex(Protocol):
-    """What lets recall keep a user's index in memory."""
+    """Bulk access to a user's search index, so that recall can cache it in memory."""
 
     identity: object
     """The store's `identity_of`."""
@@ -137,7 +141,7 @@ class WholeIndex(Protocol):
         """A value that is cheap to read, and changes whenever another session of this user does."""
 
     def heads(self, user_id: str | None) -> dict[str, Head]:
-        """By session id."""
+        """The head of each of the user's sessions, by session id."""
 
     def all_postings(self, user_id: str | None, session_ids: Collection[str]) -> dict[str, bytes]:
         """Each session's index, as `pages.write_pairs` writes it. A term's postings are in rising order."""
@@ -147,12 +151,12 @@ class WholeIndex(Protocol):
 
 
 def whole_index_of(store: Store) -> WholeIndex | None:
-    """ctxwin's own stores have one. It is no part of `Store`, so another's need not."""
+    """The store's `WholeIndex`, or None. It is not part of `Store`, so a custom store may lack one."""
     return getattr(store, "_whole_index", None)
 
 
 def identity_of(store: object) -> object:
-    """Equal for store objects that are open on the same data."""
+    """A value that is equal for store objects that are open on the same data."""
     location = getattr(store, "location", None)
     return location if isinstance(location, str) else id(store)
 

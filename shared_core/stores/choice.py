@@ -1,4 +1,4 @@
-"""From the `store` option to a store."""
+"""Opens the store that the `store` option names."""
 
 import os
 import re
@@ -16,7 +16,7 @@ _CHOICES = "None, a file's path, a sqlite:/// or postgresql:// URL, or a store o
 
 
 def open_store(store: Store | str | os.PathLike[str] | None) -> Store:
-    """A new MemoryStore for None, the store that a path or a URL names, and a store itself."""
+    """Open the store that a path or URL names. None gives a new MemoryStore; a store is returned as is."""
     if store is None:
         return MemoryStore()
     if isinstance(store, MemoryStore | SQLiteStore | PostgresStore):

@@ -1,4 +1,4 @@
-"""The store that lives and dies with the process."""
+"""`MemoryStore`, which keeps sessions only as long as the process runs."""
 
 import threading
 from array import array
@@ -238,7 +238,7 @@ class MemoryStore:
             return {seq: stored[seq] for seq in seqs if seq in stored}
 
     def close(self) -> None:
-        """Nothing is held open, and the sessions stay."""
+        """Does nothing: no resource is held open, and the sessions stay."""
 
     def _find(self, key: SessionKey) -> _Session:
         sessions = self._users.get(key.user_id)

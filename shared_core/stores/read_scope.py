@@ -1,4 +1,4 @@
-"""Marks a stretch of work in which a store that follows outside data needs to read it only once."""
+"""Marks a scope in which a store that mirrors a user's chat history needs to read it only once."""
 
 import functools
 from collections.abc import Callable, Hashable

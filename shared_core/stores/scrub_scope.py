@@ -1,4 +1,4 @@
-"""Marks a stretch of work whose deletions overwrite their rows, and never rewrite the database."""
+"""Marks a scope in which deletions only overwrite their rows, and do not rewrite the whole database."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ may_scrub: ContextVar[bool] = ContextVar("ctxwin_may_scrub", default=True)
 
 @contextmanager
 def without_scrub() -> Iterator[None]:
-    """For edits that may come with every turn, and so must not cost the size of the store."""
+    """Skip the database rewrite after deletions inside the block, for edits that may come every turn."""
     token = may_scrub.set(False)
     try:
         yield

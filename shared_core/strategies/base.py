@@ -12,8 +12,8 @@ from shared_core.strategies.steps import Step
 class Strategy(Protocol):
     """Picks the steps that stay word for word at a compaction.
 
-    Its choice is a wish: pins and the newest messages are added to it, and the oldest of its steps are
-    dropped if they do not fit.
+    The engine adjusts the choice: it adds pins and the newest messages, and drops the oldest chosen steps if
+    they do not fit.
     """
 
     def survivors(self, steps: Sequence[Step], room: int) -> list[Step]:
@@ -22,13 +22,14 @@ class Strategy(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Keeps:
-    """What stays whatever a strategy picks, as long as the prompt fits."""
+    """The options of every built-in strategy: what stays whatever it picks, if the prompt has room."""
 
     keep_system: bool = True
     """If False, stored system messages leave with the messages around them."""
     keep_recent: int = 2
-    """The last so many messages."""
+    """How many of the newest messages always stay."""
     min_messages: int = 3
+    """The fewest messages that a compaction leaves."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.keep_system, bool):
@@ -65,12 +66,12 @@ def checked_strategy(strategy: object, name: str = "strategy") -> Strategy:
 
 
 def target_of(strategy: Strategy) -> float | None:
-    """The share of the room that a built-in strategy asks for. It is given the room, and takes that share."""
+    """The `target` share of the room that a built-in strategy keeps. None for any other strategy."""
     return getattr(strategy, "target", None) if isinstance(strategy, Keeps) else None
 
 
 def choice_of(strategy: Strategy, steps: Sequence[Step], room: int) -> list[Step]:
-    """What `strategy` keeps, in order, or an error that names it."""
+    """The steps that `strategy` keeps, in order. Raises `InvalidOptionError` if it misbehaves."""
     name = f"{type(strategy).__name__}.survivors"
     try:
         wish = strategy.survivors(steps, room)

@@ -17,9 +17,14 @@ _FULL_LENGTH = 1000
 
 @dataclass(frozen=True)
 class Score:
+    """How `Priority` rates one message."""
+
     message: Message
+    """The message that was rated."""
     position: int
+    """Its position in the list, from 0."""
     score: float
+    """Higher scores are kept first. The default scorer gives 0 to 1, by recency, role and length."""
     level: str
     """`critical` from 0.8, `high` from 0.6, `medium` from 0.4, and otherwise `low`."""
 
@@ -29,8 +34,9 @@ class Priority(Keeps):
     """Keeps the `n` messages that score highest. A step scores as its best message."""
 
     n: int
+    """The most messages that stay."""
     scorer: Callable[[Message, int, int], float] | None = None
-    """From a message, its position (from 0) and the number of messages, to a score."""
+    """A function `(message, position, total)` that returns a score. `position` starts at 0."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,6 +45,7 @@ class Priority(Keeps):
             raise InvalidOptionError(f"scorer must be a function, not {type(self.scorer).__name__}.")
 
     def survivors(self, steps: Sequence[Step], room: int) -> list[Step]:
+        """The highest-scoring steps that fit in `room` tokens and `n` messages, oldest first."""
         scores = iter(self.scores([message for step in steps for message in step.messages]))
         worth = {step: max([next(scores).score for _ in step.entries]) for step in steps}
         return self._best(steps, worth.__getitem__, room, self.n)

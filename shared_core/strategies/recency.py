@@ -10,10 +10,10 @@ from shared_core.strategies.steps import Step
 
 @dataclass(frozen=True)
 class TokenBudget(Keeps):
-    """Drops the oldest steps, down to a share of the room."""
+    """Keeps the newest steps that fit in a share of the room. This is the default strategy."""
 
     target: float | None = None
-    """That share. By default, the policy's."""
+    """The share of the room to keep. Default: the policy's `target`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,6 +34,7 @@ class SlidingWindow(Keeps):
     """Keeps the last `n` messages."""
 
     n: int
+    """The most messages that stay."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

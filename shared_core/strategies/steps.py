@@ -11,7 +11,7 @@ from shared_core.text.fence import fenced
 
 NO_RESULT = "[no result: the call did not finish]"
 OPENER = Message("user", "(start)", metadata={ORIGIN: "placeholder"})
-"""Comes before a conversation that the assistant opens, which several providers refuse."""
+"""A placeholder to send first if the assistant opens the conversation, which several providers refuse."""
 
 
 @dataclass(eq=False, slots=True)
@@ -19,21 +19,22 @@ class Step:
     """One message, or an assistant message with its reasoning, its tool calls and all their results."""
 
     entries: tuple[Entry, ...]
-    """As they are stored."""
+    """The step's messages with their token counts, as they are stored."""
     shown: tuple[Entry, ...]
-    """The same, or their shortened forms."""
+    """`entries`, with a shortened copy in place of each that was cut."""
     sent: tuple[Entry, ...]
     """`shown`, with the tool calls and results paired as providers require."""
     tokens: int
-    """What the step adds to a prompt."""
+    """The tokens that the step adds to a prompt."""
     role: str
     """The role of its first message."""
     pinned: bool
-    """By a pin, or by a whitelisted intent."""
+    """Whether the step stays in every prompt, because of a pin or a whitelisted intent."""
     expires: datetime | None = None
 
     @property
     def messages(self) -> list[Message]:
+        """The step's messages, as they are stored."""
         return [entry.message for entry in self.entries]
 
     @property
@@ -43,6 +44,7 @@ class Step:
 
     @property
     def uses_tools(self) -> bool:
+        """Whether the step has a tool call or a tool result."""
         last = self.entries[-1].message
         return last.role in ("tool", "function") or bool(last.tool_calls)
 
@@ -82,7 +84,7 @@ def make_step(entries: Sequence[Entry], shown: Sequence[Entry], counter: TokenCo
 
 
 def reshown(step: Step, shown: Sequence[Entry], counter: TokenCounter) -> Step:
-    """`step`, sent in another form."""
+    """A copy of `step` that sends the entries `shown`."""
     new = make_step(step.entries, shown, counter)
     new.pinned, new.expires = step.pinned, step.expires
     return new
@@ -101,7 +103,7 @@ def tokens_of(steps: Iterable[Step]) -> int:
 
 
 def size_of(steps: Iterable[Step]) -> int:
-    """The number of messages."""
+    """The number of messages in `steps`."""
     return sum([len(step.entries) for step in steps])
 
 

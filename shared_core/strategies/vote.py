@@ -1,4 +1,4 @@
-"""The strategy that lets others vote."""
+"""`WeightedVote`, the strategy that combines other strategies."""
 
 import math
 from collections.abc import Sequence
@@ -11,11 +11,11 @@ from shared_core.strategies.steps import Step
 
 @dataclass(frozen=True)
 class WeightedVote(Keeps):
-    """A step earns the weight of each strategy that keeps it, and the best stay."""
+    """Combines strategies. A step gets the weight of each that keeps it, and the highest totals stay."""
 
     strategies: Sequence[Strategy]
     weights: Sequence[float] | None = None
-    """One for each strategy. By default, all equal."""
+    """A weight for each strategy. By default, all are equal."""
     n: int | None = None
     """The most messages that stay. By default, the highest `n` of the strategies, if all have one."""
 
@@ -41,6 +41,7 @@ class WeightedVote(Keeps):
         return max(target_of(member) or 0 for member in self.strategies) or None
 
     def survivors(self, steps: Sequence[Step], room: int) -> list[Step]:
+        """The steps with the most votes that fit in `room` tokens and `n` messages, oldest first."""
         votes: dict[Step, float] = {}
         for member, weight in zip(self.strategies, self.weights or (), strict=True):
             for step in choice_of(member, steps, room):

@@ -12,20 +12,20 @@ T = TypeVar("T")
 
 
 class History(Protocol):
-    """One conversation in someone else's storage. Its items are the framework's own messages."""
+    """One conversation in the user's own storage. Its items are the framework's own messages."""
 
     def read(self) -> Sequence[Any]:
-        """All of it, oldest first."""
+        """Every item, oldest first."""
 
     def append(self, items: list[Any]) -> None: ...
 
     def replace(self, items: list[Any]) -> None:
-        """Make `items`, which may be none, all of it."""
+        """Replace the whole conversation with `items`, which may be empty."""
 
     def to_message(self, item: Any) -> Message: ...
 
     def to_item(self, message: Message) -> Any:
-        """`message` with nothing of ctxwin's in it."""
+        """Convert `message` to the framework's type, without ctxwin's own fields."""
 
 
 class SessionUsers:

@@ -46,7 +46,10 @@ def follow(
     count: Count,
     lost: Callable[[Difference], object],
 ) -> bool:
-    """Make the session hold `read`, and tell `lost` of a deletion. False if it has changed since `head`."""
+    """Update the stored session to equal `read`. Returns False if it has changed since `head`.
+
+    `lost` is called with the difference if any message was deleted.
+    """
     held = store.read(key, 1, head.seq)
     kept, dropped, new, after = difference = reconcile(held, read, same)
     if not dropped and not new:

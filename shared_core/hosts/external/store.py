@@ -41,10 +41,10 @@ class Counter(Protocol):
 
 
 class MirrorStore:
-    """Writes go to the user's history first, and reads bring `sidecar` into line with it.
+    """A store over the user's chat history. Writes go there first, and reads update `sidecar` to match it.
 
-    A read of part of a log trusts the `head` that came before it. With no `sidecar`, the copy is in memory
-    and starts from what a recent mirror of the same conversation worked out.
+    A read of part of a log relies on the `head` call before it. With no `sidecar`, the copy is in memory, and
+    starts from the counts and summaries of a recent `MirrorStore` of the same conversation.
     """
 
     closes_with_window = True
@@ -122,7 +122,7 @@ class MirrorStore:
             return self._own.drop(key) or had
 
     def drop_user(self, user_id: str) -> int:
-        """Only the sessions that the mirror has met: a history cannot list a user's."""
+        """Delete the user's sessions that the sidecar knows. A chat history cannot list the others."""
         return sum(self.drop(SessionKey(user_id, info.session_id)) for info in self._own.sessions(user_id))
 
     def sessions(self, user_id: str | EllipsisType | None = ...) -> list[SessionInfo]:

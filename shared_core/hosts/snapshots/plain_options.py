@@ -18,7 +18,7 @@ class _LiveError(Exception):
 
 
 def split(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The options that are plain, as data; and the others, as they are."""
+    """Split `options` in two: those that can be saved, as JSON data, and the live objects that cannot."""
     plain, live = {}, {}
     for name, value in options.items():
         try:
@@ -29,7 +29,7 @@ def split(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def read(plain: Mapping[str, Any]) -> dict[str, Any]:
-    """The reverse of `split`, for its first part."""
+    """Rebuild the options that `split` turned into JSON data."""
     options = {}
     for name, data in plain.items():
         try:

@@ -52,7 +52,7 @@ _recent: BoundedCache[str, _Ticket] = BoundedCache(_KEPT)
 
 
 def snapshot(window: ContextWindow, options: Mapping[str, Any], *, whole: bool = False) -> dict[str, Any]:
-    """`window`, which `options` made, as data. The session is in it if it is in memory, or with `whole`."""
+    """Save `window` and its `options` as JSON data, with its messages if in memory or if `whole`."""
     plain, live = plain_options.split({name: value for name, value in options.items() if name != "store"})
     given, store = options.get("store"), window.store
     path = store.path if isinstance(store, SQLiteStore) else None
@@ -78,7 +78,7 @@ def snapshot(window: ContextWindow, options: Mapping[str, Any], *, whole: bool =
 
 
 class Snapshot:
-    """The result of `snapshot`, checked."""
+    """Checks and restores the data that `snapshot` returned."""
 
     def __init__(self, data: object) -> None:
         if not isinstance(data, Mapping) or type(data.get("version")) is not int:
@@ -98,7 +98,7 @@ class Snapshot:
             self._ticket = _by_id.get(data["ticket"])
 
     def original(self) -> ContextWindow | None:
-        """The window that was saved, if it still stands as it did. Only the first reader gets it.
+        """The window that was saved, if it is still in this process and unchanged. Only one reader gets it.
 
         Later readers are forks, and must not see each other's messages.
         """

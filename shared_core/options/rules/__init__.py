@@ -1,4 +1,4 @@
-"""A business's rules for what must stay and what must go."""
+"""The `rules` option: which text must stay in the prompt, and which expires."""
 
 from shared_core.options.rules.reader import read_rules
 from shared_core.options.rules.rulebook import Classifier, Rulebook, rulebook_for

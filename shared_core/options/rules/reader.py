@@ -1,4 +1,4 @@
-"""Rules from a dict or a JSON file, checked."""
+"""Reads and validates the rules, from a dict or a JSON file."""
 
 import difflib
 import json
@@ -29,7 +29,7 @@ _LONGEST = timedelta(days=36_500)
 
 
 class Rules(NamedTuple):
-    """Intents are in folded case."""
+    """The validated rules. Intent names are case-folded."""
 
     protected_terms: tuple[str, ...] = ()
     intent_whitelist: frozenset[str] = frozenset()
@@ -39,7 +39,7 @@ class Rules(NamedTuple):
 
 
 def read_rules(source: object) -> Rules:
-    """`source` is a dict or the path of a JSON file."""
+    """Read and validate the rules in `source`, a dict or the path of a JSON file."""
     if isinstance(source, Mapping):
         return _checked(source, "rules: ")
     if not isinstance(source, str | os.PathLike):

@@ -1,4 +1,4 @@
-"""What the rules say of one message."""
+"""Applies the rules to one message: its intents, expiry and protected sentences."""
 
 import hashlib
 from collections.abc import Callable, Iterable
@@ -15,7 +15,7 @@ from shared_core.text.secrets import redact
 from shared_core.text.sentences import whole_sentences
 
 Classifier = Callable[[Message], Any]
-"""From a message to its intent, a list of intents, or None. Sync or async."""
+"""A function, sync or async, that returns a message's intent, a list of intents, or None."""
 
 _REMEMBERED = 20_000
 _EARLY = 0.1
@@ -33,7 +33,7 @@ class Rulebook:
         self._classified: BoundedCache[bytes, tuple[str, ...]] = BoundedCache(_REMEMBERED)
 
     def intents(self, message: Message) -> tuple[str, ...]:
-        """From the message's metadata; failing that the classifier; failing that the keywords."""
+        """The message's intents: from its metadata, or else the classifier, or else the keywords."""
         if (given := message.metadata.get("intent")) is not None:
             return _names(given)
         if message.role in SYSTEM_ROLES:
@@ -61,14 +61,14 @@ class Rulebook:
         return expiry is not None and expiry <= aware(now)
 
     def ratio(self, message: Message) -> float | None:
-        """The share of it that a summary keeps, if a rule sets one. Of several, the gentlest."""
+        """The share of `message` that a summary keeps, if a rule sets one. Of several, the highest."""
         ratios = self._rules.summary_ratios
         return (
             max((ratios[i] for i in self.intents(message) if i in ratios), default=None) if ratios else None
         )
 
     def protected(self, message: Message) -> list[str]:
-        """Its sentences that hold a protected term."""
+        """The sentences of `message` that hold a protected term."""
         if not self.protects or not self._terms.occur_in(message.text):
             return []
         return [text for text in whole_sentences(redact(message.text)) if self._terms.occur_in(text)]

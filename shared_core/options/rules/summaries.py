@@ -23,10 +23,10 @@ _GENTLE = 4.0
 class Division(NamedTuple):
     previous: tuple[SummaryItem, ...]
     messages: list[Message]
-    """These two are for the summarizer."""
+    """`previous` and `messages` are what the summarizer is given."""
     protected: tuple[SummaryItem, ...]
     others: list[SummaryItem]
-    """From messages that will expire, or that have a ratio of their own."""
+    """Items from messages that will expire, or that have a summary ratio of their own."""
 
 
 def divide(rules: Rulebook, request: SummaryRequest, protected_tokens: int, now: datetime) -> Division:

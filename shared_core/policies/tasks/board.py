@@ -12,7 +12,7 @@ from shared_core.messages import Message
 from shared_core.policies.tasks.types import TYPE, TaskTypes, spoken
 
 UNNAMED = ""
-"""The task of the messages before any task is known. The first task takes them over."""
+"""The task id of messages before any task is known. They join the first task that is found."""
 _UNKNOWN = "?"
 _ID = re.compile(rf"(?<![A-Za-z0-9_-])({TYPE})-([0-9]{{8}})-([0-9]{{3,6}})(?![A-Za-z0-9_])")
 _AFRESH = re.compile(r"\b(?:new|another|separate) (?:\w+ )?task\b|新的?任务|另一个任务", re.IGNORECASE)
@@ -24,17 +24,17 @@ _LONGEST_NAME = 64
 class Task(NamedTuple):
     id: str
     score: float = 0.0
-    """The best match of any of its messages."""
+    """The best keyword match score of any of its messages."""
     turns: tuple[tuple[int, int], ...] = ()
-    """The first and last message of each of its last turns. A turn that has not ended has 0 as its last."""
+    """The first and last message number of each recent turn. An unfinished turn ends with 0."""
 
 
 @dataclass
 class Board:
     seq: int = 0
-    """The last message that was read."""
+    """The number of the last message that was read."""
     tasks: dict[str, Task] = field(default_factory=dict)
-    """In the order of their last use."""
+    """The tasks by id, the most recently used last."""
     spans: list[tuple[int, str]] = field(default_factory=list)
     """Each message at which the task changes, and the task from there on."""
 
@@ -50,7 +50,7 @@ class Board:
         return Board(self.seq, dict(self.tasks), list(self.spans))
 
     def read(self, message: Message, seq: int, day: date, types: TaskTypes, turns: int) -> None:
-        """Start a turn with this user message. Each task remembers its last `turns`."""
+        """Assign a user message to a task, and start a turn there. A task keeps its last `turns` turns."""
         before = self.current
         name, score = self._chosen(message, day, types)
         if before.turns:
@@ -111,7 +111,7 @@ class Board:
 
 
 def given_task(message: Message) -> str:
-    """The id or the type that the caller gave, if any."""
+    """The task id or type in the message's `metadata["task"]`, or an empty string."""
     given = message.metadata.get("task")
     return " ".join(str(given).split())[:_LONGEST_NAME] if isinstance(given, str | int) else ""
 

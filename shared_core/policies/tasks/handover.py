@@ -17,12 +17,12 @@ _BYTES = 1850
 
 class Note(NamedTuple):
     task: str
-    """Empty if it belongs to every task."""
+    """The id of the note's task. Empty if the note belongs to every task."""
     text: str
 
 
 def notes_in(summary: str) -> Iterator[Note]:
-    """Its lines. Those that a person wrote under any other heading, or none, belong to every task."""
+    """The notes in `summary`. Lines that are not under a task's heading belong to every task."""
     task = ""
     for line in filter(None, map(str.strip, summary.splitlines())):
         if heading := _HEADING.fullmatch(line):
@@ -36,7 +36,7 @@ def split(task: str, prose: str) -> list[Note]:
 
 
 def written(best_first: Iterable[tuple[int, Note]], tokens: int, count: Count) -> str:
-    """As many notes as fit in the file and in `tokens`, ordered by the number that each comes with."""
+    """Format as many notes as fit in the file and in `tokens`. `best_first` gives (position, note) pairs."""
     sections: dict[str, list[tuple[int, str]]] = {"": []}
     size, tokens = len(_TITLE), tokens - count(_TITLE)
     seen: list[str] = []

@@ -30,7 +30,7 @@ def common(message: Message, types: TaskTypes) -> list[SummaryItem]:
 def with_common(
     items: Iterable[SummaryItem], messages: Sequence[Message], types: TaskTypes
 ) -> list[SummaryItem]:
-    """`items` with what is common in `messages`, and with whatever changes either, in any task."""
+    """`items` with the statements in `messages` that apply to every task, and any corrections to them."""
     keys = {item.key for message in messages for item in common(message, types)}
     kept = []
     said = with_statements(list(items), [message for message in messages if message.role == "user"], 0)
@@ -42,7 +42,7 @@ def with_common(
 
 
 def findings(message: Message) -> list[SummaryItem]:
-    """Its decisions, fixes and lessons, and its sentences with a setting, a path or another exact value."""
+    """Summary items for the decisions, fixes, lessons and exact values in `message`."""
     found = (item for item in with_statements((), [message], 0) if item.score >= ranks.DECISION)
     return list(found)[:_MOST_FINDINGS]
 

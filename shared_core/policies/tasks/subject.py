@@ -21,7 +21,7 @@ _READ = 20_000
 
 
 def subject_of(question: str) -> frozenset[str]:
-    """The words of its asking sentences, less those that a follow-up in any task may have."""
+    """The index words of the sentences in `question` that ask something, without generic words."""
     asking = [text for text in sentences(spoken(question)) if plainly_asks(text)] or [spoken(question)]
     return frozenset(index_words(" ".join(asking))) - _OF_ANY_JOB
 

@@ -73,7 +73,7 @@ def prose_of(text: str) -> str:
 
 
 def spoken(text: str) -> str:
-    """The ends of its prose."""
+    """`text` without code blocks and, if it is long, without its middle, which is usually pasted."""
     text = prose_of(text)
     return text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
 

@@ -25,7 +25,7 @@ _DEFAULTS = {"connect_timeout": "5", "keepalives_idle": "60", "fallback_applicat
 
 
 class Connection:
-    """After any failure it must be closed, since the server may have skipped what was sent."""
+    """A connection to PostgreSQL. Close it after any failure: the server may have skipped what was sent."""
 
     def __init__(self, address: Address) -> None:
         options: dict[str, Any] = {**_DEFAULTS, **dict(address.public + address.secrets)}
@@ -64,14 +64,14 @@ class Connection:
 
     @property
     def worn(self) -> bool:
-        """Whether it has served so many schemas that their plans burden the server."""
+        """Whether it has so many prepared statements that it should be closed rather than reused."""
         return len(self._prepared) > _MAX_PREPARED
 
     def close(self) -> None:
         self._owner.close()
 
     def disown(self) -> None:
-        """In a forked child, point the descriptor at nothing, so that no goodbye reaches the server.
+        """In a forked child, detach the socket, so that closing it does not end the parent's session.
 
         A copy left open would also keep a dead parent's transaction, and its lock, alive.
         """

@@ -37,7 +37,7 @@ class Database:
 
     @contextmanager
     def transaction(self, *locks: str) -> Iterator[Pipeline]:
-        """One that writes under the named `locks`, as `Pipeline` takes them, or with none one that reads."""
+        """A transaction that writes under the named `locks`, or with no locks a read-only one."""
         self.prepare(write=bool(locks))
         with self._pipeline(*locks) as db:
             schema.require_known(db, write=bool(locks))

@@ -1,4 +1,4 @@
-"""From the SQL that the stores share to PostgreSQL's.
+"""Translates the SQL that the stores share into PostgreSQL's.
 
 The planner takes every session to be of average size, and for a small one it would as soon read all the
 rows as seek a few. The rewrites leave it only the plan that is also quick for a very long session.

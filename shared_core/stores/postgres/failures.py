@@ -1,4 +1,4 @@
-"""What PostgreSQL and libpq report, as the cause and the way out."""
+"""Turns the errors of PostgreSQL and libpq into messages that give the cause and the remedy."""
 
 from shared_core.errors import StoreError
 

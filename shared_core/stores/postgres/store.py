@@ -1,4 +1,4 @@
-"""PostgresStore."""
+"""`PostgresStore`, which keeps sessions in a PostgreSQL database."""
 
 import copy
 import re
@@ -53,7 +53,7 @@ class PostgresStore(SQLStore):
 
     @property
     def location(self) -> str:
-        """The same for all stores on this host, port, database and schema. It has no password."""
+        """The host, port, database and schema as one string, without the password."""
         return self._database.location
 
     def __repr__(self) -> str:
@@ -64,7 +64,7 @@ class PostgresStore(SQLStore):
         return copy.copy(self)
 
     def close(self) -> None:
-        """A store holds nothing between calls. The pool stays for the next one; see `disconnect`."""
+        """Does nothing: the connection pool is shared and stays open. See `disconnect`."""
 
     def disconnect(self) -> None:
         """Close this process's idle connections to the URL. A later call opens one again."""

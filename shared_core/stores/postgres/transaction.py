@@ -35,7 +35,7 @@ class Settings(NamedTuple):
 
 
 class Pipeline:
-    """With `locks` it writes, and sees all that their last holders wrote. Without, it sees one snapshot.
+    """A transaction that batches its statements. With `locks` it writes; without, it reads one snapshot.
 
     The last lock is held alone, and those before it are shared.
     """

@@ -124,7 +124,7 @@ def lookup(scope: Scope, terms: Collection[int]) -> dict[int, "array[int]"]:
 
 
 def all_pairs(scope: Scope) -> bytes:
-    """The whole index."""
+    """The session's whole index, as term and posting pairs."""
     packed = scope.run(f"SELECT data FROM postings WHERE {MINE} ORDER BY page")
     recent = scope.run(f"SELECT postings FROM messages WHERE {MINE} ORDER BY seq")
     pairs = [

@@ -26,7 +26,7 @@ _PLAIN_CHECKPOINTS = 16
 
 
 class Draft(NamedTuple):
-    """An entry with the work on it that needs no lock."""
+    """An entry with its encoding, index terms and retry hash, all computed before any lock is taken."""
 
     entry: Entry
     data: bytes
@@ -95,7 +95,7 @@ class SessionRow:
         return stored
 
     def truncate(self, after: int, checkpoint: int) -> None:
-        """Delete the messages above `after` with all that came of them, and the checkpoints above one."""
+        """Delete the messages above `after`, their derived data, and checkpoints above `checkpoint`."""
         scope, removed = self.scope, self.read(after + 1, MAX_SEQ)
         if removed:
             MESSAGES.remove(scope, after + 1, MAX_SEQ)
@@ -110,7 +110,7 @@ class SessionRow:
         self.head = truncated(self.head, removed, self.newest(after), checkpoint)
 
     def remove(self, seqs: Collection[int], checkpoint: int) -> None:
-        """Delete these messages with all that came of them, and the checkpoints above one."""
+        """Delete the messages `seqs` with their derived data, and the checkpoints above `checkpoint`."""
         scope, removed = self.scope, self.fetch(seqs)
         if removed:
             gone = [entry.seq for entry in removed]
@@ -213,7 +213,7 @@ def _entries(records: Sequence[Record]) -> list[Entry]:
 
 
 def mark_of(message: Message) -> bytes | None:
-    """What a retry of `message` has in common with it."""
+    """A hash of the message's id and content, by which a retry is recognised. None if it has no id."""
     if message.id is None:
         return None
     name = message.id.encode("utf-8", "surrogatepass")

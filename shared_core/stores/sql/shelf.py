@@ -16,7 +16,10 @@ BLOCK_RECORDS = 64
 
 @dataclass(frozen=True)
 class Shelf:
-    """A block has a place for each number from its first to its last; a deleted record's is empty."""
+    """A pair of tables for numbered records: `rows` for the recent ones, and `blocks` for the packed.
+
+    A block has a slot for each number from its first to its last. A deleted record's slot is empty.
+    """
 
     rows: str
     blocks: str

@@ -44,7 +44,7 @@ _TABLES = (
 
 
 class SQLStore(ABC):
-    """Keeps no state of a session between calls, so any number of processes can share one."""
+    """The base of the SQL stores. It keeps no session state, so many processes can share a database."""
 
     @abstractmethod
     def _reading(self) -> AbstractContextManager[Transaction]:

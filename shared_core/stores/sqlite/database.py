@@ -34,7 +34,7 @@ class ConnectionOptions(NamedTuple):
 
 
 class Database:
-    """Connects on demand, and disconnects when its last user leaves or is dropped."""
+    """A process's connection to one file. It opens on demand, and closes when no store uses it."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -50,7 +50,7 @@ class Database:
         self._stale_journal = False
 
     def join(self, user: object, settings: ConnectionOptions) -> None:
-        """Count `user` in, and check that the file can be used."""
+        """Register the store `user` as a user of the connection, and check that the file can be used."""
         self._joined = True
         if self._connection and self._file == _identity(self.path):
             # Without the lock, because async hosts make their windows on the event loop.
@@ -95,7 +95,7 @@ class Database:
             raise StoreError(self._explain(error)) from error
 
     def erase(self, user: object, settings: ConnectionOptions, *, deleted: bool) -> None:
-        """Take what was deleted out of the file's and the journal's bytes. The deletion itself stands."""
+        """Scrub deleted text from the file and its journal. A failure only warns: the deletion is stored."""
         failure, rewrite = None, upkeep.rewrite if deleted else upkeep.rewrite_if_due
         for step in (rewrite, upkeep.empty_journal) if settings.scrub else (upkeep.empty_journal,):
             try:

@@ -1,4 +1,4 @@
-"""SQLiteStore."""
+"""`SQLiteStore`, which keeps sessions in one file."""
 
 import os
 from contextlib import AbstractContextManager
@@ -50,7 +50,7 @@ class SQLiteStore(SQLStore):
 
     @property
     def location(self) -> str:
-        """The same for all stores on this file."""
+        """The file's absolute path, with links resolved."""
         return self.path
 
     def __repr__(self) -> str:
@@ -61,7 +61,7 @@ class SQLiteStore(SQLStore):
         return partial(type(self), **self._settings._asdict()), (self.path,)
 
     def close(self) -> None:
-        """Let go of the file. The last store to do so truncates its journal. A later call reopens it."""
+        """Release the file. The last store to do so truncates its journal. A later call reopens it."""
         self._database.leave(self)
 
     def _reading(self) -> AbstractContextManager[Transaction]:

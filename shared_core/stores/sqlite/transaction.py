@@ -1,4 +1,4 @@
-"""A connection, as the SQL that the stores share uses it."""
+"""Adapts a SQLite connection to the `Transaction` protocol of the shared SQL code."""
 
 import sqlite3
 from collections.abc import Iterable, Sequence

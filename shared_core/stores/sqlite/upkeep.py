@@ -1,4 +1,4 @@
-"""Work on the file as a whole, outside any transaction. A lock makes it fail, and the caller tries again."""
+"""Maintenance of the whole file, outside any transaction. It fails if locked, and the caller retries."""
 
 import sqlite3
 from contextlib import suppress
@@ -38,7 +38,7 @@ def rewrite(connection: sqlite3.Connection) -> None:
 
 
 def note_rewrite_due(db: Transaction) -> None:
-    """Leave a sign with a deletion, so that asking again finishes it if the rewrite is cut short."""
+    """Record that the file needs a rewrite, so that the next deletion finishes one that was cut short."""
     db.run(f"CREATE TABLE IF NOT EXISTS {_DUE} (unused)", ())
 
 
@@ -66,7 +66,7 @@ def empty_journal_if_free(connection: sqlite3.Connection) -> bool:
 
 
 def tidy(connection: sqlite3.Connection) -> None:
-    """Give back free pages and the journal. All is saved already, so this never fails."""
+    """Free unused pages and truncate the journal. Errors are ignored, since all data is already saved."""
     with suppress(sqlite3.Error):
         if connection.execute("PRAGMA freelist_count").fetchall()[0][0]:
             connection.executescript("PRAGMA incremental_vacuum")
