@@ -26,6 +26,7 @@ class Breakdown:
     tools: int
     """Tool schemas, tool calls and the response schema."""
     media: int
+    """Images, audio, video and files."""
     messages: tuple["Breakdown", ...] = ()
     """For a request, the breakdown of each of its messages."""
 

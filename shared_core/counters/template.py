@@ -40,6 +40,7 @@ class TemplateCounter:
     """
 
     margin = 0.0
+    """No tokens are held back for error, because the counts are exact."""
     alternates = True
     """User and assistant must take turns, since many templates refuse two messages of one role in a row."""
 

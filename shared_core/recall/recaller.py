@@ -41,9 +41,11 @@ class Hit:
     """One result of `ContextWindow.search`: the stored `message`, its `score` and its `session_id`."""
 
     message: Message
+    """The stored message that matched."""
     score: float
     """Higher is better. Scores compare only within one search."""
     session_id: str
+    """The session that holds it, which under `long_term` may be another of the user's."""
 
 
 class Recaller:

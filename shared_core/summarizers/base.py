@@ -33,6 +33,7 @@ class SummaryRequest:
     tokens: int
     """The most that the rendered summary may take, framing included."""
     counter: TokenCounter
+    """The window's token counter, for measuring the summary against `tokens`."""
 
 
 @runtime_checkable
