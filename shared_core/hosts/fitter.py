@@ -14,7 +14,6 @@ from shared_core.options.keywords import WindowOptions
 from shared_core.options.settings import settings_from
 from shared_core.prompt import Prompt
 from shared_core.records import SessionKey
-from shared_core.runtime.threads import off_loop
 from shared_core.stores.memory import MemoryStore
 from shared_core.window import tool_list
 
@@ -58,11 +57,6 @@ class Fitter:
         given, reserved = as_messages(messages), whole_number("reserved_tokens", reserved_tokens, 0)
         with self._lanes.holding(_KEY, given) as lane:
             return lane.engine.build((), None, tool_list(tools), reserved, lead_of(given, self.counter))
-
-    async def afit(
-        self, messages: Iterable[MessageLike], tools: Sequence[Tool] = (), reserved_tokens: int = 0
-    ) -> Prompt:
-        return await off_loop(self.fit, messages, tools, reserved_tokens)
 
     def report_usage(self, sent: Sequence[Message], prompt_tokens: int, tools: Sequence[Tool] = ()) -> None:
         report_usage(self._settings, sent, prompt_tokens, tools, whole=True)

@@ -15,8 +15,6 @@ _DEEPEST = 40
 _FIRST_KEYS = 24
 
 Path = tuple[str | int, ...]
-Leaf = tuple[int, int, Path, Any]
-"""A JSON value with no children: its rank, its position in the document, its path and its value."""
 
 
 def shrink_json(data: dict[str, Any] | list[Any], tokens: int, count: Count, marker: str) -> str | None:

@@ -26,8 +26,6 @@ class Value(NamedTuple):
     text: str
     kind: str
     """`id`, `date`, `place` (a path, URL or address), `setting`, `amount`, `time` or `detail`."""
-    keyed: bool = False
-    """Whether the label is a key."""
 
 
 _HINT = re.compile(r"[0-9/@=\\]")
@@ -98,7 +96,7 @@ def _in_json(data: Any, key: str, depth: int) -> Iterator[Value]:
             kind = kind_of(name) if _HINT.search(name) else "detail"
             # A key such as address1 is a field; one such as card_4421 is a record's id.
             if kind != "detail" and sum(map(str.isdigit, name)) != 1:
-                yield Value(key or kind, name, kind, bool(key))
+                yield Value(key or kind, name, kind)
                 inner = key
             elif name == "id":  # A bare "id" says nothing, so the parent's key is added.
                 inner = f"{key[-_LONGEST_LABEL:]} id".lstrip()
@@ -109,14 +107,14 @@ def _in_json(data: Any, key: str, depth: int) -> Iterator[Value]:
         for value in data:
             yield from _in_json(value, key, depth + 1)
     elif isinstance(data, bool):
-        yield Value(key or "value", str(data).lower(), "detail", True)
+        yield Value(key or "value", str(data).lower(), "detail")
     elif data and CUT not in data[-1]:
         kind = kind_of(data, key)
         inside = _in_prose(data) if kind == "detail" and not isinstance(data, Number) else []
         if inside:
             yield from inside
         elif kind != "detail" or (key and len(data) <= 30 and data.isprintable()):
-            yield Value(key or kind, str(data), kind, bool(key))
+            yield Value(key or kind, str(data), kind)
 
 
 def _in_prose(text: str) -> list[Value]:
@@ -139,7 +137,7 @@ def _in_prose(text: str) -> list[Value]:
         kind, stop = _shape(run), match.end()
         if kind in ("", "id") and (pair := _ASSIGNMENT.fullmatch(run)):
             kind = kind_of(pair[2], pair[1]).replace("detail", "setting")
-            found.append(Value(pair[1][-_LONGEST_LABEL:], pair[2], kind, True))
+            found.append(Value(pair[1][-_LONGEST_LABEL:], pair[2], kind))
             continue
         if text[start - 1 : start + 1] == "</" and text.startswith(">", stop):
             continue  # A closing tag, which only looks like a path.

@@ -10,6 +10,7 @@ import pytest
 
 from shared_core import ContextWindow, CtxwinWarning, Message
 from shared_core.hosts import Fitter
+from shared_core.runtime.threads import off_loop
 from shared_core.summarizers import LLMSummarizer
 from tests.runtime.waiting import FILLER, Gate, busy_threads, free_while_waiting
 
@@ -188,7 +189,7 @@ def test_a_list_that_left_the_cache_meanwhile_is_compacted_once():
     async def main():
         gate, events = Gate(vectors), []
         fitter = Fitter(model="gpt-4o", max_tokens=600, embeddings=gate, on_event=events.append)
-        fit = asyncio.create_task(fitter.afit([KEY, *FILLER, QUESTION]))
+        fit = asyncio.create_task(off_loop(fitter.fit, [KEY, *FILLER, QUESTION]))
         await gate.reached(1)
         for n in range(300):
             fitter.fit([Message("user", str(n))])

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from shared_core.errors import InvalidOptionError
 from shared_core.messages import Message, ToolCall
-from shared_core.summarizers import ExtractiveSummarizer, render
+from shared_core.summarizers import ExtractiveSummarizer
+from shared_core.summarizers.layout import render
 
 summarize = ExtractiveSummarizer().summarize
 NOUNS = [

@@ -1,6 +1,7 @@
 import pytest
 
-from shared_core.summarizers import ExtractiveSummarizer, render
+from shared_core.summarizers import ExtractiveSummarizer
+from shared_core.summarizers.layout import render
 
 summarize = ExtractiveSummarizer().summarize
 

@@ -15,9 +15,9 @@ from shared_core.summarizers import (
     LLMSummarizer,
     SummaryError,
     ranks,
-    render,
     summarizer_for,
 )
+from shared_core.summarizers.layout import render
 
 
 class Model:

@@ -2,7 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shared_core.records import SummaryItem
-from shared_core.summarizers import render, within
+from shared_core.summarizers.layout import render
+from shared_core.summarizers.selection import within
 
 ITEMS = st.builds(
     SummaryItem,

@@ -1,7 +1,7 @@
 """Plays a recorded conversation through a policy, and measures the prompts."""
 
 from shared_core.analysis.replay.engine import KEEP_ALL, POLICIES, call_positions, replay
-from shared_core.analysis.replay.runs import Call, Run
+from shared_core.analysis.replay.runs import Run
 from shared_core.analysis.replay.totals import Totals
 
-__all__ = ["KEEP_ALL", "POLICIES", "Call", "Run", "Totals", "call_positions", "replay"]
+__all__ = ["KEEP_ALL", "POLICIES", "Run", "Totals", "call_positions", "replay"]

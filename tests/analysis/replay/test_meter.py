@@ -1,6 +1,7 @@
-from shared_core.analysis.replay import Call, Run, Totals
+from shared_core.analysis.replay import Run, Totals
 from shared_core.analysis.replay.meter import Meter
 from shared_core.analysis.replay.reach import reach
+from shared_core.analysis.replay.runs import Call
 from shared_core.messages import Message, evolve, marked
 
 
