@@ -116,7 +116,7 @@ class MemoryRunnable(Runnable[Any, Any]):
 
     @property
     def get_session_history(self) -> Callable[..., Any]:
-        """The function that was given to find a session's chat history. Without one, an AttributeError."""
+        """The function given to find a session's chat history. Raises AttributeError if there is none."""
         if self._finder is None:
             raise AttributeError("No get_session_history was given. Use window(session_id).history().")
         return self._finder

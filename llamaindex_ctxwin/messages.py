@@ -13,7 +13,7 @@ from shared_core.frozen import freeze, thaw
 from shared_core.messages import ORIGIN, REASONING_FIELDS, Message
 
 NATIVE = "llamaindex"
-"""Its key in `Message.native`. Each of the entries under it is there only when needed:
+"""The adapter's key in `Message.native`. Each entry under it is there only when needed:
 
 role     `model` or `chatbot`
 blocks   the layout (see `blocks`)

@@ -118,7 +118,7 @@ class ContextWindow:
     def add(self, message: MessageLike) -> Message:
         """Store a `Message`, or a message in OpenAI or Anthropic format, and return it as stored.
 
-        An Anthropic message with tool results is stored as several messages, and the last is returned.
+        An Anthropic message with tool results may be stored as several messages; the last is returned.
         """
         return self._log.append(read(message))[-1]
 

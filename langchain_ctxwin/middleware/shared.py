@@ -89,7 +89,7 @@ class Shared:
         return fitter
 
     def refitter(self, model: Runnable[Any, Any]) -> Fitter:
-        """A fitter for a model that was swapped in later. It does no I/O, so it may run on the loop."""
+        """A fitter for a model that was swapped in later. It calls no model, so it may run on the loop."""
         sizes = {name: value for name, value in self._options.items() if name in _SIZES}
         if isinstance(policy := self._options.get("policy"), str):  # A policy object may call a model.
             sizes["policy"] = policy

@@ -33,7 +33,7 @@ class Lane:
 
     engine: Engine
     messages: list[Message]
-    """With the system prompt blanked, so that one which changes from call to call costs no summary."""
+    """The list, with its system prompt blanked so that changing the prompt does not discard the summary."""
     notes: LaneNotes | None
     bookmarks: Bookmarks = field(default_factory=Bookmarks)
     tokens: int = 0

@@ -17,7 +17,7 @@ OPTIONAL: Mapping[str, Any] = {
     "shared": False,
     "amends": "",
 }
-"""With their defaults, at which they are not stored."""
+"""The optional fields of a `SummaryItem` and their defaults. A field at its default is not stored."""
 
 _OLD_LASTING, _OLD_SHARED = 4.0, 10.0
 

@@ -27,7 +27,7 @@ class Address:
 
     @classmethod
     def parse(cls, rest: str) -> "Address":
-        """From what follows a URL's `://`."""
+        """Parse `rest`, the part of a URL after `://`."""
         try:
             found = sorted((k, str(v)) for k, v in conninfo_to_dict(f"postgresql://{rest}").items())
         except (psycopg.Error, UnicodeError):
