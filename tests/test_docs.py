@@ -1,4 +1,4 @@
-"""Runs the Python examples of the README and the manual."""
+"""Runs the Python examples of the README and the manual, and follows their links."""
 
 import ast
 import asyncio
@@ -18,6 +18,7 @@ from tests.mock_openai import MockOpenAI
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^( *)```python\b[^\n]*\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\(([\w./-]*)(?:#([\w-]+))?\)")
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -74,3 +75,23 @@ def test_a_broken_example_fails_at_its_line(tmp_path):
     with pytest.raises(ZeroDivisionError) as error:
         run_page(page)
     assert error.traceback[-1].lineno + 1 == 6
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]:
+        for path, anchor in LINK.findall(page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def test_the_index_leads_to_every_page():
+    linked = {path for path, _ in LINK.findall((ROOT / "docs" / "index.md").read_text(encoding="utf-8"))}
+    assert {page.name for page in ROOT.glob("docs/*.md")} - linked == {"index.md"}

@@ -29,7 +29,7 @@ def test_ci_pins_each_declared_floor(name):
 
 
 def test_the_manual_names_the_declared_floors():
-    rows = read("docs/install.md").partition("## Extras")[2].partition("\n## ")[0]
+    rows = read("docs/index.md").partition("## Extras")[2].partition("\n## ")[0]
     named = dict(re.findall(r"([\w-]+) (\d[\d.]+)", rows))
     assert named.keys() >= {"langchain-core", "llama-index-core", *NEWER}
     assert named.items() <= FLOORS.items()

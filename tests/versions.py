@@ -21,7 +21,6 @@ FILES = dict.fromkeys(
 
 PAGES = {
     "agents.md": MIDDLEWARE,
-    "classic.md": "langchain-classic",
     "migration.md": MIDDLEWARE,
     "recipes.md": "deepagents",
 }
