@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 
 .PHONY: demo test test-slow test-oldest test-newest lint notebooks bench models clean
 
-demo: $(VENV)/extra-all
+demo: $(VENV)/extra-all,agents
 	@$(BIN)/ctxwin demo
 
 test: $(VENV)/extra-dev

@@ -1,4 +1,4 @@
-"""The LangChain half of `ctxwin demo`: a real chain around a scripted model."""
+"""The LangChain chat of `ctxwin demo`: a real chain around a scripted model."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,22 +16,25 @@ from shared_core.messages import Message, as_messages
 class ScriptedChatModel(BaseChatModel):
     """Gives its replies in order, and keeps the prompts that it got."""
 
-    replies: Sequence[str]
+    replies: Sequence[AIMessage]
     received: list[list[Message]]
 
     @property
     def _llm_type(self) -> str:
         return "scripted"
 
+    def bind_tools(self, tools: Any, **kwargs: Any) -> "ScriptedChatModel":
+        return self
+
     def _generate(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> ChatResult:
-        reply = AIMessage(self.replies[len(self.received)])
+        reply = self.replies[len(self.received)]
         self.received.append(as_messages(convert_to_openai_messages(messages)))
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
 
 def converse(script: Script, **options: Any) -> list[list[Message]]:
     """Each prompt that the model got."""
-    llm = ScriptedChatModel(replies=script.replies, received=[])
+    llm = ScriptedChatModel(replies=[*map(AIMessage, script.replies)], received=[])
     prompt = ChatPromptTemplate.from_messages(
         [SystemMessage(script.system), MessagesPlaceholder("history"), ("human", "{input}")]
     )

@@ -1,4 +1,4 @@
-"""The LlamaIndex half of `ctxwin demo`: a real chat engine around a scripted model."""
+"""The LlamaIndex chat of `ctxwin demo`: a real chat engine around a scripted model."""
 
 from collections.abc import Sequence
 from typing import Any

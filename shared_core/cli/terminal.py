@@ -60,9 +60,9 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
         yield lambda: bar.advance(task)
 
 
-def print_json(report: "DataclassInstance") -> None:
-    """Print the dataclass `report` as indented JSON."""
-    print(json.dumps(asdict(report), indent=2))
+def print_json(report: "DataclassInstance", **more: object) -> None:
+    """Print a report's fields, and any `more`, as one JSON object."""
+    print(json.dumps(asdict(report) | more, indent=2))
 
 
 def print_facts(facts: Mapping[str, str]) -> None:

@@ -2,6 +2,10 @@ import json
 import re
 import sys
 
+import pytest
+
+from tests import versions
+
 
 def test_in_both_frameworks_every_policy_fits_and_hybrid_remembers_what_buffer_forgets(ctxwin):
     result = ctxwin("demo", "--json")
@@ -33,3 +37,24 @@ def test_with_no_framework_the_core_runs_alone(ctxwin, monkeypatch):
     assert re.search(r"^buffer( +[\d,]+){3} +\d+% +no$", out, re.MULTILINE)
     assert re.search(r"^hybrid( +[\d,]+){3} +\d+% +yes$", out, re.MULTILINE)
     assert re.findall(r"ctxwin\[\w+\]", out) == ["ctxwin[langchain]", "ctxwin[llamaindex]"]
+
+
+@pytest.mark.parametrize(
+    ("host", "hidden"),
+    [
+        pytest.param("LangChain agent", "nothing", marks=versions.needs(versions.MIDDLEWARE)),
+        ("Agent loop on a ContextWindow", "langchain_ctxwin._demo_agent"),
+    ],
+)
+def test_the_agent_keeps_its_edits_and_its_failure_in_view_unless_under_buffer(
+    ctxwin, monkeypatch, host, hidden
+):
+    monkeypatch.setitem(sys.modules, hidden, None)
+    agent = json.loads(ctxwin("demo", "--json").out)["agent"]
+    whole, buffer, hybrid = (agent["policies"][name] for name in ("keep-all", "buffer", "hybrid"))
+    assert agent["host"] == host
+    assert hybrid["max_tokens"] <= agent["max_tokens"] < whole["max_tokens"] / 2
+    assert (hybrid["edits_in_last_prompt"], hybrid["failure_in_last_prompt"]) == (7, True)
+    assert buffer["edits_in_last_prompt"] < 4
+    assert not buffer["failure_in_last_prompt"]
+    assert re.search(r"edit_file\(path=menus/tue.txt.* -> failed", agent["summary"])

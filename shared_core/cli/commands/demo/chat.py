@@ -8,14 +8,9 @@ from typing import NamedTuple
 from rich.text import Text
 
 from shared_core.analysis.replay import KEEP_ALL, POLICIES
-from shared_core.analysis.replay.meter import Meter
 from shared_core.analysis.replay.sample import Host, Script, bakery, converse
+from shared_core.cli.commands.demo.policies import options_for, prompt_sizes
 from shared_core.cli.terminal import console, progress, table
-from shared_core.counters import counter_for
-
-MODEL = "gpt-4o"
-_AMPLE = 100_000
-"""A budget that the conversation never reaches, which makes a buffer keep all of it."""
 
 
 class _Framework(NamedTuple):
@@ -41,7 +36,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Report:
-    """The fields of `--json`."""
+    """The chat's fields in `--json`."""
 
     max_tokens: int
     turns: int
@@ -67,7 +62,7 @@ def measure(max_tokens: int) -> Report:
     return Report(max_tokens, len(script.questions), first, last, script.fact, outcomes, missing)
 
 
-def print_tables(report: Report) -> None:
+def print_report(report: Report) -> None:
     out = console()
     out.print(
         f"A conversation of {report.turns} turns, with a budget of {report.max_tokens:,} tokens a prompt.\n"
@@ -89,6 +84,10 @@ def print_tables(report: Report) -> None:
             figures.add_row(policy, *tokens, f"{saved:.0%}", kept)
         out.print(f"\n{title}: tokens sent", style="bold")
         out.print(figures)
+
+
+def print_next_steps(report: Report) -> None:
+    out = console()
     out.print("\nMeasured from the prompts that a scripted local model received.", style="dim")
     for framework in _FRAMEWORKS:
         if framework.extra in report.missing_extras:
@@ -97,13 +96,9 @@ def print_tables(report: Report) -> None:
 
 
 def _outcome(host: Host, script: Script, policy: str, max_tokens: int) -> Outcome:
-    if policy == KEEP_ALL:
-        policy, max_tokens = "buffer", _AMPLE
-    meter = Meter(counter_for(MODEL))
-    for turn, prompt in enumerate(host(script, policy=policy, max_tokens=max_tokens, model=MODEL)):
-        meter.record(2 * turn + 1, prompt)
-    tokens = [call.tokens for call in meter.calls]
-    return Outcome(tokens[-1], max(tokens), sum(tokens), any(script.fact in m.text for m in meter.prompt))
+    prompts = host(script, **options_for(policy, max_tokens))
+    sizes = prompt_sizes(prompts)
+    return Outcome(sizes[-1], max(sizes), sum(sizes), any(script.fact in m.text for m in prompts[-1]))
 
 
 def _is_installed(package: str) -> bool:
