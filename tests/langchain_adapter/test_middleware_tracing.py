@@ -52,7 +52,7 @@ async def test_a_request_shows_as_a_run_an_event_and_the_last_prompt(way, make, 
     assert parent.name == "model"
     assert (ours.outputs["budget"], ours.outputs["tokens"]) == (600, billed(server.requests[-1]))
     assert ours.outputs["summarised"][0]["first"] == 2  # The first is recalled.
-    assert "7731" not in json.dumps(ours.outputs)
+    assert "locker" not in json.dumps(ours.outputs)
     (event,) = [event for event in events if event.kind == "recall"]
     assert [source._asdict() for source in event.recalled] == ours.outputs["recalled"]
     assert (event.recalled[0].seq, event.session_id, event.user_id) == (1, "t", "ada")

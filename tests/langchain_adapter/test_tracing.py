@@ -72,7 +72,7 @@ async def test_a_request_is_one_child_run_and_the_last_prompt(entry, way, llm, s
     assert sum(outputs["shares"].values()) == outputs["budget"] <= 600
     assert outputs["summarised"][0]["first"] < 10 < 100 < outputs["summarised"][-1]["last"]
     assert outputs["compaction"]["tokens_before"] > 2000
-    assert "7731" not in json.dumps(outputs)
+    assert "locker" not in json.dumps(outputs)
     assert set(pairs(prompt.messages)) <= set(pairs(server.sent))
     assert "summarised" in prompt.explain()
     if entry is not history:  # It is not told the question.

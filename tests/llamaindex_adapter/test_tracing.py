@@ -52,7 +52,7 @@ async def test_a_request_is_one_event_and_the_last_prompt(under, how, server, ev
     assert event.tokens == billed(server.sent) <= event.budget <= 600
     assert event.summarised[-1]["last"] > 100
     assert (event.recalled[0]["seq"], event.recalled[0]["score"] > 0) == (1, True)
-    assert "7731" not in str([event.summarised, event.recalled, event.compaction])
+    assert "locker" not in str([event.summarised, event.recalled, event.compaction])
     assert [[source._asdict() for source in e.recalled] for e in told if e.kind == "recall"] == [
         event.recalled
     ]
