@@ -47,6 +47,7 @@ class Ctxwin:
 
 
 POLICIES: dict[str, Factory] = {f"ctxwin `{name}`": partial(Ctxwin, policy=name) for name in POLICY_NAMES}
+HYBRID = "ctxwin `hybrid`"
 
 
 @dataclass(frozen=True)

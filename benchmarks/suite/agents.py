@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 
 from benchmarks.agent_peers import MIDDLEWARES, SUMMARIZATION
-from benchmarks.data import CODING_RUNS, TAU, Data
+from benchmarks.data import CODING_RUNS, TAU, Data, Message
 from benchmarks.memories import POLICIES
 from benchmarks.peers import TRIM, TRIMMERS
 from benchmarks.report import Benchmark, Block, Table, percents
-from benchmarks.sample import openings
 from benchmarks.tally import Tally, tally
 
 TAU_BUDGETS, CODING_BUDGETS = (2000, 4000), (4000, 16_000)
-TAU_RUNS, RUNS, TOKENS = 25, 4, 50_000
+_MEMORIES = {**POLICIES, **TRIMMERS, **MIDDLEWARES}
 _KEPT = {
     "ids": "Next tool calls whose ids are all in view:",
     "changes": "Changes that the prompt still shows:",
@@ -21,17 +21,23 @@ _KEPT = {
 }
 
 
+@cache
+def run_sets(data: Data) -> dict[str, tuple[list[list[Message]], tuple[int, ...]]]:
+    """Each set's runs and budgets."""
+    sets = {name: (runs, CODING_BUDGETS) for name, runs in data.coding_runs().items()}
+    return {"τ-bench": (airline, TAU_BUDGETS), **sets} if (airline := data.agent_runs()) else {**sets}
+
+
+@cache
+def tallies(data: Data, name: str, budget: int) -> dict[str, Tally]:
+    """One set, replayed through each memory."""
+    return {memory: tally(make, run_sets(data)[name][0], budget) for memory, make in _MEMORIES.items()}
+
+
 def run(data: Data) -> Iterator[Block]:
-    sets = {}
-    if airline := openings(data.agent_runs(), data.limit(TAU_RUNS), None):
-        sets["τ-bench"] = airline, TAU_BUDGETS
-    for name, runs in data.coding_runs().items():
-        sets[name] = openings(runs, data.limit(RUNS), data.limit(TOKENS)), CODING_BUDGETS
-    cases = {f"{name}, {n:,}": (runs, n) for name, (runs, budgets) in sets.items() for n in budgets}
-    results = {
-        name: [tally(make, *case) for case in cases.values()]
-        for name, make in {**POLICIES, **TRIMMERS, **MIDDLEWARES}.items()
-    }
+    sets = run_sets(data)
+    cases = {f"{name}, {n:,}": tallies(data, name, n) for name, (_, budgets) in sets.items() for n in budgets}
+    results = {memory: [case[memory] for case in cases.values()] for memory in _MEMORIES}
     yield "Runs: " + ", ".join(f"{len(runs)} of {name}" for name, (runs, _) in sets.items()) + "."
     rows = {name: [*percents(t.faulty_share for t in row), _commonest(row)] for name, row in results.items()}
     prompts = [f"{total.prompts:,}" for total in results[TRIM]]

@@ -1,26 +1,23 @@
 """How much of what a question needs is in the prompt. No model answers anything."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from statistics import fmean
 
 from benchmarks import judge
-from benchmarks.chart import Chart
 from benchmarks.data import CHAT_SETS, Chat, Data, with_buried
 from benchmarks.errors import BenchmarkError
-from benchmarks.memories import Ctxwin, Factory
+from benchmarks.memories import HYBRID, Ctxwin, Factory
 from benchmarks.peers import TRIMMERS, PlainBM25
 from benchmarks.report import Benchmark, Block, Table, percents
-from benchmarks.sample import some_chats
 
 BUDGETS = (2000, 4000, 16_000)
-CHATS, QUESTIONS = 4, 40
-_OURS = "ctxwin `hybrid`"
-_MEMORIES: dict[str, Factory] = {_OURS: Ctxwin, **TRIMMERS, "Plain BM25": PlainBM25}
+_MEMORIES: dict[str, Factory] = {HYBRID: Ctxwin, **TRIMMERS, "Plain BM25": PlainBM25}
 
 
 def evidence_kept(make: Factory, chats: Sequence[Chat], budget: int) -> float:
     """The mean share of a question's evidence that its prompt holds word for word, within the budget."""
-    shares = []
+    kept = []
     for chat in chats:
         memory = make(budget)
         memory.live_through(chat.messages)
@@ -29,18 +26,27 @@ def evidence_kept(make: Factory, chats: Sequence[Chat], budget: int) -> float:
             prompt = memory.prompt({"role": "user", "content": question.text, **time})
             shown = judge.one_line(judge.text(prompt))
             share = fmean(judge.one_line(text) in shown for text in question.evidence)
-            shares.append(share if judge.tokens(prompt) <= budget else 0)
-    return fmean(shares)
+            kept.append(share if judge.tokens(prompt) <= budget else 0)
+    return fmean(kept)
 
 
-def question_sets(data: Data, most: int) -> dict[str, list[Chat]]:
-    """The chats that are asked about, by the name of the set. A sample has `most` of each."""
+@cache
+def question_sets(data: Data) -> dict[str, list[Chat]]:
+    """The chats that are asked about, by the name of the set."""
     sets = data.chat_sets()
     sets["buried"] = with_buried(sets.get("longmemeval", []), sets.get("prefeval", []))
-    sampled = {name: some_chats(own, data.limit(most), data.limit(QUESTIONS)) for name, own in sets.items()}
-    if not any(sampled.values()):
+    asked = {name: [chat for chat in own if chat.questions] for name, own in sets.items()}
+    if not any(asked.values()):
         raise BenchmarkError("no chat has a question with evidence. --help shows what --data should hold.")
-    return {name: chats for name, chats in sampled.items() if chats}
+    return {name: chats for name, chats in asked.items() if chats}
+
+
+@cache
+def shares(data: Data, name: str, budget: int) -> dict[str, float]:
+    """The evidence that each memory keeps on one set."""
+    return {
+        memory: evidence_kept(make, question_sets(data)[name], budget) for memory, make in _MEMORIES.items()
+    }
 
 
 def questions_in(chats: Sequence[Chat]) -> str:
@@ -48,21 +54,13 @@ def questions_in(chats: Sequence[Chat]) -> str:
 
 
 def run(data: Data) -> Iterator[Block]:
-    sets = question_sets(data, CHATS)
-    shares = {
-        (name, budget): {memory: evidence_kept(make, chats, budget) for memory, make in _MEMORIES.items()}
-        for name, chats in sets.items()
-        for budget in BUDGETS
-    }
-    means = {m: [fmean(shares[name, budget][m] for name in sets) for budget in BUDGETS] for m in _MEMORIES}
-    title = f"Evidence in the prompt (mean of {', '.join(sets)})"
-    yield Chart(title=title, budgets=BUDGETS, ours={_OURS: means.pop(_OURS)}, theirs=means)
     yield Table(
         "Evidence in the prompt, not answers:",
         [*_MEMORIES, "Questions"],
         {
-            f"{name}, {budget:,}": [*percents(row.values()), questions_in(sets[name])]
-            for (name, budget), row in shares.items()
+            f"{name}, {budget:,}": [*percents(shares(data, name, budget).values()), questions_in(chats)]
+            for name, chats in question_sets(data).items()
+            for budget in BUDGETS
         },
         heading="Set and budget",
     )

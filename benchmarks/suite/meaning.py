@@ -8,15 +8,17 @@ from benchmarks.data import CHAT_SETS, Data
 from benchmarks.errors import BenchmarkError
 from benchmarks.memories import Ctxwin
 from benchmarks.report import Benchmark, Block, Table, percents
+from benchmarks.sample import some_chats
 from benchmarks.suite.evidence import evidence_kept, question_sets, questions_in
 from shared_core import CtxwinError, CtxwinWarning, LocalEmbeddings
 
-BUDGET, CHATS = 2000, 2
+BUDGET, CHATS, QUESTIONS = 2000, 2, 40
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 
 def run(data: Data) -> Iterator[Block]:
-    sets = question_sets(data, CHATS)
+    most = data.limit(CHATS), data.limit(QUESTIONS)
+    sets = {name: some_chats(chats, *most) for name, chats in question_sets(data).items()}
     try:
         with warnings.catch_warnings():
             # A failing encoder only warns, and the column would then show words alone under MiniLM's name.
