@@ -1,11 +1,12 @@
+import re
 import sys
 
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks import page
+from benchmarks import made_up, page
 from benchmarks.cli import app
-from benchmarks.suite import BENCHMARKS, evidence, pace, speed, windows
+from benchmarks.suite import BENCHMARKS, evidence, overview, pace, speed, windows
 from tests.benchmarks.samples import say, write_data, write_set
 
 PAGE = "Method.\n<!-- begin evidence -->\nstale\n<!-- end evidence -->\nMore.\n"
@@ -34,15 +35,35 @@ def test_the_manual_has_a_section_for_each_benchmark(name):
     assert page.around(name)[0].endswith(f"<!-- begin {name} -->")
 
 
-def test_write_replaces_only_the_marked_section_and_draws_the_chart(figures, data):
+def test_write_replaces_only_the_marked_section(figures, data):
     assert bench("evidence", "--data", data, "--write").exit_code == 0
     text = figures.read_text(encoding="utf-8")
     assert text.startswith("Method.\n<!-- begin evidence -->")
     assert text.endswith("<!-- end evidence -->\nMore.\n")
     assert "stale" not in text
     assert "| locomo, 1,000 | 100.0% | 50.0% | 50.0% | 100.0% | 3 |" in text
-    assert "(img/evidence.png)" in text
-    assert (figures.parent / "img" / "evidence.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_overview_puts_ctxwin_beside_its_peers_and_draws_them(figures, data, monkeypatch):
+    monkeypatch.setattr(overview, "CHAT_BUDGET", 1000)
+    monkeypatch.setattr(overview, "AGENT_BUDGETS", (2000,))
+    figures.write_text(PAGE.replace("evidence", "overview"))
+    assert bench("overview", "--data", data, "--write").exit_code == 0
+    text = figures.read_text(encoding="utf-8")
+    assert "| Chat: locomo, 1,000 | **100%** / 50% / 100% | **0%** / 0% / 0% |" in text
+    assert re.search(r"Agent: τ-bench, 2,000 \| \*\*100%\*\* / \d\d% / \d\d% \| \*\*0%", text)
+    assert "(img/overview.png)" in text
+    assert (figures.parent / "img" / "overview.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_ranker_is_judged_on_each_set_with_and_without_it(data):
+    write_set(data / "chats" / "own.json.gz", made_up.chats())
+    output = bench("unseen", "--data", data).output
+    assert re.findall(r"^\| (\w+) \| [\d.]+% \| [\d.]+% \| [\d.]+% \|$", output, re.MULTILINE) == [
+        "locomo",
+        "own",
+    ]
+    assert "| own | 100.0% | 100.0% |" in output
 
 
 def test_without_write_the_tables_are_only_printed(figures, data):
