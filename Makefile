@@ -29,7 +29,7 @@ notebooks: $(VENV)/extra-dev
 	$(BIN)/python notebooks/execute.py
 
 bench: $(VENV)/extra-bench
-	@$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)")
+	@$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)" --write)
 
 models: $(VENV)/created
 	@$(BIN)/python scripts/model_windows.py

@@ -35,7 +35,7 @@ def main(
     data: Annotated[Path | None, typer.Option(help="The data folder. Default: a made-up sample.")] = None,
     write: Annotated[bool, typer.Option("--write", help="Put the results into docs/figures.md.")] = False,
     full: Annotated[
-        bool, typer.Option("--full", help="All the data and the largest sizes: far slower.")
+        bool, typer.Option("--full", help="No samples, and the largest sizes: far slower.")
     ] = False,
 ) -> None:
     chosen = names or list(BENCHMARKS)

@@ -34,9 +34,7 @@ def run(data: Data) -> Iterator[Block]:
             totals = agents.tallies(data, name, budget)
             rows[f"Agent: {name}, {budget:,}"] = _row({m: _state(t) for m, t in totals.items()}, totals)
     panels = [
-        Panel(
-            "Evidence or agent's state in the prompt\n(more is better)", {n: r.kept for n, r in rows.items()}
-        ),
+        Panel("Evidence or state in the prompt\n(more is better)", {n: r.kept for n, r in rows.items()}),
         Panel("Faulty prompts\n(fewer is better)", {n: r.faulty for n, r in rows.items()}),
         Panel(
             "Bill, as a ratio to trim_messages\n(less is better)",
@@ -75,7 +73,7 @@ def _compared(figures: Mapping[str, float | None]) -> dict[str, float]:
 
 def _cell(figures: Mapping[str, float], best: Callable[[list[float]], float], form: str) -> str:
     if not figures:
-        return "no cases"
+        return "not measured"
     others = [value for name, value in figures.items() if name not in (HYBRID, TRIM)]
     return f"**{figures[HYBRID]:{form}}** / {figures[TRIM]:{form}} / {best(others):{form}}"
 
