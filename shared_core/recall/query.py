@@ -69,6 +69,7 @@ _GOES_ON = re.compile(
     re.IGNORECASE,
 )
 _NAME = re.compile(r"[\w,] [A-Z][a-z]")
+_DEFINITE = re.compile(r"\b(?:the|my|our) \w", re.IGNORECASE)
 _YOU = re.compile(r"(?i:\b(?:your?|hey|hi|hello|thanks)\b)|, [A-Z]\w+[.!?]")
 _FOLLOW_UP_WORDS = 3
 _LONGEST_FOLLOW_UP = 100  # characters
@@ -108,6 +109,8 @@ class Query:
         """Whether it is about the last exchange, as "and its price?" and "tell me more" are."""
         if self.looks_back or self.days:
             return False
+        if self.telling > 1 and _DEFINITE.search(self.text):
+            return False  # "Where did the courier leave it?" names something that may be old.
         return not self.telling or (self.telling <= _FOLLOW_UP_WORDS and self._points_back)
 
     @property

@@ -166,3 +166,10 @@ def test_no_block_is_sent_that_only_repeats_the_summarys_requests():
     subject.add(assistant("All is well."))
     prompt = subject.build([user("Now test the quince module and its imports.")])
     assert [m.metadata.get("ctxwin") for m in prompt.messages if request in m.text] == ["summary"]
+
+
+def test_a_question_with_a_pronoun_still_recalls_the_thing_that_it_names():
+    subject = holding(user("The courier left it behind the shed."), *filler(200), *TOASTER, max_tokens=2000)
+    prompt = subject.build([user("Where did the courier leave it?")])
+    assert "behind the shed" in block_of(prompt)
+    assert prompt.messages[-2].text == "It has four slots."
