@@ -70,9 +70,13 @@ class Sessions:
     def forget_user(self, user_id: str) -> int:
         """Delete all of a user's sessions at once. Returns how many there were."""
         if not isinstance(user_id, str) or not user_id:
+            way_out = (
+                "Delete a session that has no user with forget(session_id)."
+                if user_id in (None, "")
+                else "The adapters store a number or a UUID as str(user_id), so pass that."
+            )
             raise InvalidOptionError(
-                f"user_id must be a string that is not empty, not {user_id!r:.60}."
-                " Delete a session that has no user with forget(session_id)."
+                f"user_id must be a string that is not empty, not {user_id!r:.60}. {way_out}"
             )
         notes = self._notes_of(user_id)
         dropped = self._open().drop_user(user_id)
