@@ -20,7 +20,7 @@ def status(
 ) -> None:
     """Show a session's token use and the size of its notes.
 
-    It also shows what a new session would load. It writes nothing.
+    It also shows what a new session would load. It changes no session.
 
     \b
     Example:
