@@ -14,7 +14,13 @@ APPROXIMATE_COUNTER = "langchain-core>=1"
 STEP_LIMIT = "llama-index-core>=0.12.47"
 
 FILES = dict.fromkeys(
-    ["test_middleware.py", "test_middleware_ledger.py", "test_middleware_threads.py", "test_migration.py"],
+    [
+        "test_middleware.py",
+        "test_middleware_ledger.py",
+        "test_middleware_others.py",
+        "test_middleware_threads.py",
+        "test_migration.py",
+    ],
     MIDDLEWARE,
 )
 """The test files that cannot even be imported without a requirement."""

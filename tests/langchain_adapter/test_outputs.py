@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from langchain.agents import create_agent
 from langchain_core.documents import Document
 from langchain_core.output_parsers import CommaSeparatedListOutputParser, JsonOutputParser, StrOutputParser
 from langchain_core.runnables import RunnablePassthrough
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 from typing_extensions import TypedDict
 
 from langchain_ctxwin import CtxwinWarning, InvalidOptionError, fit_messages, with_memory
+from tests import versions
 from tests.langchain_adapter.support import KEYS, REPLY, billed, pairs, session, template
 from tests.mock_openai import tool_call
 
@@ -105,7 +105,10 @@ async def test_a_prompt_that_is_passed_on_is_not_stored_again(llm, ask):
     assert stored(chain) == REPLY
 
 
+@versions.needs(versions.MIDDLEWARE)
 async def test_an_agents_reply_is_stored(llm, ask):
+    from langchain.agents import create_agent
+
     chain = with_memory(create_agent(llm), input_messages_key="messages")
     await ask(chain, {"messages": "Who?"})
     assert stored(chain) == REPLY
@@ -148,6 +151,7 @@ def test_fit_messages_counts_bound_tools_once(llm, server):
 
 
 @pytest.mark.parametrize("use", [with_memory, lambda model: fit_messages(model=model)])
+@versions.needs(versions.RESPONSES_API)
 def test_a_history_that_the_provider_keeps_is_warned_of(server, connect, use):
     with pytest.warns(CtxwinWarning, match="use_previous_response_id"):
         use(connect(server, use_previous_response_id=True).with_retry())

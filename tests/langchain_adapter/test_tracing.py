@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 
 import pytest
 from langchain_core.callbacks import AsyncCallbackHandler, BaseCallbackHandler
@@ -58,9 +59,16 @@ def fit_runnable(llm):
 ENTRIES = [memory_runnable, history, classic, fit_runnable]
 
 
+def skip_if_async_hides_the_run(entry):
+    if entry in (history, classic) and sys.version_info < (3, 11):
+        pytest.skip("Before Python 3.11, LangChain does not tell async code which run it is in.")
+
+
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("entry", ENTRIES)
 async def test_a_request_is_one_child_run_and_the_last_prompt(entry, way, llm, server):
+    if way.startswith("a"):
+        skip_if_async_hides_the_run(entry)
     chain, given, last_prompt = entry(llm)
     assert last_prompt() is None
     tracer = Tracer()
@@ -92,6 +100,7 @@ def test_the_function_reports_inside_a_run_and_makes_no_run_of_its_own():
 
 @pytest.mark.parametrize("entry", ENTRIES)
 async def test_the_event_stream_has_the_run_and_only_the_chains_own_chunks(entry, llm):
+    skip_if_async_hides_the_run(entry)
     chain, given, _ = entry(llm)
     events = [event async for event in chain.astream_events(given, session(), version="v2")]
     assert [e["event"] for e in events if e["name"] == "ctxwin"] == ["on_chain_start", "on_chain_end"]
@@ -101,6 +110,7 @@ async def test_the_event_stream_has_the_run_and_only_the_chains_own_chunks(entry
 
 @pytest.mark.parametrize("entry", [memory_runnable, history, fit_runnable])
 async def test_an_async_handler_runs_on_the_callers_loop(entry, llm):
+    skip_if_async_hides_the_run(entry)
     loops = []
 
     class Handler(AsyncCallbackHandler):

@@ -12,6 +12,7 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, TextNode
 
 from llamaindex_ctxwin import BudgetError, ContextWindowMemory, CtxwinWarning, fitted
+from tests import versions
 from tests.llamaindex_adapter.agents import AGENT_WARNINGS, client, contents, function_loop, react_loop, shelf
 from tests.llamaindex_adapter.talk import FACT, MODEL, QUESTION, billed, long_chat, texts
 from tests.llamaindex_adapter.test_engines import ask
@@ -142,6 +143,7 @@ async def test_room_is_kept_for_an_agents_system_prompt(kind, loop, team, server
     assert FACT in str(server.sent)
 
 
+@versions.needs(versions.AGENT_OPTIONS)
 @pytest.mark.parametrize(("kind", "loop"), [(FunctionAgent, function_loop), (ReActAgent, react_loop)])
 async def test_an_agents_state_is_in_every_call_of_a_run_and_is_not_stored(kind, loop, server):
     server.reply, memory = loop(2), ContextWindowMemory(model=MODEL)
