@@ -40,3 +40,10 @@ def test_only_the_writers_own_facts_last_in_a_long_message(ask):
 def test_one_shared_word_does_not_tie_a_sentence_to_a_rule(ask):
     other = "I keep my bicycle, two tents, old templates and a kayak in my uncle's garage near Bergen."
     assert [item.amends for item in summarize(ask([RULE, "OK.", other]))] == ["", ""]
+
+
+def test_a_long_reply_gives_its_lesson_and_none_of_its_padding(ask):
+    lesson = "Never run the migration during the nightly backup, as it locks up."
+    essay = "The history of the harbour is long and fascinating. " * 14
+    items = summarize(ask(["OK.", f"{essay}{lesson}"]))
+    assert [item.text for item in items] == [lesson]

@@ -14,6 +14,10 @@ _MOST = 4
 _SURE = 0.6
 _VERDICT = 60
 """In a reply of at most this many characters, a sentence worded as a rule counts as a decision."""
+_LESSON = 0.45
+"""A sentence that is this likely to be a finding or a rule ranks just below a user's plain statements."""
+_CHATTY = 600
+"""In a reply of more characters than this, plain sentences are only the opening and close of an essay."""
 
 
 def reply_quotations(message: Message) -> list[Quotation]:
@@ -32,7 +36,9 @@ def reply_quotations(message: Message) -> list[Quotation]:
             continue
         elif value_rank(part) >= ranks.VALUES - 0.5:
             found.append(Quotation(part, cues, ranks.DECISION))
-        elif cues.other + cues.finding >= LIKELY:
+        elif (lesson := cues.finding + cues.rule) >= _LESSON:
+            found.append(Quotation(part, cues, ranks.OTHER + lesson / 5))
+        elif len(text) <= _CHATTY and cues.other + cues.finding >= LIKELY:
             found.append(Quotation(part, cues, ranks.OTHER - 1 + min(len(part), 80) / 100))
     return found
 
