@@ -8,21 +8,19 @@ from benchmarks.data import CHAT_SETS, Data
 from benchmarks.errors import BenchmarkError
 from benchmarks.memories import Ctxwin
 from benchmarks.report import Benchmark, Block, Table, percents
-from benchmarks.sample import some_chats
 from benchmarks.suite.evidence import evidence_kept, question_sets, questions_in
 from shared_core import CtxwinError, CtxwinWarning, LocalEmbeddings
 
-BUDGET, CHATS, QUESTIONS = 2000, 2, 40
+BUDGET = 2000
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 
 def run(data: Data) -> Iterator[Block]:
-    most = data.limit(CHATS), data.limit(QUESTIONS)
-    sets = {name: some_chats(chats, *most) for name, chats in question_sets(data).items()}
+    sets = question_sets(data)
     try:
         with warnings.catch_warnings():
             # A failing encoder only warns, and the column would then show words alone under MiniLM's name.
-            warnings.simplefilter("error", CtxwinWarning)
+            warnings.filterwarnings("error", "(?!The newest user message)", CtxwinWarning)
             make = partial(Ctxwin, embeddings=LocalEmbeddings(ENCODER))
             shares = {name: evidence_kept(make, chats, BUDGET) for name, chats in sets.items()}
     except (ImportError, CtxwinError, CtxwinWarning) as error:
