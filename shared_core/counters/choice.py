@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from shared_core.counters import estimate, functions, models
 from shared_core.counters.base import TokenCounter, Tool
@@ -117,9 +117,9 @@ def _warn_if_unknown(name: str) -> None:
 def _given(counter: TokenCounter | TextFunction, facts: Model) -> TokenCounter:
     if isinstance(counter, ChatCounter):
         return counter
-    # Cheaper than isinstance on a protocol, which functions would otherwise pay on each request.
-    if hasattr(counter, "message") and isinstance(counter, TokenCounter):
-        return _valid(counter)
+    # From Python 3.12 on, isinstance on a protocol misses members that come from __getattr__.
+    if all(hasattr(counter, member) for member in ("message", "request", "text", "name", "margin")):
+        return _valid(cast(TokenCounter, counter))
     if not callable(counter):
         raise InvalidOptionError(
             "counter must be a TokenCounter (with name, margin, text, message and request) or a function "
