@@ -69,12 +69,18 @@ class Draft:
         else:
             self.add(Message("assistant", tool_calls=[call], **fields))
 
-    def add_result(self, content: Any, name: str | None = None, **fields: Any) -> None:
-        """Add a result that has no call id.
+    def add_result(
+        self, content: Any, name: str | None = None, call_id: object = None, **fields: Any
+    ) -> None:
+        """Add a result whose call id may be missing or unknown.
 
-        It answers the oldest open call, preferring one of the same `name`.
+        It answers the open call with that id, or else the oldest, preferring one of the same `name`.
         """
-        calls = [call for call in self._unanswered if call.name == name] or self._unanswered
+        calls = (
+            [call for call in self._unanswered if call.id == call_id]
+            or [call for call in self._unanswered if call.name == name]
+            or self._unanswered
+        )
         if calls:
             self.add(Message("tool", content, tool_call_id=calls[0].id, **fields))
         else:

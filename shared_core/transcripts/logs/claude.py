@@ -101,10 +101,7 @@ def _add_step(block: dict[str, Any], time: Any, draft: Draft) -> None:
     items = content if isinstance(content, list) else [content or ""]
     text = "\n\n".join(_result_text(item, draft) for item in items)
     fields = {"created_at": time, "native": outcome(block.get("is_error"))}
-    if any(call.id == block.get("tool_use_id") for call in draft.open_calls):
-        draft.add(Message("tool", text, tool_call_id=block["tool_use_id"], **fields))
-    else:
-        draft.add_result(text, block.get("name"), **fields)
+    draft.add_result(text, block.get("name"), block.get("tool_use_id"), **fields)
 
 
 def _text(block: dict[str, Any], draft: Draft) -> str:

@@ -46,7 +46,7 @@ def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]
         first, *_ = tree.values()
         name, title = _names(tree, nodes)
         if draft.messages and _is_sub_agent(first):
-            reading.note("Read a sub-agent's messages as a conversation of their own", first.place)
+            reading.note(records.SUB_AGENT_APART, first.place)
         if draft.messages:
             name = f"{name}-{len(found) + 1}" if name in found else name
             found[name] = draft.conversation(first.place, name, title)

@@ -131,10 +131,7 @@ def _add(data: dict[str, Any], answered: set[str], draft: Draft) -> None:
 
 def _add_response(response: dict[str, Any], time: Any, draft: Draft) -> None:
     text, fields = _output(response), {"created_at": time, "native": _outcome(response)}
-    if any(call.id == response.get("id") for call in draft.open_calls):
-        draft.add(Message("tool", text, tool_call_id=response["id"], **fields))
-    else:
-        draft.add_result(text, response.get("name"), **fields)
+    draft.add_result(text, response.get("name"), response.get("id"), **fields)
 
 
 def _result(call_id: str, record: dict[str, Any], draft: Draft) -> Message:

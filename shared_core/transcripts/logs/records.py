@@ -10,6 +10,7 @@ EMPTY = "Skipped a hidden or empty message"
 NO_MESSAGE = "Skipped a record that is not a message"
 OTHER_BRANCH = "Skipped a message that was edited or regenerated"
 REASONING = "Skipped a record of the model's reasoning"
+SUB_AGENT_APART = "Read a sub-agent's messages as a conversation of their own"
 SUB_AGENT_ELSEWHERE = "A sub-agent's own messages are in another file"
 SUMMARY = "Skipped the program's own summary, and kept the messages that it replaced"
 

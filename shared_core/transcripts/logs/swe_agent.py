@@ -8,7 +8,7 @@ from shared_core.transcripts import lists
 from shared_core.transcripts.conversation import Conversation
 from shared_core.transcripts.documents import Node
 from shared_core.transcripts.file_state import Reading
-from shared_core.transcripts.logs.records import field
+from shared_core.transcripts.logs.records import SUB_AGENT_APART, field
 
 
 def claims(values: Sequence[dict[str, Any]]) -> bool:
@@ -26,6 +26,6 @@ def conversations(nodes: Sequence[Node], reading: Reading) -> list[Conversation]
         for position, (agent, messages) in enumerate(agents.items()):
             conversation = lists.conversation(messages, history.place, reading, None)
             if position:
-                reading.note("Read a sub-agent's messages as a conversation of their own", messages[0].place)
+                reading.note(SUB_AGENT_APART, messages[0].place)
             found.append(replace(conversation, title=f"Sub-agent {agent}" if position else ""))
     return found
