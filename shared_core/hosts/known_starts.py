@@ -6,11 +6,11 @@ from datetime import datetime
 from types import MethodType
 from typing import Any
 
-from shared_core.engine.edits.reconcile import unchanged
+from shared_core.engine.edits.reconcile import common_prefix, unchanged
 from shared_core.engine.log import Log
 from shared_core.engine.queries.past import newest_before
 from shared_core.hosts.snapshots import plain_options
-from shared_core.messages import aware, evolve
+from shared_core.messages import Message, aware, evolve
 from shared_core.records import Checkpoint, Entry
 from shared_core.runtime.cache import BoundedCache
 from shared_core.stores.memory import MemoryStore
@@ -70,20 +70,21 @@ class KnownStart:
     def _offer(self, other: "KnownStart", own: list[Entry]) -> list[Checkpoint]:
         """The checkpoints that `other` made from nothing but a start of `own`."""
         store, key = other.log.store, other.log.key
-        head, end = store.head(key), 0
-        for theirs, ours in zip(store.read(key), own, strict=False):
-            if theirs.seq != ours.seq or other._given_time(theirs) != self._given_time(ours):
-                break
-            if not unchanged(theirs.message, evolve(ours.message, created_at=None)):
-                break
-            end = ours.seq
+        head = store.head(key)
+
+        def is_same(theirs: Message, ours: Message) -> bool:
+            alike = theirs.seq == ours.seq and other._given_time(theirs) == self._given_time(ours)
+            return alike and unchanged(theirs, evolve(ours, created_at=None))
+
+        same = common_prefix([e.message for e in store.read(key)], [e.message for e in own], is_same)
+        end = own[same - 1].seq if same else 0
         newest = newest_before(other.log, head, end + 1) if end else None
         found = [store.checkpoint(key, n + 1) for n in range(newest.number if newest else 0)]
         return list(filter(None, found)) if store.head(key).epoch == head.epoch else []
 
-    def _given_time(self, entry: Entry) -> datetime | None:
+    def _given_time(self, message: Message) -> datetime | None:
         """The message's time, unless that only says when this session stored it."""
-        time = entry.message.created_at
+        time = message.created_at
         return None if time and self.opened <= aware(time) <= self.log.now() else time
 
 
