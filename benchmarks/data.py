@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, TypeVar
@@ -103,6 +104,15 @@ class Data:
 
     def chat_sets(self) -> dict[str, list[Chat]]:
         """LoCoMo and the chats with an assistant."""
+        return dict(self._chat_sets)
+
+    def chat_sets_with_buried(self) -> dict[str, list[Chat]]:
+        """Those, and PrefEval's preferences inside LongMemEval's chats."""
+        sets = self._chat_sets
+        return {**sets, "buried": with_buried(sets.get("longmemeval", []), sets.get("prefeval", []))}
+
+    @cached_property
+    def _chat_sets(self) -> dict[str, list[Chat]]:
         return {name: own for name, own in {"locomo": self.chats(), **self.assistant_chats()}.items() if own}
 
     def agent_runs(self) -> list[list[Message]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from benchmarks.data import Data, with_buried
+from benchmarks.data import Data
 from benchmarks.errors import BenchmarkError
 from benchmarks.ranker.examples import SHARE, Example, examples
 from benchmarks.report import Table, percents
@@ -18,8 +18,7 @@ _ROUNDS = 12
 
 
 def example_sets(data: Data, embedder: Embedder | None = None) -> dict[str, list[Example]]:
-    chats = data.chat_sets()
-    chats["buried"] = with_buried(chats.get("longmemeval", []), chats.get("prefeval", []))
+    chats = data.chat_sets_with_buried()
     sets = {name: [e for chat in own for e in examples(chat, embedder)] for name, own in chats.items() if own}
     if len(sets) < 2:
         raise BenchmarkError(

@@ -5,7 +5,7 @@ from functools import cache
 from statistics import fmean
 
 from benchmarks import judge
-from benchmarks.data import CHAT_SETS, Chat, Data, with_buried
+from benchmarks.data import CHAT_SETS, Chat, Data
 from benchmarks.errors import BenchmarkError
 from benchmarks.memories import HYBRID, Ctxwin, Factory
 from benchmarks.peers import TRIMMERS, PlainBM25
@@ -25,16 +25,15 @@ def evidence_kept(make: Factory, chats: Sequence[Chat], budget: int) -> float:
             time = {"created_at": question.time} if question.time else {}
             prompt = memory.prompt({"role": "user", "content": question.text, **time})
             shown = judge.one_line(judge.text(prompt))
-            share = fmean(judge.one_line(text) in shown for text in question.evidence)
-            kept.append(share if judge.tokens(prompt) <= budget else 0)
+            found = fmean(judge.one_line(text) in shown for text in question.evidence)
+            kept.append(found if judge.tokens(prompt) <= budget else 0)
     return fmean(kept)
 
 
 @cache
 def question_sets(data: Data) -> dict[str, list[Chat]]:
     """The chats that are asked about, by the name of the set."""
-    sets = data.chat_sets()
-    sets["buried"] = with_buried(sets.get("longmemeval", []), sets.get("prefeval", []))
+    sets = data.chat_sets_with_buried()
     asked = {name: [chat for chat in own if chat.questions] for name, own in sets.items()}
     if not any(asked.values()):
         raise BenchmarkError("no chat has a question with evidence. --help shows what --data should hold.")
@@ -42,11 +41,14 @@ def question_sets(data: Data) -> dict[str, list[Chat]]:
 
 
 @cache
+def share(data: Data, name: str, budget: int, memory: str) -> float:
+    """The evidence that one memory keeps on one set."""
+    return evidence_kept(_MEMORIES[memory], question_sets(data)[name], budget)
+
+
 def shares(data: Data, name: str, budget: int) -> dict[str, float]:
-    """The evidence that each memory keeps on one set."""
-    return {
-        memory: evidence_kept(make, question_sets(data)[name], budget) for memory, make in _MEMORIES.items()
-    }
+    """The same, for each memory."""
+    return {memory: share(data, name, budget, memory) for memory in _MEMORIES}
 
 
 def questions_in(chats: Sequence[Chat]) -> str:

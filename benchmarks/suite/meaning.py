@@ -6,9 +6,9 @@ from functools import partial
 
 from benchmarks.data import CHAT_SETS, Data
 from benchmarks.errors import BenchmarkError
-from benchmarks.memories import Ctxwin
+from benchmarks.memories import HYBRID, Ctxwin
 from benchmarks.report import Benchmark, Block, Table, percents
-from benchmarks.suite.evidence import evidence_kept, question_sets, questions_in
+from benchmarks.suite.evidence import evidence_kept, question_sets, questions_in, share
 from shared_core import CtxwinError, CtxwinWarning, LocalEmbeddings
 
 BUDGET = 2000
@@ -29,7 +29,7 @@ def run(data: Data) -> Iterator[Block]:
         f"Evidence in a prompt of {BUDGET:,} tokens, under `hybrid`:",
         ["Words alone", "With MiniLM", "Questions"],
         {
-            name: [*percents([evidence_kept(Ctxwin, chats, BUDGET), shares[name]]), questions_in(chats)]
+            name: [*percents([share(data, name, BUDGET, HYBRID), shares[name]]), questions_in(chats)]
             for name, chats in sets.items()
         },
         heading="Set",
