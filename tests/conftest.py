@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests import postgres_server, versions
+from tests.servers import absent
 
 os.environ["CTXWIN_OFFLINE"] = "1"
 
@@ -29,8 +30,6 @@ def pytest_pycollect_makemodule(module_path, parent):
 def postgres():
     """A running PostgreSQL server."""
     if reason := postgres_server.missing():
-        if os.environ.get("CTXWIN_REQUIRE_SERVERS") == "1":
-            pytest.fail(reason, pytrace=False)
-        pytest.skip(reason)
+        absent(reason)
     with postgres_server.PostgresServer() as server:
         yield server

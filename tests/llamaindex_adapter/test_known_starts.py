@@ -9,25 +9,17 @@ from llama_index.core.llms import MockLLM
 
 from llamaindex_ctxwin import ContextWindowMemory
 from shared_core import LLMSummarizer
+from tests.hosts.external.support import Summarizer
 from tests.llamaindex_adapter.talk import MODEL, assistant, chat, long_chat, texts, user
-
-
-class Scribe:
-    def __init__(self):
-        self.requests = []
-
-    def write(self, request):
-        self.requests.append(request)
-        return f"Notes number {len(self.requests)}."
 
 
 @pytest.fixture
 def scribe():
-    return Scribe()
+    return Summarizer()
 
 
 def memory_of(scribe, history=None, **options):
-    options = {"token_limit": 600, "model": MODEL, "summarizer": scribe.write, **options}
+    options = {"token_limit": 600, "model": MODEL, "summarizer": scribe.__call__, **options}
     return ContextWindowMemory(chat_history=history, **options)
 
 
@@ -46,10 +38,10 @@ def converse(memories):
 
 @pytest.mark.parametrize("wrap", [lambda write: write, LLMSummarizer])
 def test_new_memories_ask_the_summarizer_as_often_as_one_memory(scribe, wrap):
-    alone = Scribe()
+    alone = Summarizer()
     converse([memory_of(alone)] * 40)
-    converse(memory_of(scribe, summarizer=wrap(scribe.write), on_event=lambda _: None) for _ in range(40))
-    assert len(scribe.requests) == len(alone.requests) > 3
+    converse(memory_of(scribe, summarizer=wrap(scribe.__call__), on_event=lambda _: None) for _ in range(40))
+    assert len(scribe.prompts) == len(alone.prompts) > 3
 
 
 async def test_an_llm_is_asked_once_however_the_messages_are_put(llm, server):

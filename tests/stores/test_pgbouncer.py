@@ -1,7 +1,5 @@
 """The PostgreSQL store through PgBouncer in transaction mode."""
 
-import os
-
 import pytest
 
 from shared_core.stores import MemoryStore, PostgresStore
@@ -10,6 +8,7 @@ from shared_core.text.index.postings import term
 from tests import chats
 from tests.pgbouncer_server import binary, pgbouncer
 from tests.postgres_server import fresh_name
+from tests.servers import absent
 from tests.stores.fixtures import KEY, chat, entry, texts
 from tests.stores.test_postgres import forks, in_children
 
@@ -17,8 +16,7 @@ from tests.stores.test_postgres import forks, in_children
 @pytest.fixture
 def url(postgres):
     if not binary():
-        stop = pytest.fail if os.environ.get("CTXWIN_REQUIRE_SERVERS") == "1" else pytest.skip
-        stop("PgBouncer is not installed")
+        absent("PgBouncer is not installed")
     with pgbouncer(postgres) as address:
         yield address
 

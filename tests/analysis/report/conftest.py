@@ -5,6 +5,7 @@ import pytest
 
 from shared_core.cli import main
 from tests.analysis.report import browser as chromium
+from tests.servers import absent
 
 
 @pytest.fixture(autouse=True)
@@ -29,9 +30,7 @@ def report(tmp_path):
 @pytest.fixture(scope="module")
 def browser():
     if reason := chromium.missing():
-        if os.environ.get("CTXWIN_REQUIRE_SERVERS") == "1":
-            pytest.fail(reason, pytrace=False)
-        pytest.skip(reason)
+        absent(reason)
     with chromium.start() as started:
         yield started
 

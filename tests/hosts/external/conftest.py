@@ -1,5 +1,4 @@
 import importlib
-import os
 import warnings
 
 import pytest
@@ -7,12 +6,7 @@ import pytest
 from shared_core.hosts.external import recent as mirror_recent
 from shared_core.runtime.cache import BoundedCache
 from tests import redis_server
-
-
-def absent(reason):
-    if os.environ.get("CTXWIN_REQUIRE_SERVERS") == "1":
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
+from tests.servers import absent
 
 
 @pytest.fixture(autouse=True)
